@@ -1,0 +1,35 @@
+"""The errors that snapshot-sim raises on purpose."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SimError(Exception):
+    """Base of every error whose message tells the user what to change."""
+
+
+class InputError(SimError, ValueError):
+    """An argument, a file or a user's object is not what it has to be."""
+
+
+class ContradictionError(InputError):
+    """No concept of the learner's class fits the snapshots."""
+
+
+class MissingExtraError(SimError, ImportError):
+    """An optional dependency is needed and not installed."""
+
+    @classmethod
+    def needed(cls, package: str, extra: str) -> "MissingExtraError":
+        return cls(
+            f"{package} is not installed. In your clone of snapshot-sim, run: "
+            f'pip install ".[{extra}]"'
+        )
+
+
+def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
+    """Return the error for a name that is not among the choices, suggesting the nearest."""
+    names = [str(choice) for choice in choices]
+    nearest = difflib.get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")

@@ -1,0 +1,130 @@
+"""Durations: reading them, multiplying them without drift, and printing them."""
+
+import math
+import re
+from datetime import timedelta
+from fractions import Fraction
+from numbers import Real
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sim.errors import InputError
+
+Duration: TypeAlias = float | str | timedelta
+"""A number on the run's clock, or text such as ``"15min"`` or a timedelta, both in seconds."""
+
+_SECONDS = {
+    name: Fraction(seconds)
+    for names, seconds in {
+        "ns": "1e-9",
+        "us µs": "1e-6",
+        "ms": "1e-3",
+        "s sec secs second seconds": "1",
+        "m min mins minute minutes": "60",
+        "h hr hrs hour hours": "3600",
+        "d day days": "86400",
+        "w week weeks": "604800",
+    }.items()
+    for name in names.split()
+}
+_PART = re.compile(r"\s*(\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})(e[+-]?\d{1,2})?\s*([a-zµ]+)\s*")
+
+
+def parse_duration(text: str, name: str = "A duration") -> float:
+    """Return the seconds in text with units. Only zero may go without one.
+
+    >>> parse_duration("1h 30min")
+    5400.0
+    """
+    if text.strip() == "0":
+        return 0.0
+    # A capital M means months in pandas, so it is not taken for minutes.
+    lowered = text if re.search(r"M\b", text) else text.lower()
+    parts = _PART.findall(lowered)
+    if not parts or _PART.sub("", lowered) or any(unit not in _SECONDS for *_, unit in parts):
+        raise InputError(
+            f"{name} must be zero or more and have a unit, as in 30s, 15min, 1.5h, 2d or 1w; "
+            f"got {text!r}."
+        )
+    return float(sum(Fraction(digits + power) * _SECONDS[unit] for digits, power, unit in parts))
+
+
+def duration(value: Duration, name: str, *, positive: bool = False) -> float:
+    """Return ``value`` as a finite float that is not negative, or say what is wrong with it."""
+    if isinstance(value, str):
+        value = parse_duration(value, name)
+    elif isinstance(value, timedelta | np.timedelta64):
+        value = float(value / np.timedelta64(1, "s"))
+    if not isinstance(value, float | int | Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}.")
+    if value < 0:
+        raise InputError(f"{name} must not be negative; got {value}.")
+    if positive and value == 0:
+        raise InputError(f"{name} must be positive (more than zero); got {value}.")
+    return float(value)
+
+
+def sorted_times(values: ArrayLike, name: str) -> NDArray[np.float64]:
+    """Return finite, sorted times from 0 on as a flat array, or name the first that is not."""
+    given = np.asarray(values)
+    if given.dtype.kind not in "iufO" or given.ndim != 1:
+        raise InputError(
+            f"{name} must be a flat list of numbers, not {given.dtype} of shape {given.shape}. "
+            "For dates, use sim.read_stream or seconds since the first."
+        )
+    times = given.astype(float, copy=False)
+    # NaN fails every comparison, so one pass covers it too.
+    if not len(times) or (0 <= times[0] <= times[-1] < np.inf and (times[:-1] <= times[1:]).all()):
+        return times
+    if not np.isfinite(times).all():
+        at = int(np.argmin(np.isfinite(times)))
+        raise InputError(f"{name} must be finite, not NaN or infinite; entry {at} is {times[at]}.")
+    if times[0] < 0:
+        raise InputError(f"{name} must not be negative; the first is {times[0]}.")
+    at = int(np.argmax(times[1:] < times[:-1])) + 1
+    raise InputError(
+        f"{name} must be sorted, but entry {at}, {times[at]}, follows {times[at - 1]}."
+    )
+
+
+def decimal(value: float) -> Fraction:
+    """Return the number that ``value`` is written as: one tenth for 0.1."""
+    return Fraction(repr(float(value)))
+
+
+def multiples(period: float, first: int, count: int, phase: float = 0.0) -> NDArray[np.float64]:
+    """Return ``phase + k * period`` for ``count`` values of k from ``first``, each rounded once.
+
+    >>> multiples(0.3, 1, 3).tolist()
+    [0.3, 0.6, 0.9]
+    """
+    step, offset = decimal(period), decimal(phase)
+    scale = math.lcm(step.denominator, offset.denominator)
+    stride = int(step * scale)
+    start = int(offset * scale) + first * stride
+    stop = start + count * stride
+    if max(stop, scale) <= 2**53:  # both sides of the division are exact as floats
+        return np.arange(start, stop, stride, dtype=np.int64) / scale
+    return np.array([numerator / scale for numerator in range(start, stop, stride)])
+
+
+def format_duration(value: float, unit: str | None = "s") -> str:
+    """Write a duration for people: seconds in their largest fitting unit, others as they are.
+
+    >>> format_duration(12129), format_duration(2.5, None), format_duration(3, "rounds")
+    ('3.369 h', '2.5', '3 rounds')
+    """
+    if unit != "s":
+        return f"{value:,.6g} {unit or ''}".rstrip()
+    name, seconds = display_unit(value)
+    return f"{value / seconds:,.4g} {name}"
+
+
+def display_unit(seconds: float) -> tuple[str, float]:
+    """Return the name and length of the unit in which this many seconds read best."""
+    for name, length in (("d", 86400.0), ("h", 3600.0), ("min", 60.0)):
+        if seconds >= 2 * length:
+            return name, length
+    return "s", 1.0
