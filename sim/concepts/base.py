@@ -1,0 +1,101 @@
+"""What every concept class can do."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self
+
+from sim.columns import Array, Mask
+from sim.concepts.domain import Integers
+from sim.protocols import Rule
+from sim.units import Duration
+
+
+class Concepts(ABC):
+    """A set of maps from instances to labels.
+
+    It never changes, and it is its own version space: `restrict` gives another.
+    """
+
+    __slots__ = ()
+
+    domain: Integers
+    labels: tuple[Any, ...] = (0, 1)
+    """Those of the class before any restriction, smallest first."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of different concepts, which may be too large for ``len``."""
+
+    @abstractmethod
+    def restrict(self, x: Any, y: Any) -> Self | None:
+        """Return the concepts that label ``x`` as ``y``: ``self`` if all, ``None`` if none."""
+
+    @abstractmethod
+    def agree(self, x: Array, y: Array) -> Mask:
+        """Return where every concept gives the instance that label."""
+
+    @abstractmethod
+    def littlestone(self, time_limit: Duration | None = None) -> int:
+        """Return the Littlestone dimension: the depth of the deepest full mistake tree.
+
+        A search that reaches ``time_limit`` raises `TimeLimitError` with the bounds it proved.
+        """
+
+    @abstractmethod
+    def randomized_littlestone(self, time_limit: Duration | None = None) -> float:
+        """Return the expected mistakes of the best randomised learner, for two labels."""
+
+    @abstractmethod
+    def fork(self, depth: int) -> tuple[Any, Any, Any]:
+        """Return an instance and two labels that each leave dimension ``depth - 1`` or more.
+
+        ``depth`` is from 1 to the dimension.
+        """
+
+    @abstractmethod
+    def _rule(self, decide: Callable[[Any], Any]) -> Rule:
+        """Lift one of the votes below to arrays, asking it as seldom as the structure allows."""
+
+    def split(self, x: Any) -> dict[Any, Self]:
+        """Return the concepts that give ``x`` each label, smallest label first."""
+        return {y: part for y in self.labels if (part := self.restrict(x, y)) is not None}
+
+    def majority_rule(self) -> Rule:
+        """Return the predictor of the label that most concepts give."""
+        return self._rule(self._most_concepts)
+
+    def optimal_rule(self) -> Rule:
+        """Return the predictor of the label that leaves the largest Littlestone dimension."""
+        return self._rule(self._largest_dimension)
+
+    def randomized_rule(self, draw: float) -> Rule:
+        """Return the predictor of the larger label wherever its `chance` exceeds ``draw``."""
+        return self._rule(lambda x: self.labels[-1 if self.chance(x) > draw else 0])
+
+    def chance(self, x: Any) -> float:
+        """Return the probability that the best randomised learner gives the larger label."""
+        parts = self.split(x)
+        if len(parts) == 1:
+            return float(self.labels[-1] in parts)
+        smaller, larger = (part.randomized_littlestone() for part in parts.values())
+        return min(max((1 + larger - smaller) / 2, 0.0), 1.0)
+
+    def _most_concepts(self, x: Any) -> Any:
+        parts = self.split(x)
+        return max(parts, key=lambda y: parts[y].size)
+
+    def _largest_dimension(self, x: Any) -> Any:
+        parts = self.split(x)
+        return max(parts, key=lambda y: parts[y].littlestone() if len(parts) > 1 else 0)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+
+def balanced_value(size: int) -> float:
+    """Return half the mean depth of a balanced tree: no class of this size has more."""
+    depth = size.bit_length() - 1
+    return (depth - 1 + size / (1 << depth)) / 2

@@ -1,0 +1,148 @@
+"""Learners that keep every concept that fits all the answers."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sim.columns import Array, Mask
+from sim.concepts import Concepts, Reveal
+from sim.concepts.domain import brief
+from sim.errors import ContradictionError, InputError
+from sim.protocols import Frozen, Rule, Snapshot, Update
+
+_NO_CHANGE = Update()
+_SHARED = frozenset({"concepts", "restart", "version_space"})
+
+
+class VersionSpaceLearner(ABC):
+    """Deploys a new predictor whenever a snapshot rules out a concept.
+
+    A snapshot that no concept left fits is a `ContradictionError`. With ``restart=True`` the
+    learner begins again from the concepts of the full class that fit that snapshot, or from
+    all of them if none does.
+    """
+
+    def __init__(self, concepts: Concepts, restart: bool = False) -> None:
+        if not isinstance(concepts, Concepts):
+            raise InputError(
+                f"{type(self).__name__} needs a concept class, such as sim.concepts.Table(rows) "
+                f"or sim.concepts.Thresholds(n); got {brief(concepts)}."
+            )
+        self.concepts = self.version_space = concepts
+        self.restart = restart
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.concepts!r}{', restart=True' * bool(self.restart)})"
+
+    @abstractmethod
+    def rule(self) -> Rule:
+        """Return the predictor for the current `version_space`."""
+
+    def start(self, rng: np.random.Generator) -> Frozen:
+        self.version_space = self.concepts
+        return Frozen(self.rule())
+
+    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
+        left = self.version_space
+        for snapshot in snapshots:
+            try:
+                left = left.restrict(snapshot.x, snapshot.y) or self._restarted(snapshot)
+            except InputError:
+                if not isinstance(snapshot.x, Reveal):  # no concept says anything about those
+                    raise
+        if left is self.version_space:
+            return _NO_CHANGE
+        self.version_space, size = left, left.size
+        return Update(
+            Frozen(self.rule()), 1, {"concepts left": brief(size) if size >> 63 else size}
+        )
+
+    def informative(self, x: Array, y: Array) -> Mask:
+        try:
+            return ~self.version_space.agree(x, y)
+        except InputError:  # `update` names the instance, when its turn comes
+            return np.ones(len(x), bool)
+
+    def _restarted(self, snapshot: Snapshot) -> Concepts:
+        fitting = self.concepts.restrict(snapshot.x, snapshot.y)
+        if self.restart:
+            return fitting or self.concepts
+        raise ContradictionError(
+            f"The snapshot at time {snapshot.time:.15g} (x={brief(snapshot.x)}, "
+            f"y={brief(snapshot.y)}) contradicts the class: no concept of {self.concepts!r} fits "
+            f"it{' and the earlier ones' if fitting else ''}. Use a class that holds the stream's "
+            f"concept, or pass restart=True to {type(self).__name__} to begin again when this "
+            "happens."
+        )
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Several times quicker than the default, which a study pays for on every run.
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        for name in self.__dict__.keys() - _SHARED:
+            twin.__dict__[name] = copy.deepcopy(self.__dict__[name], memo)
+        return twin
+
+
+class SOA(VersionSpaceLearner):
+    """The Standard Optimal Algorithm: predicts the label that leaves the largest dimension.
+
+    Ties go to the smallest label. At most ``concepts.littlestone()`` queries are mistaken.
+
+    >>> from sim.concepts import Thresholds
+    >>> learner = SOA(Thresholds(7))
+    >>> update = learner.update([Snapshot(time=0.5, x=3, y=1, loss=1)], now=0.5)
+    >>> update.predictor(np.arange(7)).astype(int).tolist(), update.note
+    ([0, 0, 1, 1, 1, 1, 1], {'concepts left': 4})
+    """
+
+    def rule(self) -> Rule:
+        return self.version_space.optimal_rule()
+
+
+class Halving(VersionSpaceLearner):
+    """Predicts the label that most concepts give, with ties to the smallest label.
+
+    At most ``log2(concepts.size)`` queries are mistaken, and no dimension is searched for.
+
+    >>> from sim.concepts import Table
+    >>> predictor = Halving(Table([["a", "b"], ["a", "c"], ["b", "c"]])).start(rng=None)
+    >>> predictor(np.array([0, 1])).tolist()
+    ['a', 'c']
+    """
+
+    def rule(self) -> Rule:
+        return self.version_space.majority_rule()
+
+
+class RandomizedSOA(VersionSpaceLearner):
+    """Randomised SOA, for two labels: draws a new predictor whenever the version space changes.
+
+    Under Poisson queries its expected error is at most ``randomized_littlestone() / rate``.
+
+    >>> from sim.concepts import Table
+    >>> learner = RandomizedSOA(Table([[0, 0], [0, 1]]))
+    >>> rng = np.random.default_rng(0)
+    >>> {tuple(learner.start(rng)(np.arange(2)).tolist()) for _ in range(20)} == {(0, 0), (0, 1)}
+    True
+    """
+
+    def __init__(self, concepts: Concepts, restart: bool = False) -> None:
+        super().__init__(concepts, restart)
+        if len(concepts.labels) > 2:
+            raise InputError(
+                f"RandomizedSOA needs a class with two labels, not {brief(concepts.labels)}. "
+                "Use SOA."
+            )
+
+    def start(self, rng: np.random.Generator) -> Frozen:
+        self._rng = rng
+        return super().start(rng)
+
+    def rule(self) -> Rule:
+        return self.version_space.randomized_rule(self._rng.random())
