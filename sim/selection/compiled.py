@@ -1,0 +1,21 @@
+"""The kernel's loop under Numba, which is loaded once a process has enough work to repay it."""
+
+import numba
+
+from sim.columns import Array, Floats, Ints
+from sim.selection.kernel import excesses
+
+_excesses = numba.njit(excesses, inline="always")
+
+
+# The terms are whole numbers, so adding them in any order gives the same bits.
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "nsz", "nnan"})
+def add_excesses(mine: Floats, matrix: Array, rows: Ints, seen: Floats, sums: Floats) -> None:
+    for k in range(len(rows)):
+        row = matrix[rows[k]]
+        my_total = their_total = 0.0
+        for x in range(len(mine)):
+            my_term, their_term = _excesses(mine[x], numba.float64(row[x]), seen[x])
+            my_total += my_term
+            their_total += their_term
+        sums[0, k], sums[1, k] = my_total, their_total

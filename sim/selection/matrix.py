@@ -1,0 +1,115 @@
+"""Hypotheses on a finite domain: the rows of a matrix of probabilities."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.columns import Array, Floats, Ints
+from sim.errors import InputError
+from sim.selection.kernel import BLOCK_CELLS, TICKS, blocks, compare
+from sim.selection.oracle import Library, Oracle
+from sim.selection.samples import numbers, observed, require, tally
+
+SUM_TOLERANCE = 1e-5
+"""Lets through rows that were normalised in float32."""
+
+
+class Matrix(Library):
+    """Row i gives hypothesis i's probabilities of the values 0, 1, 2 and so on.
+
+    An array of float32 or float64, memory-mapped or not, is read where it is: do not change it.
+    """
+
+    def __init__(self, probabilities: ArrayLike) -> None:
+        rows = numbers(probabilities, "Hypotheses")
+        if rows.ndim != 2 or not rows.size:
+            raise InputError(
+                "Hypotheses must be a matrix with a row of probabilities for each, and at least "
+                f"one row; got shape {rows.shape}."
+            )
+        self.rows: Array = rows.view() if rows.dtype in ("f4", "f8") else rows.astype(float)
+        self.rows.flags.writeable = False
+        for block in blocks(*rows.shape, cells=4 * BLOCK_CELLS):
+            _check_distributions(self.rows[block], block.start)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> Floats:
+        return np.array(self.rows[index], dtype=float)
+
+    def oracle(self, samples: ArrayLike | None, counts: ArrayLike | None) -> Oracle:
+        values, times = observed(samples, counts)
+        width = self.rows.shape[1]
+        if samples is None and len(values) != width:
+            raise InputError(f"There are {len(values)} counts for {width} columns; give one each.")
+        require(
+            (values >= 0) & (values < width) & (values == np.floor(values)),
+            values,
+            f"A sample is outside the domain, the matrix's column numbers 0 to {width - 1}",
+        )
+        return MatrixOracle(self.rows, tally(values, times, width))
+
+
+def _check_distributions(rows: Array, first: int) -> None:
+    if not rows.min() >= 0:  # NaN fails this too
+        row, column = np.argwhere(~(rows >= 0))[0]
+        raise InputError(
+            f"Probabilities must not be negative or NaN, but row {first + row} has "
+            f"{rows[row, column]} in column {column}."
+        )
+    sums = np.einsum("ij->i", rows, dtype=float)
+    wrong = np.abs(sums - 1) > SUM_TOLERANCE
+    if wrong.any():
+        row = wrong.argmax()
+        raise InputError(
+            f"Each hypothesis must be a distribution whose probabilities sum to 1, but row "
+            f"{first + row} sums to {sums[row]:.8g}. Divide rows of weights by their sums."
+        )
+
+
+class MatrixOracle(Oracle):
+    """A query costs one operation for each column.
+
+    ``outside`` counts further samples that fell in no column, where all hypotheses tie at zero.
+    """
+
+    def __init__(self, rows: Array, counts: Ints, outside: int = 0) -> None:
+        super().__init__(len(rows), int(counts.sum()) + outside, query_cost=rows.shape[1])
+        self.rows, self.counts = rows, counts
+        self.shares: Floats = counts / self.sample_size
+        self._outside = outside / self.sample_size
+        self._ticks = np.rint(self.shares * TICKS)
+
+    def _excesses(self, i: int, others: Ints) -> Floats:
+        return compare(self.rows[i].astype(float), self.rows, others, self._ticks)
+
+    def _distances(self, which: Ints) -> Floats:
+        # A row is farthest from the sample on its Scheffé set against the sample itself.
+        _, shortfall = compare(self.shares, self.rows, which, self._ticks)
+        distances: Floats = self._outside / 2 - shortfall
+        return distances
+
+    def distance(self, i: int) -> float:
+        return float(self._distances(np.array([i]))[0])
+
+    def misfit(self, chosen: int, delta: float) -> float:
+        size, width = self.sample_size, self.query_cost + (self._outside > 0)
+        noise = math.sqrt(width / size) / 2 + math.sqrt(math.log(1 / delta) / (2 * size))
+        if noise >= 1 or (nearest := float(self._distances(np.array([chosen]))[0])) <= noise:
+            return 0.0
+        rivals = np.flatnonzero(self.floors < nearest)  # a distance is at least its floor
+        return float(self._distances(rivals).min(initial=nearest)) - noise
+
+    def log_likelihoods(self) -> tuple[Floats, Floats]:
+        seen = np.flatnonzero(self.counts)
+        self.operations += self.n * len(seen)
+        ruled_out, totals = np.zeros((2, self.n))
+        for block in blocks(self.n, self.query_cost):
+            masses = self.rows[block, seen].astype(float)
+            logs = np.log(np.where(masses > 0, masses, 1))
+            logs = np.rint(logs * 2**32) / 2**32  # a logarithm's last bit varies by processor
+            ruled_out[block] = (masses == 0) @ self.counts[seen]
+            totals[block] = (logs * self.counts[seen]).sum(axis=1)
+        return ruled_out, totals

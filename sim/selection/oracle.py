@@ -1,0 +1,99 @@
+"""The pair query: all that a selector sees of the hypotheses and the sample, and its cost.
+
+The Scheffé set T of H_i against H_j is where H_i is the larger, with ties counting half. The
+semi-distance ``w(i|j)``, of candidate i as seen by witness j, is ``|H_i(T) - E(T)|``, where E
+is the sample's distribution. A candidate's score is its largest semi-distance.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.columns import Floats, Ints
+from sim.errors import InputError
+
+
+class Pairs(NamedTuple):
+    """The answers to the queries of one hypothesis i against several j."""
+
+    mine: Floats
+    """``w(i|j)``"""
+    theirs: Floats
+    """``w(j|i)``"""
+    apart: Floats
+    """The total variation distance between H_i and H_j."""
+
+
+class Oracle(ABC):
+    """Answers pair queries for one selection, and counts them."""
+
+    mass_draws: int | None = None
+    """How many draws stand in for each hypothesis, if its masses are not exact."""
+
+    def __init__(self, n: int, sample_size: int, query_cost: int) -> None:
+        self.n = n
+        self.sample_size = sample_size
+        self.query_cost = query_cost
+        self.pair_queries = 0
+        self.operations = sample_size  # the tally
+        self.floors: Floats = np.zeros(n)
+        """Each hypothesis's largest semi-distance so far: a lower bound on its score."""
+
+    def pairs(self, i: int, others: Ints) -> Pairs:
+        """Query i against each of ``others``. A repeat is charged again; i itself is free."""
+        self.charge(int(np.count_nonzero(others != i)))
+        mine, theirs = self._excesses(i, others)
+        answer = Pairs(np.abs(mine), np.abs(theirs), mine - theirs)
+        self.floors[others] = np.maximum(self.floors[others], answer.theirs)
+        self.floors[i] = answer.mine.max(initial=self.floors[i])
+        return answer
+
+    def row(self, i: int) -> Pairs:
+        """Query i against every hypothesis."""
+        return self.pairs(i, np.arange(self.n))
+
+    def charge(self, queries: int) -> None:
+        self.pair_queries += queries
+        self.operations += queries * self.query_cost
+
+    @abstractmethod
+    def _excesses(self, i: int, others: Ints) -> Floats:
+        """Return the two rows ``H_i(T) - E(T)`` and ``H_j(T) - E(T)``, with a column for each j."""
+
+    def distance(self, i: int) -> float:
+        """Estimate how far hypothesis i is from the data. Reports are not charged."""
+        mine, _ = self._excesses(i, np.arange(self.n))
+        return float(np.abs(mine).max())
+
+    def misfit(self, chosen: int, delta: float) -> float:
+        """Return a lower bound on every hypothesis's distance that needs no pair query."""
+        return 0.0
+
+    def log_likelihoods(self) -> tuple[Floats, Floats]:
+        """Return how many samples each hypothesis rules out, and its log-likelihood of the rest."""
+        raise InputError("Maximum likelihood needs distributions, not a table of semi-distances.")
+
+
+class Library(ABC):
+    """Hypotheses that have been checked once, for any number of selections."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def __getitem__(self, index: int) -> Any: ...
+
+    @abstractmethod
+    def oracle(self, samples: ArrayLike | None, counts: ArrayLike | None) -> Oracle:
+        """Return a fresh oracle for this sample."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Library":
+        return self  # never changed, and possibly huge
+
+
+def deviation(sets: int, draws: int, delta: float) -> float:
+    """Bound the error of this many frequencies at once, but for a chance delta (Hoeffding)."""
+    return math.sqrt(math.log(2 * sets / delta) / (2 * draws)) if sets and draws else 0.0

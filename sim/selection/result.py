@@ -1,0 +1,56 @@
+"""A choice, and what it is worth."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Guarantee(NamedTuple):
+    """But for a chance ``delta``, the choice is within ``factor * OPT + epsilon`` of the truth.
+
+    OPT is the best hypothesis's distance from the truth, in total variation.
+    """
+
+    factor: float
+    epsilon: float
+    delta: float
+
+    def __str__(self) -> str:
+        claim = (
+            f"within {self.factor:g} x the best distance + {self.epsilon:.3g}, "
+            f"with probability {1 - self.delta:.10g}"
+        )
+        return claim + (" (which says nothing: no distance exceeds 1)" if self.epsilon >= 1 else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """What `select` returns. Distances are in total variation, from 0 to 1."""
+
+    index: int
+    hypothesis: Any = field(repr=False, compare=False)
+    """The chosen row or distribution."""
+    method: str
+    distance: float
+    """Of the choice from the sample. Sampling noise inflates it when samples are few."""
+    guarantee: Guarantee | None
+    """What this many independent samples support. Maximum likelihood has none."""
+    lower_bound: float
+    """No hypothesis is nearer the truth than this, but for a chance ``delta``."""
+    exact: bool
+    """Whether the choice is known to be the minimum-distance estimate."""
+    sample_size: int
+    pair_queries: int
+    operations: int
+    rounds: int
+    """Batches of queries, each of which depended on the answers before it."""
+
+    def __str__(self) -> str:
+        misfit = f"at least {self.lower_bound:.3g} from the truth: none fits exactly"
+        lines = {
+            "choice": f"{self.index}, by {self.method}",
+            "distance": f"{self.distance:.3g} from the {self.sample_size:,} samples",
+            "guarantee": self.guarantee or "none: this method has no guarantee",
+            "best of all": misfit if self.lower_bound > 0 else "may fit exactly",
+            "cost": f"{self.pair_queries:,} pair queries, {self.operations:,} operations",
+        }
+        return "\n".join(f"{name:<13}{text}" for name, text in lines.items())

@@ -1,0 +1,73 @@
+"""Checking what users pass as samples, counts and settings."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.columns import Array, Ints, Mask
+from sim.errors import InputError
+
+
+def numbers(values: Any, name: str) -> Array:
+    """Return an array of real numbers, without copying one that is so already."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O":
+            array = array.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numbers, in rows of equal length: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be numbers; got {array.ravel()[:3].tolist()}.")
+    return array
+
+
+def require(good: Mask, values: Array, rule: str) -> None:
+    """Raise an error that states the rule and names the first entry to break it."""
+    if not good.all():
+        at = np.unravel_index(np.argmin(good), good.shape)
+        raise InputError(f"{rule}; entry {at[0]} is {values[at]}.")
+
+
+def observed(
+    samples: ArrayLike | None, counts: ArrayLike | None, *, flat: bool = True
+) -> tuple[Array, Ints | None]:
+    """Return finite values, and how often each was seen if not once.
+
+    Counts without samples are those of 0, 1, 2 and so on.
+    """
+    if samples is None and counts is None:
+        raise InputError("There are no samples: give samples, counts, or both.")
+    times = None if counts is None else numbers(counts, "Counts")
+    values = np.arange(np.size(times)) if samples is None else numbers(samples, "Samples")
+    if values.ndim == 0 or (flat and values.ndim > 1):
+        raise InputError(f"Samples must be a flat list of values, not of shape {values.shape}.")
+    if values.dtype.kind == "f":
+        require(np.isfinite(values), values, "Samples must be finite, not NaN or infinite")
+    if times is not None:
+        if times.shape != (len(values),):
+            raise InputError(
+                f"Counts must be a flat list with one for each of the {len(values)} values, "
+                f"not of shape {times.shape}."
+            )
+        whole = (times >= 0) & (times == np.floor(times))
+        require(whole, times, "Counts must be whole numbers, not negative or NaN")
+        if (total := times.sum(dtype=float)) > 2**53:
+            raise InputError(f"Counts must add up to at most 2**53; got {total:g}.")
+        times = times.astype(np.int64)
+    if not len(values) or (times is not None and not times.any()):
+        raise InputError("There are no samples: selection needs at least one.")
+    return values, times
+
+
+def tally(cells: Array, times: Ints | None, size: int) -> Ints:
+    """Return how often each cell was seen."""
+    return np.bincount(cells.astype(np.intp, copy=False), times, size).astype(np.int64, copy=False)
+
+
+def between(value: float, name: str, low: float, high: float) -> float:
+    """Return a setting that lies strictly between two limits."""
+    if not isinstance(value, float | Real) or not low < value < high:
+        raise InputError(f"{name} must be more than {low:g} and less than {high:g}; got {value!r}.")
+    return float(value)

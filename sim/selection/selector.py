@@ -1,0 +1,81 @@
+"""A method with its settings: from an oracle to a `Selection`."""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from sim.errors import InputError
+from sim.selection.methods import find_method
+from sim.selection.oracle import Library, Oracle
+from sim.selection.result import Guarantee, Selection
+from sim.selection.samples import between
+from sim.selection.task import Task
+
+Seed: TypeAlias = int | np.random.Generator | None
+
+LOOSEST_EPSILON = 0.1
+"""The default aim when the sample supports no better, so that few samples still choose well."""
+
+
+class Selector:
+    """Checks the settings of `select` once, for any number of selections from one library."""
+
+    def __init__(
+        self,
+        library: Library,
+        method: str = "auto",
+        *,
+        epsilon: float | None = None,
+        delta: float = 0.05,
+        budget: float | None = None,
+        eta: float = 0.2,
+        constants: str = "practical",
+        test: str | None = None,
+    ) -> None:
+        self.library, self.name = library, method
+        self.method = find_method(method, len(library))
+        self.epsilon = None if epsilon is None else between(epsilon, "epsilon", 0, 1)
+        self.delta = between(delta, "delta", 0, 1)
+        self.budget = math.inf if budget is None else between(budget, "budget", 0, math.inf)
+        self.eta = between(eta, "eta", 0, 0.25)
+        self.constants, self.test = constants, test
+        if budget is not None and method != "auto":
+            raise InputError(f"Only the method 'auto' can stop at a budget; {method!r} cannot.")
+
+    def select(self, oracle: Oracle, seed: Seed = 0) -> Selection:
+        method = self.method
+        error, mass_error = method.sampling_errors(oracle, self.delta)
+        epsilon = self.epsilon or min(method.parts * error, LOOSEST_EPSILON) or LOOSEST_EPSILON
+        task = Task(
+            epsilon,
+            self.delta,
+            self.budget,
+            self.eta,
+            self.constants,
+            self.test,
+            lambda: np.random.default_rng(seed),
+        )
+        choice = method.choose(oracle, task)
+        guarantee = None
+        if method.factor is not None:
+            reach = method.errors * error + choice.gap + 2 * mass_error * method.uses_apart
+            guarantee = Guarantee(method.factor, reach, self.delta)
+        return Selection(
+            index=choice.index,
+            hypothesis=self.library[choice.index],
+            method=self.name,
+            distance=oracle.distance(choice.index),
+            guarantee=guarantee,
+            lower_bound=self._lower_bound(oracle, choice.index),
+            exact=choice.exact,
+            sample_size=oracle.sample_size,
+            pair_queries=oracle.pair_queries,
+            operations=oracle.operations,
+            rounds=choice.rounds,
+        )
+
+    def _lower_bound(self, oracle: Oracle, chosen: int) -> float:
+        """Take the better of two bounds, each allowed half of delta."""
+        error, _ = find_method("mde", oracle.n).sampling_errors(oracle, self.delta / 2)
+        return max(0.0, float(oracle.floors.min()) - error, oracle.misfit(chosen, self.delta / 2))
