@@ -1,9 +1,22 @@
 """Concept classes, which are their own version spaces, and their dimensions."""
 
 from sim.concepts.base import Concepts
+from sim.concepts.intervals import Intervals
 from sim.concepts.reveal import Reveal
 from sim.concepts.search import TimeLimitError
+from sim.concepts.sparse import Singletons, SparseSets
 from sim.concepts.table import Table
 from sim.concepts.thresholds import Thresholds
+from sim.concepts.tree import MistakeTree
 
-__all__ = ["Concepts", "Reveal", "Table", "Thresholds", "TimeLimitError"]
+__all__ = [
+    "Concepts",
+    "Intervals",
+    "MistakeTree",
+    "Reveal",
+    "Singletons",
+    "SparseSets",
+    "Table",
+    "Thresholds",
+    "TimeLimitError",
+]

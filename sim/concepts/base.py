@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
+
+import numpy as np
 
 from sim.columns import Array, Mask
 from sim.concepts.domain import Integers
+from sim.concepts.tree import MistakeTree
+from sim.errors import InputError
 from sim.protocols import Rule
 from sim.units import Duration
+
+MOST_LISTED = 1_000_000
 
 
 class Concepts(ABC):
@@ -58,6 +64,29 @@ class Concepts(ABC):
     @abstractmethod
     def _rule(self, decide: Callable[[Any], Any]) -> Rule:
         """Lift one of the votes below to arrays, asking it as seldom as the structure allows."""
+
+    @property
+    def instances(self) -> Sequence[Any]:
+        """The instances, in the order of the columns of `rows`."""
+        return self.domain.instances
+
+    @property
+    def rows(self) -> Array:
+        """The table of the class: one row of labels for each concept."""
+        if self.size * self.domain.size > MOST_LISTED:
+            raise InputError(
+                f"{self!r} is too large to list: its table has over {MOST_LISTED:,} labels. "
+                "Use a smaller class."
+            )
+        spaces = [self]
+        for x in self.instances:
+            spaces = [part for space in spaces for part in space.split(x).values()]
+        every = np.arange(self.domain.size)
+        return np.array([single.majority_rule()(every) for single in spaces], int)
+
+    def mistake_tree(self, time_limit: Duration | None = None) -> MistakeTree:
+        """Return a mistake tree as deep as the Littlestone dimension, which proves it."""
+        return MistakeTree(self, self.littlestone(time_limit))
 
     def split(self, x: Any) -> dict[Any, Self]:
         """Return the concepts that give ``x`` each label, smallest label first."""

@@ -57,12 +57,27 @@ class Dimensions:
                 members ^ smaller, below, search
             ):
                 return True
+        for parts in self._many_way_splits(members, least):
+            deep, spare = 0, len(parts) - 2
+            for part in parts:
+                if self.shatters(part, below, search):
+                    deep += 1
+                else:
+                    spare -= 1
+                if deep == 2:
+                    return True
+                if spare < 0:
+                    break
+        return False
+
+    def _many_way_splits(self, members: int, least: int) -> list[list[int]]:
+        """Return each split's parts that are large enough, smallest first; best splits first."""
+        splits = []
         for column in self._many_way:
             parts = [part for bits in column if (part := members & bits).bit_count() >= least]
-            deep = (part for part in parts if self.shatters(part, below, search))
-            if len(parts) > 1 and next(deep, 0) and next(deep, 0):
-                return True
-        return False
+            if len(parts) > 1:
+                splits.append(sorted(parts, key=int.bit_count))
+        return sorted(splits, key=lambda parts: -parts[-2].bit_count())
 
     def _even_splits(self, members: int, least: int) -> list[tuple[int, int]]:
         """Return the size and members of each two-way split's smaller part, largest first."""

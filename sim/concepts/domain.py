@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -39,9 +39,7 @@ class Integers:
     def __init__(self, size: int) -> None:
         self.size = size
         self._stop = min(size, 2**63)
-
-    def instance(self, position: int) -> Any:
-        return position
+        self.instances: Sequence[Any] = range(size)
 
     def position(self, x: Any) -> int:
         """Return the position of one instance, or raise `InputError`."""
@@ -75,15 +73,13 @@ class Named(Integers):
     """Any hashable instances, in the order given. A row of features is a tuple."""
 
     def __init__(self, instances: Iterable[Any]) -> None:
-        self._instances = [_plain(x) for x in instances]
-        self._positions = {x: position for position, x in enumerate(self._instances)}
-        super().__init__(len(self._instances))
+        given = tuple(map(_plain, instances))
+        super().__init__(len(given))
+        self.instances = given
+        self._positions = {x: position for position, x in enumerate(given)}
         if len(self._positions) < self.size:
-            twice = next(x for at, x in enumerate(self._instances) if self._positions[x] != at)
+            twice = next(x for at, x in enumerate(self.instances) if self._positions[x] != at)
             raise InputError(f"The instance {brief(twice)} is listed twice. List each one once.")
-
-    def instance(self, position: int) -> Any:
-        return self._instances[position]
 
     def position(self, x: Any) -> int:
         try:
@@ -91,7 +87,7 @@ class Named(Integers):
         except (KeyError, TypeError):
             raise InputError(
                 f"The instance {brief(x)} is outside the concept class's domain, "
-                f"{brief(self._instances)}. Add it to the class's instances."
+                f"{brief(self.instances)}. Add it to the class's instances."
             ) from None
 
     def positions(self, x: Array) -> Array:

@@ -123,7 +123,7 @@ class Table(Concepts):
             if len(large) > 1:
                 deep = [y for y in large if self._dimensions.shatters(large[y], depth - 1, search)]
                 if len(deep) > 1:
-                    return self.domain.instance(position), deep[0], deep[1]
+                    return self.domain.instances[position], deep[0], deep[1]
         raise InputError(f"{self!r} has no mistake tree of depth {depth}.")
 
     def majority_rule(self) -> Rule:
@@ -160,7 +160,7 @@ class _Lookup:
         unknown = self._unknown[positions]
         if np.count_nonzero(unknown):
             for position in set(positions[unknown].tolist()):
-                self._answers[position] = self._decide(self._domain.instance(position))
+                self._answers[position] = self._decide(self._domain.instances[position])
                 self._unknown[position] = False
         answers: Array = self._answers[positions]
         return answers

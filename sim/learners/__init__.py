@@ -1,7 +1,19 @@
 """Learners."""
 
 from sim.learners.candidates import Candidates
+from sim.learners.samplers import AdaptiveSampler, UniformSampler
 from sim.learners.selecting import Selecting
+from sim.learners.simple import Constant, HoldLast
 from sim.learners.version_space import SOA, Halving, RandomizedSOA
 
-__all__ = ["SOA", "Candidates", "Halving", "RandomizedSOA", "Selecting"]
+__all__ = [
+    "SOA",
+    "AdaptiveSampler",
+    "Candidates",
+    "Constant",
+    "Halving",
+    "HoldLast",
+    "RandomizedSOA",
+    "Selecting",
+    "UniformSampler",
+]

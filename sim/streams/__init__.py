@@ -1,5 +1,16 @@
 """Streams, the adversaries that make them, and logs read as streams."""
 
+from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
 from sim.streams.stream import Adversary, Stream
+from sim.streams.switching import DriftingRegimes, Markov
 
-__all__ = ["Adversary", "Stream"]
+__all__ = [
+    "Adversary",
+    "CoinCells",
+    "DriftingRegimes",
+    "Markov",
+    "SelfRevealing",
+    "Stream",
+    "TreeWalk",
+    "coin_cell_bound",
+]

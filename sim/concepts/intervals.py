@@ -1,0 +1,29 @@
+"""Intervals, whose dimensions have no known closed form."""
+
+import numpy as np
+
+from sim.concepts.domain import whole
+from sim.concepts.table import Table
+from sim.errors import InputError
+
+MOST_POINTS = 256
+
+
+class Intervals(Table):
+    """The concepts ``a <= x <= b`` on the instances 0..n-1, and the empty one. n is at most 256.
+
+    >>> Intervals(5).size, Intervals(5).littlestone()
+    (16, 3)
+    """
+
+    def __init__(self, n: int) -> None:
+        n = whole(n, "The number of points n", least=1)
+        if n > MOST_POINTS:
+            raise InputError(
+                f"Intervals builds a table of about n**3 / 2 labels, so n is at most "
+                f"{MOST_POINTS}; got {n}. Put the instances into fewer bins."
+            )
+        first, last = np.triu_indices(n)
+        x = np.arange(n)
+        inside = (first[:, None] <= x) & (x <= last[:, None])
+        super().__init__(np.vstack([np.zeros(n, np.int8), inside]))
