@@ -3,7 +3,8 @@
 ``numpy.asarray`` would turn ``["a", 1]`` into two strings and ``["a", nan]`` into ``"nan"``.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,9 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
+
+BLOCK = 32_768
+"""Rows enough to spread NumPy's overhead, and few enough to stay in the processor's cache."""
 
 _NUMBERS = (bool, int, float, np.bool_, np.number)
 
@@ -40,6 +44,12 @@ def column(values: Any) -> Array:
     return objects(values)
 
 
+def flat_column(values: Sequence[Any]) -> Array:
+    """Return one entry for each value, even where the values are tuples or arrays."""
+    array = column(values)
+    return array if array.ndim == 1 else objects(values)
+
+
 def objects(values: Sequence[Any] | Array) -> Array:
     """Return a flat array of Python objects, one for each entry or row."""
     if isinstance(values, np.ndarray) and values.ndim == 1:
@@ -63,3 +73,8 @@ def find_missing(labels: Array) -> Mask | None:
     if labels.dtype.kind == "O":
         missing |= np.equal(labels, np.array(None))
     return missing if missing.any() else None
+
+
+def block_sizes() -> Iterator[int]:
+    """Yield how many values to draw next: few at first, so that a short run wastes little."""
+    return itertools.chain((128, 1024, 8192), itertools.repeat(BLOCK))

@@ -33,3 +33,15 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     nearest = difflib.get_close_matches(str(name), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
+
+
+def name_of(thing: object) -> str:
+    """Return a function's name, or an object's class name. Text is a name already."""
+    if isinstance(thing, str):
+        return thing
+    return getattr(thing, "__qualname__", type(thing).__name__).rpartition("<locals>.")[2]
+
+
+def blame(error: BaseException, role: str, culprit: object, time: float) -> None:
+    """Note on an error from a user's code whose it was, and when."""
+    error.add_note(f"Raised by the {role} {name_of(culprit)} at simulated time {time:.12g}.")

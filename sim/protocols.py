@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Mask, column, objects
+from sim.columns import Array, Floats, Mask, flat_column
 from sim.errors import InputError
 
 Rule: TypeAlias = Callable[[Array], ArrayLike]
 """A predictor that maps an array of instances, one entry or row each, to their labels."""
+
+
+class Immutable:
+    """Base of descriptions that never change, so that runs can share them without a copy."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
 
 
 class Snapshot(NamedTuple):
@@ -34,7 +41,7 @@ class Constant:
     label: Any
 
     def __call__(self, x: Array) -> Array:
-        return np.repeat(column([self.label]), len(x))
+        return np.repeat(flat_column([self.label]), len(x))
 
 
 class Timeline:
@@ -84,9 +91,7 @@ def rowwise(function: Callable[..., Any]) -> Callable[..., Array]:
 
     def lifted(*arrays: Array) -> Array:
         rows = (array.tolist() if array.ndim == 1 else array for array in arrays)
-        results = list(map(function, *rows))
-        flat = column(results)
-        return flat if flat.ndim == 1 else objects(results)
+        return flat_column(list(map(function, *rows)))
 
     return lifted
 

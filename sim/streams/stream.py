@@ -11,12 +11,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Ints, Mask, column, find_missing
+from sim.columns import BLOCK, Array, Floats, Ints, Mask, column, find_missing
 from sim.errors import InputError
+from sim.protocols import Immutable
 from sim.units import Duration, duration, sorted_times
-
-CHUNK_SEGMENTS = 32_768
-"""Large enough to spread NumPy's overhead, and small enough to stay in the processor's cache."""
 
 
 class Adversary(Protocol):
@@ -29,7 +27,7 @@ class Adversary(Protocol):
         """Yield streams from time 0, each starting at the horizon of the one before."""
 
 
-class Stream:
+class Stream(Immutable):
     """Segment ``i`` shows ``(x[i], y[i])`` on ``[starts[i], starts[i + 1])``.
 
     Segments that hold for no time are dropped: of equal starts the last wins. The arrays are
@@ -114,9 +112,7 @@ class Stream:
             return self
         return self._part(0, int(self.starts.searchsorted(horizon)), horizon)
 
-    def chunks(
-        self, rng: np.random.Generator | None = None, size: int = CHUNK_SEGMENTS
-    ) -> Iterator[Stream]:
+    def chunks(self, rng: np.random.Generator | None = None, size: int = BLOCK) -> Iterator[Stream]:
         """Yield the stream in parts of ``size`` segments: a stream is its own adversary."""
         if len(self) <= size:
             yield self
@@ -135,9 +131,6 @@ class Stream:
         begin = float(self.starts[first])
         part.atoms = {time: pair for time, pair in self.atoms.items() if begin <= time < horizon}
         return part
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Stream:
-        return self  # read-only, and possibly huge
 
 
 def _as_column(values: Any, name: str) -> Array:

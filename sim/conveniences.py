@@ -1,0 +1,39 @@
+"""Methods that call up into a higher layer. These are the only such calls in the package."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from sim.engine.scenario import Scenario
+    from sim.results.study import Study
+
+
+class Drawable:
+    """A result that can draw itself."""
+
+    def plot(self, path: str | os.PathLike[str] | None = None, **options: Any) -> Any:
+        """Draw the result, save it if given a path, and return the Matplotlib axes."""
+        from sim import viz
+
+        return viz.plot(self, path, **options)
+
+
+class Playable(Drawable):
+    """A result that unfolds in time."""
+
+    def animate(self, path: str | os.PathLike[str] = "plots/run.gif", **options: Any) -> Path:
+        """Write a film of the timeline, and return its path."""
+        from sim import viz
+
+        return viz.animate(self, path, **options)
+
+
+class Replicable:
+    def replicate(self, count: int, seed: int | None = None, **options: Any) -> Study:
+        """Run ``count`` independent replicates. See `sim.experiments.replicate`."""
+        from sim.experiments import replicate
+
+        return replicate(cast("Scenario", self), count, seed, **options)

@@ -1,0 +1,47 @@
+"""What an update's work costs in simulated time."""
+
+from typing import Protocol, runtime_checkable
+
+from sim.units import Duration, duration
+
+__all__ = ["CostModel", "Fixed", "Measured", "PerOperation"]
+
+
+@runtime_checkable
+class CostModel(Protocol):
+    def charge(self, operations: int, elapsed: float) -> float:
+        """Return the simulated time for an update that really took ``elapsed`` seconds."""
+
+
+class Fixed:
+    """Every update takes the same time, however many snapshots it is given."""
+
+    def __init__(self, seconds: Duration) -> None:
+        self.seconds = duration(seconds, "A fixed cost")
+
+    def charge(self, operations: int, elapsed: float) -> float:
+        return self.seconds
+
+
+class PerOperation:
+    """Each operation that the learner reports takes this long.
+
+    >>> PerOperation("2ms").charge(operations=500, elapsed=0.0)
+    1.0
+    """
+
+    def __init__(self, seconds: Duration) -> None:
+        self.seconds = duration(seconds, "The cost per operation")
+
+    def charge(self, operations: int, elapsed: float) -> float:
+        return self.seconds * operations
+
+
+class Measured:
+    """An update takes ``scale`` times as long as it really does, so no two runs are alike."""
+
+    def __init__(self, scale: float = 1.0) -> None:
+        self.scale = duration(scale, "Measured's scale")
+
+    def charge(self, operations: int, elapsed: float) -> float:
+        return self.scale * elapsed

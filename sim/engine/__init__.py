@@ -1,0 +1,6 @@
+"""The clock, the three actors and the error meter."""
+
+from sim.engine.scenario import Scenario
+from sim.engine.view import View
+
+__all__ = ["Scenario", "View"]

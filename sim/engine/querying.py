@@ -1,0 +1,126 @@
+"""Where the learner's next query time comes from."""
+
+import math
+from collections.abc import Iterator
+from numbers import Real
+
+import numpy as np
+
+from sim.columns import Floats
+from sim.errors import InputError, blame, name_of
+from sim.protocols import Adaptive, After, Schedule, Snapshot
+from sim.units import duration, sorted_times
+
+MAX_QUERIES = 50_000_000
+MAX_QUERIES_PER_INSTANT = 100_000
+SINGLE_TIMES_TO_A_BLOCK = 64
+
+
+def round_up(time: float | Floats) -> Floats:
+    """Return the first whole round not before ``time``, for which 5 + 0.7 + 0.3 is still 6."""
+    return np.ceil(np.multiply(time, 1 - 1e-13))
+
+
+def too_many_queries(count: float) -> InputError:
+    return InputError(
+        f"This run needs at least {count:,.0f} queries or updates, and the limit is "
+        f"{MAX_QUERIES:,}. Query less often, or shorten the horizon."
+    )
+
+
+def _stuck(schedule: object, time: float) -> InputError:
+    return InputError(
+        f"The schedule {name_of(schedule)} never advances: it is stuck at time {time:.12g}. "
+        "Its times must grow."
+    )
+
+
+class FixedTimes:
+    """Reads a `Schedule` block by block."""
+
+    def __init__(self, schedule: Schedule, rng: np.random.Generator, in_rounds: bool) -> None:
+        self._schedule, self._in_rounds = schedule, in_rounds
+        self._blocks = self._checked(self._drawn(rng))
+        self._block: Floats = np.empty(0)
+        self._position = 0
+        self.next_time = 0.0
+        self.advance(0)
+
+    def advance(self, count: int = 1) -> None:
+        self._position += count
+        if self._position >= len(self._block):
+            self._block, self._position = next(self._blocks, np.array([math.inf])), 0
+        self.next_time = self._block.item(self._position)
+
+    def upcoming(self, limit: float, least: int, most: int) -> Floats | None:
+        """Return up to ``most`` of the next times before ``limit``, if there are ``least``."""
+        block, first = self._block, self._position
+        if first + least > len(block) or block.item(first + least - 1) >= limit:
+            return None
+        times = block[first : first + most]
+        return times[: times.searchsorted(limit)]
+
+    def _drawn(self, rng: np.random.Generator) -> Iterator[Floats]:
+        singles: list[Real] = []
+        try:
+            for times in self._schedule.times(rng):
+                single = isinstance(times, float | Real)
+                if single:
+                    singles.append(times)  # type: ignore[arg-type]
+                if singles and (not single or len(singles) == SINGLE_TIMES_TO_A_BLOCK):
+                    yield np.array(singles)
+                    singles = []
+                if not single:
+                    yield np.array(times)  # a copy, in case the schedule reuses its array
+        except Exception as error:
+            blame(error, "schedule", self._schedule, self.next_time)
+            raise
+        yield np.array(singles)
+
+    def _checked(self, blocks: Iterator[Floats]) -> Iterator[Floats]:
+        name, last, stalled = f"The times of the schedule {name_of(self._schedule)}", -1.0, 0
+        for block in blocks:
+            times = sorted_times(block, name)
+            if len(times) and times[0] < last:
+                raise InputError(f"{name} must be sorted, but {times[0]} follows {last}.")
+            stalled = 0 if len(times) and times[-1] > last else stalled + max(len(times), 1)
+            if stalled > MAX_QUERIES_PER_INSTANT:
+                raise _stuck(self._schedule, max(last, 0.0))
+            if len(times):
+                last = times.item(-1)
+                yield round_up(times) if self._in_rounds else times
+
+
+class AdaptiveTimes:
+    """Asks an `Adaptive` schedule after each answer."""
+
+    def __init__(self, schedule: Adaptive, rng: np.random.Generator, in_rounds: bool) -> None:
+        self._schedule, self._rng, self._in_rounds = schedule, rng, in_rounds
+        self._last, self._repeats = -1.0, 0
+        self.ask(None, 0.0)
+
+    def advance(self) -> None:
+        self.next_time = math.inf  # until the answer is in
+
+    def set(self, time: float) -> None:
+        self.next_time = float(round_up(time)) if self._in_rounds else time
+
+    def ask(self, last: Snapshot | None, now: float) -> None:
+        try:
+            named = self._schedule.next_query(last, self._rng)
+            if isinstance(named, After):
+                named = now + duration(named.wait, "The wait before a query")
+        except Exception as error:
+            blame(error, "schedule", self._schedule, now)
+            raise
+        time = math.inf if named is None else named
+        if not isinstance(time, float | Real) or not time >= now:
+            raise InputError(
+                f"At time {now:.12g} the schedule {name_of(self._schedule)} named {time!r}, which "
+                "is already past or is no time. Return a time from now on, sim.After(wait) or None."
+            )
+        self._repeats = self._repeats + 1 if time == self._last else 0
+        if self._repeats > MAX_QUERIES_PER_INSTANT:
+            raise _stuck(self._schedule, now)
+        self._last = time
+        self.set(float(time))

@@ -1,0 +1,99 @@
+"""One seed, a separate generator for each source of chance, and the delays drawn from them."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from enum import IntEnum
+from numbers import Integral
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from sim.columns import Floats
+from sim.errors import InputError
+from sim.units import Duration, duration
+
+
+class Source(IntEnum):
+    ADVERSARY = 0
+    SCHEDULE = 1
+    LEARNER = 2
+    LABEL_DELAY = 3
+    COST = 4
+    LATENCY = 5
+    PROCESSES = 6
+
+
+class Seed(NamedTuple):
+    seed: int
+    replicate: int
+
+    def generator(self, *source: int) -> np.random.Generator:
+        sequence = np.random.SeedSequence(self.seed, spawn_key=(self.replicate, *source))
+        return np.random.Generator(np.random.PCG64(sequence))
+
+
+def chosen_seed(seed: int | None) -> int:
+    """Return the user's seed, or a fresh one that is short enough to type again."""
+    if seed is None:
+        return secrets.randbits(32)
+    if not isinstance(seed, int | Integral) or seed < 0:
+        raise InputError(f"A seed is a whole number, 0 or more; got {seed!r}.")
+    return int(seed)
+
+
+class Distribution(Protocol):
+    """A frozen SciPy distribution."""
+
+    def rvs(self, *, size: int, random_state: np.random.Generator) -> Any: ...
+
+
+Delay: TypeAlias = (
+    Duration | Callable[[np.random.Generator], float] | Distribution | Sequence[float] | Floats
+)
+"""A constant; a function of a generator or a distribution to draw from; or one for each query."""
+
+
+def constant_delay(delay: Delay, name: str) -> float | None:
+    """Return the delay if it is a constant and ``None`` if not, or say why it is no delay."""
+    if isinstance(delay, float | int | str | timedelta | np.generic):
+        return duration(delay, name)
+    if isinstance(delay, Sequence | np.ndarray):
+        for each in delay:
+            duration(each, name)
+    elif not callable(delay) and not hasattr(delay, "rvs"):
+        raise InputError(
+            f"{name} must be a duration, a function of a random generator, a SciPy distribution "
+            f"or a list with one value for each query; got {delay!r}."
+        )
+    return None
+
+
+class Delays:
+    """The delay of each query. Query k gets draw k, whether or not earlier draws were used."""
+
+    def __init__(self, delay: Delay, name: str, seed: Seed, source: Source) -> None:
+        self.constant = constant_delay(delay, name)
+        if self.constant is None:
+            self._delay: Any = delay
+            self._name = name
+            self._rng = seed.generator(source)
+            self._drawn: list[Any] = list(delay) if isinstance(delay, Sequence | np.ndarray) else []
+
+    def __getitem__(self, query: int) -> float:
+        if self.constant is not None:
+            return self.constant
+        while query >= len(self._drawn):
+            if hasattr(self._delay, "rvs"):
+                self._drawn += self._delay.rvs(size=1024, random_state=self._rng).tolist()
+            elif callable(self._delay):
+                self._drawn.append(self._delay(self._rng))
+            else:
+                raise InputError(
+                    f"{self._name} lists {len(self._drawn)} values, but query {query + 1} needs "
+                    "one too. Give one for each query."
+                )
+        drawn = self._drawn[query]
+        if type(drawn) is float and 0 <= drawn < np.inf:
+            return drawn
+        return duration(drawn, f"The {self._name} drawn for query {query + 1}")

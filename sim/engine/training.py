@@ -1,0 +1,190 @@
+"""The learner's computing: one update at a time, each charged in simulated time."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import simpy
+from simpy.resources.resource import Request
+
+from sim.columns import block_sizes
+from sim.costs import CostModel
+from sim.engine.deploying import Deployer, Parcel
+from sim.engine.randomness import Delays
+from sim.errors import InputError, blame, name_of
+from sim.protocols import Learner, Snapshot, Update
+from sim.results.recording import Recording
+from sim.units import duration, multiples
+
+
+@dataclass(slots=True)
+class Job:
+    """An update whose result is known, and whose cost is being paid."""
+
+    parcel: Parcel | None
+    update: Update
+    query: int
+    cause: float
+    newest: float
+    remaining: float
+
+
+class Trainer:
+    def __init__(
+        self,
+        learner: Learner,
+        deployer: Deployer,
+        cost: CostModel | Delays,
+        when_busy: str,
+        processor: simpy.Resource | None,
+        recording: Recording | None,
+    ) -> None:
+        self.learner, self.deployer = learner, deployer
+        self._cost, self._when_busy, self._recording = cost, when_busy, recording
+        self.processor = processor
+        self.on_grant: Callable[[simpy.Event], None] = lambda _: None
+        self._request: Request | None = None
+        self._inbox: deque[tuple[int, Snapshot]] = deque()
+        self._job: Job | None = None
+        self._ready: float | None = None  # since when there has been work to do
+        self._started = 0.0
+        self._newest_query, self.newest_time = 0, math.nan
+        self._stretches: list[float] = []
+        self.dropped = 0
+        self.work_ends = math.inf
+
+        every = getattr(learner, "every", None)
+        self._ticks = None if every is None else _ticks(duration(every, "every", positive=True))
+        self.next_tick = math.inf if self._ticks is None else next(self._ticks)
+        self._tick_owed = False
+        free = isinstance(cost, Delays) and cost.constant == 0
+        self.instant = free and processor is None and self._ticks is None
+        """Whether every answer is learnt from alone, at once and in no time."""
+
+    def receive(self, query: int, snapshot: Snapshot, now: float) -> None:
+        if self.instant:
+            if not snapshot.time <= self.newest_time:
+                self.newest_time = snapshot.time
+            update = self._learn([snapshot], now)
+            if update.predictor is not None:
+                parcel = self.deployer.pack(update.predictor)
+                self.deployer.send(parcel, update.note, now, query, snapshot.time, self.newest_time)
+        elif self._ticks is None and self._ready is not None and self._when_busy == "drop":
+            self.dropped += 1
+        else:
+            self._inbox.append((query, snapshot))
+            if self._ready is None:
+                self.work(now)
+
+    def tick(self, now: float) -> None:
+        assert self._ticks is not None
+        self.next_tick, self._tick_owed = next(self._ticks), True
+        self.work(now)
+
+    def work(self, now: float) -> None:
+        """End the work that is due, and start what can be started."""
+        while True:
+            if self.work_ends <= now:
+                self._finish(now)
+            if self._ready is None:
+                # A missed tick waits for one that is due now, so that the two merge.
+                timed = self._tick_owed and self.next_tick > now
+                if not (self._inbox if self._ticks is None else timed):
+                    return
+                self._ready = now
+            if self.work_ends < math.inf or not self._has_processor():
+                return
+            self._job = self._job or self._start_job(now)
+            self._started, self.work_ends = now, now + self._job.remaining
+
+    def preempted(self, now: float) -> None:
+        """Another job has taken the processor. The rest of the update waits for it."""
+        if self._job and self.work_ends < math.inf:
+            self._job.remaining = self.work_ends - now
+            self._close_stretch(now, operations=0)
+            self._ready = now
+        self._request = None
+
+    def close(self, horizon: float) -> float:
+        """Cut off unfinished work at the horizon, and return the time spent computing."""
+        if self._ready is not None:
+            if self.work_ends == math.inf:
+                self._started = horizon
+            self._close_stretch(horizon, self._job.update.operations if self._job else 0)
+        return math.fsum(self._stretches)
+
+    def _has_processor(self) -> bool:
+        if self.processor is None:
+            return True
+        if self._request is None:
+            self._request = self.processor.request()
+            if not self._request.triggered:
+                self._request.callbacks.append(self.on_grant)
+        return self._request.triggered
+
+    def _start_job(self, now: float) -> Job:
+        one = self._ticks is None and self._when_busy == "queue"
+        taken = [self._inbox.popleft() for _ in range(1 if one else len(self._inbox))]
+        cause = now
+        if taken:
+            self._newest_query, newest = max(taken)
+            cause = newest.time if self._ticks is None else now
+            if not newest.time <= self.newest_time:
+                self.newest_time = newest.time
+        self._tick_owed = False
+        began = perf_counter()
+        update = self._learn([snapshot for _, snapshot in taken], now)
+        cost = self._charge(update, perf_counter() - began, now)
+        parcel = None if update.predictor is None else self.deployer.pack(update.predictor)
+        return Job(parcel, update, self._newest_query, cause, self.newest_time, cost)
+
+    def _learn(self, snapshots: list[Snapshot], now: float) -> Update:
+        try:
+            update: Any = self.learner.update(snapshots, now)
+        except Exception as error:
+            blame(error, "learner", self.learner, now)
+            raise
+        if not isinstance(update, Update):
+            raise InputError(
+                f"{name_of(self.learner)}.update returned {update!r} at time {now:.12g}. Return "
+                "sim.Update(predictor), or sim.Update() to keep the live one."
+            )
+        return update
+
+    def _charge(self, update: Update, elapsed: float, now: float) -> float:
+        if isinstance(self._cost, Delays):
+            return self._cost[self._newest_query]
+        try:
+            seconds = self._cost.charge(update.operations, elapsed)
+            if type(seconds) is float and 0 <= seconds < math.inf:
+                return seconds
+            return duration(seconds, f"The cost of {update.operations!r} operations")
+        except Exception as error:
+            blame(error, "cost model", self._cost, now)
+            raise
+
+    def _finish(self, now: float) -> None:
+        job, self._job = self._job, None
+        assert job is not None
+        self._close_stretch(now, job.update.operations)
+        if self.processor is not None and self._request is not None:
+            self.processor.release(self._request)
+        self._ready = self._request = None
+        if job.parcel is not None:
+            self.deployer.send(job.parcel, job.update.note, now, job.query, job.cause, job.newest)
+
+    def _close_stretch(self, now: float, operations: int) -> None:
+        self._stretches.append(now - self._started)
+        self.work_ends = math.inf
+        if self._recording and self._ready != now:
+            self._recording.work_tape.add_row((self._ready, self._started, now, operations))
+
+
+def _ticks(every: float) -> Iterator[float]:
+    sizes, firsts = itertools.tee(block_sizes())
+    for size, first in zip(sizes, itertools.accumulate(firsts, initial=1), strict=False):
+        yield from multiples(every, first, size).tolist()

@@ -1,0 +1,48 @@
+"""Learners that ignore the instance."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sim import protocols
+from sim.columns import Array, Floats, Mask
+from sim.protocols import Immutable, Snapshot, Update
+
+
+class HoldLast:
+    """Predicts the label of the snapshot taken last, and ``initial`` (if any) before the first."""
+
+    def __init__(self, initial: Any = None) -> None:
+        self.initial = initial
+        self._newest = -np.inf
+
+    def start(self, rng: np.random.Generator) -> protocols.Constant | None:
+        return None if self.initial is None else protocols.Constant(self.initial)
+
+    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
+        predictor = None
+        for snapshot in snapshots:
+            if snapshot.time >= self._newest:  # answers can overtake one another
+                self._newest, predictor = snapshot.time, protocols.Constant(snapshot.y)
+        return Update(predictor)
+
+    def update_block(self, times: Floats, x: Array, y: Array) -> Array:
+        self._newest = times.item(-1)
+        return y
+
+
+class Constant(Immutable):
+    """Predicts one label and learns nothing."""
+
+    def __init__(self, label: Any) -> None:
+        self.label = label
+
+    def start(self, rng: np.random.Generator) -> protocols.Constant:
+        return protocols.Constant(self.label)
+
+    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
+        return Update(operations=0)
+
+    def informative(self, x: Array, y: Array) -> Mask:
+        return np.zeros(len(y), bool)

@@ -1,0 +1,30 @@
+"""The result of a scenario script that is a study of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from sim.conveniences import Drawable
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Findings(Drawable):
+    """A conclusion, the table behind it, and a way to draw them."""
+
+    summary: str
+    table: pd.DataFrame
+    draw: Callable[[Figure], object]
+    """Draws on the empty figure that it is given, which has the package's style."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"summary": self.summary, "table": self.table.to_dict("records")}
+
+    def __str__(self) -> str:
+        table = self.table.to_string(index=False, float_format=lambda value: f"{value:,.4g}")
+        return f"{table}\n\n{self.summary}"

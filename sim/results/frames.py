@@ -1,0 +1,62 @@
+"""A run's columns as pandas frames. pandas is slow to import, so that waits until here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.errors import InputError
+from sim.results.tape import Columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_CONFUSION_CELLS = 10_000_000
+NO_PREDICTION = "(no prediction)"
+
+
+def frame(columns: Mapping[str, Any]) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(dict(columns))
+
+
+def queries(columns: Columns, feature_names: tuple[str, ...] | None) -> pd.DataFrame:
+    x, y, loss = columns["x"], columns["y"], columns["loss"]
+    outcome = {"y": y, "loss": loss, "mistaken": loss > 0, "empty": np.equal(y, np.array(None))}
+    instance = {"x": x if x.ndim == 1 else list(x)}
+    if x.ndim == 2:
+        names = feature_names or [f"x{number}" for number in range(x.shape[1])]
+        taken = {"time", *outcome}
+        instance = {f"x_{n}" if n in taken else n: x[:, i] for i, n in enumerate(names)}
+    return frame({"time": columns["time"], **instance, **outcome})
+
+
+def wrong_intervals(pieces: Columns) -> pd.DataFrame:
+    wrong = pieces["loss"] > 0
+    edges = np.diff(wrong, prepend=False, append=False).nonzero()[0]
+    first, stop = edges[::2], edges[1::2]
+    start, end = pieces["start"][first], pieces["end"][stop - 1]
+    errors = np.where(wrong, pieces["loss"] * (pieces["end"] - pieces["start"]), 0.0)
+    error = np.add.reduceat(errors, first)
+    return frame({"start": start, "end": end, "duration": end - start, "error": error})
+
+
+def confusion(pieces: Columns) -> pd.DataFrame:
+    import pandas as pd
+
+    scored = np.isfinite(pieces["loss"])
+    rows, truths = pd.factorize(pieces["truth"][scored], sort=True)
+    columns, predictions = pd.factorize(pieces["prediction"][scored], sort=True)
+    if len(truths) * len(predictions) > MAX_CONFUSION_CELLS:
+        raise InputError(
+            f"{len(truths):,} labels by {len(predictions):,} predictions is too large for a "
+            "confusion matrix. For measurements, use run.pieces."
+        )
+    names = predictions.tolist() + [NO_PREDICTION] * bool((columns < 0).any())
+    time = np.zeros((len(truths), len(names)))
+    np.add.at(time, (rows, columns), (pieces["end"] - pieces["start"])[scored])
+    index = pd.Index(truths.tolist(), name="truth")
+    return pd.DataFrame(time, index=index, columns=pd.Index(names, name="prediction"))

@@ -1,0 +1,70 @@
+"""What happened in a run, as columns. The engine writes it and `Run` reads it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from sim.columns import Array, Floats, Ints, Mask
+from sim.results.tape import Columns, Tape
+
+
+class Recording:
+    """Four tapes, and the tidy columns that each gives. Missing labels are ``None``."""
+
+    def __init__(self, *, stream_in_memory: bool) -> None:
+        self.horizon = 0.0
+        # Pieces of a stream that is in memory anyway are mostly views of it.
+        self.piece_tape = Tape("start", "truth", "prediction", "loss", spills=not stream_in_memory)
+        self.query_tape = Tape("time", "x", "y", "loss")
+        self.deployment_tape = Tape("time", "sent", "snapshot_time", "note")
+        self.work_tape = Tape("ready", "start", "end", "operations")
+
+    @cached_property
+    def pieces(self) -> Columns:
+        """The longest intervals on which truth and prediction hold; loss is NaN if unscored."""
+        raw = self.piece_tape.read()
+        truth, prediction = raw["truth"], raw["prediction"]
+        changes = np.append(True, (truth[1:] != truth[:-1]) | (prediction[1:] != prediction[:-1]))
+        start, *rest = ((name, values[changes]) for name, values in raw.items())
+        return dict([start, ("end", np.append(start[1][1:], self.horizon)), *rest])
+
+    @cached_property
+    def queries(self) -> Columns:
+        return self.query_tape.read()
+
+    @cached_property
+    def deployments(self) -> Columns:
+        """Those that went live: not overtaken by a newer one, and due before the horizon."""
+        posted = self.deployment_tape.read()
+        due = posted["time"]
+        live = (due <= np.minimum.accumulate(due[::-1])[::-1]) & (due < self.horizon)
+        return {name: values[live] for name, values in posted.items()}
+
+    @cached_property
+    def work(self) -> Columns:
+        return self.work_tape.read()
+
+
+def expand_pieces(
+    begin: float, starts: Floats, known: Mask | None, truth: Array, prediction: Array, loss: Array
+) -> tuple[Array, ...]:
+    """Make the columns of a scored span, whose last three arrays cover labelled pieces only."""
+    starts = np.append(begin, starts[1:])
+    if known is None:
+        return starts, truth, prediction, loss.astype(float)
+    return starts, _spread(truth, known), _spread(prediction, known), _spread(loss, known, np.nan)
+
+
+def expand_queries(
+    times: Floats, counts: Ints | int, x: Array, known: Mask | None, y: Array, loss: Array
+) -> tuple[Array, ...]:
+    """Make the columns of a block of queries, of which ``counts[i]`` saw ``x[i]``."""
+    if known is not None:
+        y, loss = _spread(y, known), _spread(loss, known, np.nan)
+    return times, *(np.repeat(values, counts, axis=0) for values in (x, y, loss.astype(float)))
+
+
+def _spread(values: Array, known: Mask, fill: float | None = None) -> Array:
+    spread = np.full(len(known), fill)
+    spread[known] = values
+    return spread

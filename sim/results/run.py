@@ -1,0 +1,151 @@
+"""The result of one run."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.columns import Floats
+from sim.conveniences import Playable
+from sim.errors import InputError
+from sim.results import frames
+from sim.results.recording import Recording
+from sim.results.text import describe_run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Run(Playable):
+    """Totals, and tables that are built on first use. Times are on the run's clock."""
+
+    error: float
+    """The integral of the loss over scored time. Under 0-1 loss, the time spent wrong."""
+    scored_time: float
+    horizon: float
+    cold_start: float
+    """The time before there was any predictor."""
+    compute_time: float
+    """The time that the learner spent computing before the horizon."""
+    query_count: int
+    mistaken_queries: int
+    empty_queries: int
+    dropped_snapshots: int
+    """Answers that the learner never saw, under ``when_busy="drop"``."""
+    seed: int
+    replicate: int
+    repeatable: bool
+    """False if real computing time was charged, which no seed can reproduce."""
+    learner: str
+    loss: str
+    unit: str | None
+    origin: datetime | None
+    feature_names: tuple[str, ...] | None
+    recorded: Recording | None = field(default=None)
+
+    @property
+    def error_rate(self) -> float:
+        """The error per unit of scored time, or NaN if no time was scored."""
+        return self.error / self.scored_time if self.scored_time else math.nan
+
+    @property
+    def recording(self) -> Recording:
+        """The tables as NumPy columns."""
+        if self.recorded is None:
+            raise InputError("This run kept its totals only. Run it again with record=True.")
+        return self.recorded
+
+    def cumulative_error(self, time: ArrayLike) -> Any:
+        """Return the error integral over ``[0, time)``, for one time or an array."""
+        return self._integral(self._error_curve, time)
+
+    def cumulative_scored_time(self, time: ArrayLike) -> Any:
+        """Return the scored time in ``[0, time)``, for one time or an array."""
+        return self._integral(self._scored_curve, time)
+
+    def cumulative_queries(self, time: ArrayLike) -> Any:
+        """Return the number of queries in ``[0, time]``, for one time or an array."""
+        return self.recording.queries["time"].searchsorted(np.asarray(time), "right")
+
+    @cached_property
+    def mean_age(self) -> float:
+        """How long ago the live predictor's newest snapshot was taken, averaged over time.
+
+        An initial predictor counts its age from 0, and the cold start is left out.
+        """
+        deployments = self.recording.deployments
+        edges = np.concatenate(([self.cold_start], deployments["time"], [self.horizon]))
+        born = np.append(0.0, np.nan_to_num(deployments["snapshot_time"]))
+        ages = (edges[:-1] + edges[1:]) / 2 - born
+        warm = self.horizon - self.cold_start
+        return float((ages * np.diff(edges)).sum() / warm) if warm else math.nan
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        """The scored time spent in each pair of truth (rows) and prediction (columns)."""
+        return frames.confusion(self.recording.pieces)
+
+    @cached_property
+    def pieces(self) -> pd.DataFrame:
+        """The timeline: ``start``, ``end``, ``truth``, ``prediction``, ``loss``."""
+        return frames.frame(self.recording.pieces)
+
+    @cached_property
+    def wrong_intervals(self) -> pd.DataFrame:
+        """The longest intervals of positive loss: ``start``, ``end``, ``duration``, ``error``."""
+        return frames.wrong_intervals(self.recording.pieces)
+
+    @cached_property
+    def queries(self) -> pd.DataFrame:
+        """``time``, ``x`` (or one column a feature), ``y``, ``loss``, ``mistaken``, ``empty``."""
+        return frames.queries(self.recording.queries, self.feature_names)
+
+    @cached_property
+    def deployments(self) -> pd.DataFrame:
+        """Predictors that went live: ``time``, ``sent``, ``snapshot_time``, ``note``."""
+        return frames.frame(self.recording.deployments)
+
+    @cached_property
+    def work(self) -> pd.DataFrame:
+        """Stretches of waiting and computing: ``ready``, ``start``, ``end``, ``operations``."""
+        return frames.frame(self.recording.work)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the totals and settings as plain values."""
+        names = [each.name for each in fields(self) if each.name != "recorded"]
+        return {name: getattr(self, name) for name in ("error_rate", *names)}
+
+    def __str__(self) -> str:
+        return describe_run(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Run of {self.learner}: error {self.error:.6g} in {self.scored_time:.6g}, "
+            f"{self.query_count:,} queries, seed {self.seed}>"
+        )
+
+    @cached_property
+    def _error_curve(self) -> tuple[Floats, Floats]:
+        return self._curve(np.nan_to_num(self.recording.pieces["loss"]))
+
+    @cached_property
+    def _scored_curve(self) -> tuple[Floats, Floats]:
+        return self._curve(np.isfinite(self.recording.pieces["loss"]).astype(float))
+
+    def _curve(self, slopes: Floats) -> tuple[Floats, Floats]:
+        pieces = self.recording.pieces
+        return np.append(0.0, (slopes * (pieces["end"] - pieces["start"])).cumsum()), slopes
+
+    def _integral(self, curve: tuple[Floats, Floats], time: ArrayLike) -> Any:
+        totals, slopes = curve
+        starts = self.recording.pieces["start"]
+        clipped = np.clip(time, 0.0, self.horizon)
+        piece = starts.searchsorted(clipped, "right") - 1
+        return totals[piece] + slopes[piece] * (clipped - starts[piece])

@@ -1,0 +1,97 @@
+"""Results in words and aligned columns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sim.units import format_duration
+
+if TYPE_CHECKING:
+    from sim.results.comparison import Comparison
+    from sim.results.run import Run
+
+NOT_REPEATABLE = "Real computing time was charged, so this result is not repeatable."
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Lay out a table with its first column to the left and the others to the right."""
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in rows
+    )
+
+
+def format_rate(rate: float, loss: str) -> str:
+    if math.isnan(rate):
+        return "undefined"
+    return f"{100 * rate:.3g}%" if loss == "zero-one" else f"{rate:.4g}"
+
+
+def format_error(error: float, loss: str, unit: str | None) -> str:
+    """Write an error integral, which is a duration only under 0-1 loss."""
+    return format_duration(error, unit) if loss == "zero-one" else f"{error:,.6g}"
+
+
+def headline(run: Run) -> str:
+    """Answer the question in one sentence."""
+    if not run.scored_time:
+        return f"{run.learner}: no time was scored."
+    rate, scored = format_rate(run.error_rate, run.loss), format_duration(run.scored_time, run.unit)
+    if run.loss == "zero-one":
+        wrong = format_duration(run.error, run.unit)
+        return f"{run.learner} was wrong for {wrong} of {scored} ({rate})."
+    return f"{run.learner} had a mean {run.loss} loss of {rate} over {scored}."
+
+
+def describe_run(run: Run) -> str:
+    def span(time: float) -> str:
+        return format_duration(time, run.unit)
+
+    counts = {
+        "mistaken": run.mistaken_queries,
+        "empty": run.empty_queries,
+        "dropped while busy": run.dropped_snapshots,
+    }
+    queries = [f"{run.query_count:,}", *(f"{n:,} {kind}" for kind, n in counts.items() if n)]
+    unscored = run.horizon - run.scored_time
+    lines = {
+        "error": f"{run.error:,.10g}" + (" s" if (run.unit, run.loss) == ("s", "zero-one") else ""),
+        "queries": ", ".join(queries),
+        "unscored": unscored > 0 and span(unscored),
+        "cold start": run.cold_start and span(run.cold_start),
+        "computing": run.compute_time and span(run.compute_time),
+        "mean age": run.recorded and run.cold_start < run.horizon and span(run.mean_age),
+        "seed": f"{run.seed}" + (f", replicate {run.replicate}" if run.replicate else ""),
+    }
+    body = [f"  {name:<11} {text}" for name, text in lines.items() if text]
+    return "\n".join([headline(run), *body, *([] if run.repeatable else [NOT_REPEATABLE])])
+
+
+def describe_comparison(comparison: Comparison) -> str:
+    first = next(iter(comparison.values()))
+    zero_one = first.loss == "zero-one"
+    errors = ["time wrong", "share"] if zero_one else ["error", f"mean {first.loss} loss"]
+    rows = [["", *errors, "queries", "computing", "mean age"]]
+    for name, run in comparison.items():
+        score = comparison.scores[name]
+        warm = run.recorded and run.cold_start < run.horizon
+        rows.append(
+            [
+                name,
+                format_error(score["error"], run.loss, run.unit),
+                format_rate(score["error_rate"], run.loss),
+                f"{run.query_count:,}",
+                format_duration(run.compute_time, run.unit),
+                format_duration(run.mean_age, run.unit) if warm else "",
+            ]
+        )
+    notes = [f"One run each over {format_duration(first.horizon, first.unit)}, seed {first.seed}."]
+    if comparison.scored_from:
+        start = format_duration(comparison.scored_from, first.unit)
+        notes.append(f"All are scored from {start}, when the last got its first predictor.")
+    if not all(run.repeatable for run in comparison.values()):
+        notes.append(NOT_REPEATABLE)
+    return aligned(rows) + "\n\n" + " ".join(notes)

@@ -1,0 +1,118 @@
+"""When to query."""
+
+from collections.abc import Callable, Iterator
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.columns import Floats, block_sizes
+from sim.errors import InputError
+from sim.protocols import Adaptive, After, Immutable, Schedule, Snapshot
+from sim.units import Duration, duration, multiples, sorted_times
+
+__all__ = ["At", "Backoff", "Budget", "Periodic", "Poisson", "Uniform"]
+
+
+def _sums_of(draw_gaps: Callable[[int], Floats]) -> Iterator[Floats]:
+    last = 0.0
+    for size in block_sizes():
+        gaps = draw_gaps(size)
+        gaps[0] += last  # before the sum, so that no time depends on the block size
+        times = gaps.cumsum()
+        last = times[-1]
+        yield times
+
+
+class Uniform(Immutable):
+    """Waits a fresh uniform time in ``[0, delta]`` before each query."""
+
+    def __init__(self, delta: Duration) -> None:
+        self.delta = duration(delta, "Uniform's delta", positive=True)
+        self.mean_gap = self.delta / 2
+
+    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
+        return _sums_of(lambda size: self.delta * rng.random(size))
+
+
+class Poisson(Immutable):
+    """Queries at random, on average ``rate`` times per unit of time."""
+
+    def __init__(self, rate: float) -> None:
+        if isinstance(rate, str):
+            raise InputError(f"Poisson's rate is queries per unit of time (1 / gap), not {rate!r}.")
+        self.rate = duration(rate, "Poisson's rate", positive=True)
+        self.mean_gap = 1 / self.rate
+
+    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
+        return _sums_of(lambda size: rng.exponential(self.mean_gap, size))
+
+
+class Periodic(Immutable):
+    """Queries at ``phase + k * period``. ``phase="random"`` draws it from ``[0, period)``.
+
+    >>> next(Periodic(0.3).times(np.random.default_rng()))[:4].tolist()
+    [0.0, 0.3, 0.6, 0.9]
+    """
+
+    def __init__(self, period: Duration, phase: Duration | Literal["random"] = 0) -> None:
+        self.period = self.mean_gap = duration(period, "The period", positive=True)
+        self.phase = None if phase == "random" else duration(phase, "The phase")
+
+    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
+        phase = rng.uniform(0, self.period) if self.phase is None else self.phase
+        done = 0
+        for size in block_sizes():
+            yield multiples(self.period, done, size, phase)
+            done += size
+
+
+class At(Immutable):
+    """Queries at the given sorted times, which may repeat. ``At([])`` never queries."""
+
+    def __init__(self, times: ArrayLike) -> None:
+        self._times = sorted_times(np.array(times), "Query times")
+
+    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
+        yield self._times
+
+
+class Budget:
+    """Stops any schedule once it has made ``queries`` queries."""
+
+    def __init__(self, schedule: "Schedule | Adaptive | Budget", queries: int) -> None:
+        if not isinstance(queries, Integral) or queries < 0:
+            raise InputError(f"A budget is a whole number of queries, 0 or more; got {queries!r}.")
+        if isinstance(schedule, Budget):
+            schedule, queries = schedule.schedule, min(queries, schedule.queries)
+        self.schedule: Schedule | Adaptive = schedule
+        self.queries: int = int(queries)
+
+
+class Backoff:
+    """Looks again soon after a mistake, and ever later while the predictor is right.
+
+    The first query is at 0. A mistake sets the wait to ``shortest``, and each right answer
+    multiplies it by ``factor``, up to ``longest``. Waits run from the answer's arrival.
+    """
+
+    def __init__(self, shortest: Duration, longest: Duration, factor: float = 2.0) -> None:
+        self.shortest = duration(shortest, "The shortest wait", positive=True)
+        self.longest = duration(longest, "The longest wait", positive=True)
+        if self.longest < self.shortest or not factor >= 1:
+            raise InputError(
+                "Backoff needs shortest <= longest and a factor of at least 1; "
+                f"got {shortest}, {longest} and {factor}."
+            )
+        self.factor = factor
+        self._wait = self.shortest
+
+    def next_query(self, last: Snapshot | None, rng: np.random.Generator) -> After:
+        if last is None:
+            return After(0.0)
+        if last.loss > 0:
+            self._wait = self.shortest
+        elif last.loss == 0:  # NaN, from unscored time, says nothing either way
+            self._wait = min(self._wait * self.factor, self.longest)
+        return After(self._wait)
