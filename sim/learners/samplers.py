@@ -5,36 +5,41 @@ Both choose their own query times, so a scenario gives them no schedule.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sim.columns import Floats, block_sizes
 from sim.concepts import Concepts, Reveal
 from sim.concepts.domain import brief
 from sim.errors import InputError
 from sim.learners.version_space import SOA
-from sim.protocols import After, Snapshot, Timeline, Update
+from sim.protocols import Snapshot, Timeline, Update
 from sim.units import Duration, duration
 
 
 class UniformSampler(SOA):
-    """Algorithm 1: `SOA`, waiting a fresh Uniform[0, delta] time after each answer.
+    """Algorithm 1: `SOA`, waiting a fresh Uniform[0, delta] time after each query.
 
     Its expected error is at most ``delta * concepts.littlestone()`` on every realisable stream.
-    ``SOA(concepts)`` on the schedule ``Uniform(delta)`` is the same algorithm, and goes on
-    sampling while answers travel.
+    It gives the same runs as ``SOA(concepts)`` on the schedule ``Uniform(delta)``.
 
-    >>> from sim.concepts import Thresholds
-    >>> 0 <= UniformSampler(Thresholds(15), 2.0).next_query(None, np.random.default_rng()).wait < 2
-    True
+    >>> import sim
+    >>> learner = UniformSampler(sim.concepts.Table([[0, 0], [0, 1]]), delta=1.0)
+    >>> run = sim.Scenario(sim.Stream([0], [1], [1], horizon=40), learner).run(seed=1)
+    >>> run.error < 1, run.mistaken_queries
+    (True, 1)
     """
 
     def __init__(self, concepts: Concepts, delta: Duration, restart: bool = False) -> None:
         super().__init__(concepts, restart)
         self.delta = duration(delta, "delta", positive=True)
 
-    def next_query(self, last: Snapshot | None, rng: np.random.Generator) -> After:
-        return After(self.delta * rng.random())
+    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
+        times = np.zeros(1)
+        for size in block_sizes():
+            times = np.concatenate((times[-1:], self.delta * rng.random(size))).cumsum()[1:]
+            yield times
 
 
 class AdaptiveSampler:
