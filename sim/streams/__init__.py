@@ -1,6 +1,7 @@
 """Streams, the adversaries that make them, and logs read as streams."""
 
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
+from sim.streams.logs import Log, read_column, read_stream
 from sim.streams.stream import Adversary, Stream
 from sim.streams.switching import DriftingRegimes, Markov
 
@@ -8,9 +9,12 @@ __all__ = [
     "Adversary",
     "CoinCells",
     "DriftingRegimes",
+    "Log",
     "Markov",
     "SelfRevealing",
     "Stream",
     "TreeWalk",
     "coin_cell_bound",
+    "read_column",
+    "read_stream",
 ]

@@ -1,0 +1,52 @@
+"""The hour and the weekday as features. Segments are cut where these change, so they stay true."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from sim.columns import Floats
+from sim.errors import InputError
+from sim.streams.logs.clock import Times
+from sim.streams.logs.names import option
+from sim.streams.logs.segments import Segments
+
+MOST_HOURS = 2_000_000
+
+
+def with_calendar(
+    segments: Segments, per_second: int, times: Times, names: Sequence[str]
+) -> tuple[Segments, dict[str, Floats]]:
+    """Return the segments cut at each change of the named features, and those features."""
+    origin = times.origin()
+    if origin is None:
+        raise InputError(
+            f"The feature {names[0]!r} needs dates, but the times are {times.reading}. "
+            f"Name a column of dates in {option('time')}, or leave the feature out."
+        )
+    starts, rows = segments
+    hour = 3600 * per_second
+    if starts[-1] / hour > MOST_HOURS:
+        raise InputError(f"The feature {names[0]!r} is for logs of up to {MOST_HOURS:,} hours.")
+    since_1970, within = divmod(int(times.ticks.min()), times.per_second)
+    midnight = since_1970 - since_1970 % 86400
+    lead = (since_1970 - midnight) * per_second + within * per_second / times.per_second
+    # Every UTC offset is a whole number of quarter hours.
+    step = hour if times.zone is None else hour // 4
+    cuts = np.arange(1, (lead + starts[-1]) // step + 1) * step - lead
+    edges = np.sort(np.append(starts, cuts[cuts > 0]), kind="stable")
+    edges = edges[np.append(True, edges[1:] > edges[:-1])]
+    held = starts.searchsorted(edges, "right") - 1
+    seconds = midnight + ((edges + lead) // per_second).astype(np.int64)
+    if isinstance(times.zone, str):
+        local = pd.to_datetime(seconds, unit="s", utc=True).tz_convert(times.zone)
+        seconds = local.tz_localize(None).as_unit("s").to_numpy().view(np.int64)
+    elif isinstance(times.zone, np.ndarray):  # the last offset seen holds until the next row
+        last_row = np.maximum.accumulate(np.where(rows >= 0, np.arange(len(rows)), 0))
+        seconds += times.zone[rows[last_row]][held]
+    known = {"time-of-day": seconds // 3600 % 24, "weekday": (seconds // 86400 + 3) % 7}
+    keep = edges == starts[held]
+    for name in names:
+        keep[1:] |= np.diff(known[name]) != 0
+    features = {name: known[name][keep].astype(float) for name in names}
+    return Segments(edges[keep], rows[held[keep]]), features

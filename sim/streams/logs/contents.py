@@ -1,0 +1,67 @@
+"""The label and the features of each segment."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.columns import Array, Floats, Ints, column, find_missing, join
+from sim.errors import InputError
+from sim.streams.logs.names import option
+from sim.streams.logs.request import Request
+from sim.streams.logs.table import Table
+from sim.streams.logs.values import Role, read_values, with_missing
+
+
+def read_labels(table: Table, request: Request) -> Array:
+    """Return each row's label."""
+    if request.at_least is None:
+        role: Role = "text" if request.label in request.categorical else "label"
+        return read_values(table, request.label, request.missing, role)
+    amounts = read_values(table, request.label, request.missing, "number").astype(float)
+    return with_missing((amounts >= request.at_least).astype(np.int64), np.isnan(amounts))
+
+
+def segment_labels(labels: Array, rows: Ints, uncovered: Any) -> Array:
+    """Return each segment's label, where the row -1 has the label ``uncovered``."""
+    if uncovered is None:
+        return with_missing(labels[rows], rows < 0)
+    if labels.dtype.kind in "biuf" and isinstance(uncovered, str):
+        number = pd.to_numeric(uncovered, errors="coerce")
+        uncovered = {"true": True, "false": False}.get(uncovered.lower(), uncovered)
+        uncovered = number if number == number else uncovered
+    elif labels.dtype.kind in "UO":
+        uncovered = str(uncovered)
+    return join([labels, column([uncovered])])[rows]
+
+
+def segment_features(
+    table: Table, request: Request, rows: Ints, calendar: dict[str, Floats]
+) -> tuple[Array | None, dict[str, str]]:
+    """Return a row of features for each segment, and the kind of each feature."""
+    columns: dict[str, Array] = {}
+    for name in request.features:
+        if name in calendar:
+            columns[name] = calendar[name]
+            continue
+        role: Role = "text" if name in request.categorical else "feature"
+        values = read_values(table, name, request.missing, role)
+        if pd.isna(values).all():
+            raise InputError(f"The column {name!r} has no values: leave it out of the features.")
+        columns[name] = with_missing(values[rows], rows < 0)
+    if not columns:
+        return None, {}
+    kinds = {name: "text" if v.dtype.kind == "O" else "number" for name, v in columns.items()}
+    x = np.empty((len(rows), len(columns)), object if "text" in kinds.values() else float)
+    for at, (name, values) in enumerate(columns.items()):
+        x[:, at] = values
+        if (absent := find_missing(values)) is not None and (gaps := (absent & (rows >= 0)).sum()):
+            kinds[name] += f", {gaps:,} missing"
+    return x, kinds
+
+
+def refuse_unlabelled(table: Table, request: Request) -> InputError:
+    return InputError(
+        f"No time in {table.source} has a label in column {request.label!r}, so nothing could be "
+        f"scored. Check {option('label')} and {option('missing')}."
+    )

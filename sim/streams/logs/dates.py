@@ -1,0 +1,171 @@
+"""Dates and times of day written as text. One order of day and month serves the whole column."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sim.columns import Array, Ints, Mask
+from sim.errors import InputError
+from sim.streams.logs.clock import Column, Times
+from sim.streams.logs.names import option
+from sim.streams.logs.table import Cells, cast, distinct, first, matches, to_numpy
+
+_MICROS = 10**6
+_DAY = r"(?:\d{1,4}|[a-z]{3,9})[-/., ]+(?:\d{1,2}|[a-z]{3,9})[-/., ]+\d{1,4}|\d{8}|\d{4}-\d\d"
+_PARTS = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?:(?P<day>{_DAY})(?:[ T_:,]+|$))?(?P<clock>(?s:.*))$"
+)
+_ZONE = r"(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zh>[01]?\d):?(?P<zm>[0-5]\d)?)?"
+_CLOCK = (
+    r"(?i)^(?:(?P<h>\d{1,2})(?:\.0+|[: ](?P<m>[0-5]?\d)(?:[: ](?P<s>[0-5]?\d|60)"
+    rf"(?:[.,](?P<f>\d{{1,9}})\d*)?)?)?)?\s?(?P<half>[ap]m)? ?{_ZONE}$"
+)
+_COMPACT_CLOCK = r"^(\d\d)(\d\d)(\d\d)|^(\d\d?)\.(\d\d)\.(\d\d)"
+_ORDERS = {
+    "year first": ("%Y %m %d", "%Y %b %d", "%Y%m%d", "%Y %m"),
+    "day first": ("%d %m %Y", "%d %m %y"),
+    "month first": ("%m %d %Y", "%m %d %y"),
+    "month by name": ("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y"),
+}
+
+
+class AmbiguousDatesError(InputError):
+    """Every date fits both day first and month first."""
+
+
+def from_timestamps(cells: Cells, reading: str) -> Times:
+    per_second = 1000 ** ("s", "ms", "us", "ns").index(cells.type.unit)
+    return Times(to_numpy(cells.cast(pa.int64())), per_second, reading, True, cells.type.tz)
+
+
+def from_format(column: Column, pattern: str) -> Times:
+    """Read times by the user's ``strptime`` pattern."""
+    zoned = "%z" in pattern.lower()
+    try:
+        dates = pd.to_datetime(column.cells.to_pandas(), format=pattern, errors="coerce", utc=zoned)
+    except Exception as error:  # a repeated directive surfaces as an error of the re module
+        raise InputError(f"{option('time_format')} {pattern!r} is not valid: {error}") from error
+    # pandas takes these two words for the present, whatever the pattern.
+    bad = dates.isna().to_numpy() | to_numpy(pc.is_in(column.cells, pa.array(["now", "today"])))
+    if bad.any():
+        raise column.unreadable(first(bad), pattern)
+    times = from_timestamps(pa.array(dates), pattern)
+    if pattern.endswith("%z"):
+        endings, rows = distinct(pc.utf8_slice_codeunits(column.cells, -6))
+        times.zone = _ahead(pc.extract_regex(endings, _ZONE + "$"))[rows]
+    return times
+
+
+def from_text(column: Column, day_first: bool | None) -> Times:
+    """Read times with no pattern given."""
+    text = column.cells
+    zone = "UTC" if pc.all(pc.ends_with(text, "Z")).as_py() else None
+    if (stamps := cast(text, pa.timestamp("us", zone))) is not None:
+        return from_timestamps(stamps, "year first")
+    parts = pc.extract_regex(text, _PARTS)
+    days, day_rows = distinct(parts.field("day"))
+    clocks, clock_rows = distinct(parts.field("clock"))
+    dated = days.to_pylist() != [""]
+    nanos, ahead, zoned, readable = _clocks(clocks, dated)
+    readable = readable[clock_rows] & (to_numpy(pc.not_equal(days, ""))[day_rows] == dated)
+    if not readable.all():
+        raise column.unreadable(first(~readable))
+    if zoned.any() and not zoned.all():
+        raise column.refuse(
+            first(zoned[clock_rows] != zoned[clock_rows[0]]),
+            "cannot be compared with the first, as only one of them has a UTC offset. "
+            "Write an offset on every time or on none.",
+        )
+    per_second = 10**9 if (nanos % 1000).any() else _MICROS
+    ticks = ((nanos - ahead * 10**9) // (10**9 // per_second))[clock_rows]
+    if not dated:
+        backwards = np.diff(ticks[: len(column.table)]) < 0
+        if backwards.any():
+            raise column.refuse(
+                first(backwards) + 1,
+                "has no date and is earlier than the one before. "
+                f"Name the date's column as well, first, in {option('time')}.",
+            )
+        return Times(ticks, per_second, "hours and minutes with no date")
+    seconds, order = _midnights(column, days, day_rows, day_first)
+    if np.abs(seconds).max() > 2**63 // per_second - 10**6:  # too far from 1970 for nanoseconds
+        ticks, per_second = ticks // 1000, _MICROS
+    ticks += (seconds * per_second)[day_rows]
+    return Times(ticks, per_second, order, True, ahead[clock_rows] if zoned.any() else None)
+
+
+def _field(parts: Cells, name: str) -> Ints:
+    digits = pc.utf8_lpad(pc.struct_field(parts, name).fill_null(""), 1, "0")
+    return to_numpy(digits.cast(pa.int64()))
+
+
+def _is(parts: Cells, name: str, pattern: str) -> Mask:
+    return matches(pc.struct_field(parts, name).fill_null(""), pattern)
+
+
+def _ahead(parts: Cells) -> Ints:
+    seconds = _field(parts, "zh") * 3600 + _field(parts, "zm") * 60
+    return np.where(_is(parts, "sign", "-"), -seconds, seconds)
+
+
+def _clocks(clocks: Cells, dated: bool) -> tuple[Ints, Ints, Mask, Mask]:
+    """Return nanoseconds since midnight, seconds ahead of UTC, which say so, and which are valid."""
+    clocks = pc.replace_substring_regex(clocks, _COMPACT_CLOCK, r"\1\4:\2\5:\3\6")
+    parts = pc.extract_regex(pc.replace_substring(clocks, "\u202f", " "), _CLOCK)
+    hours, half = _field(parts, "h"), _is(parts, "half", ".+")
+    valid = to_numpy(parts.is_valid()) & ~(half & (hours > 12))
+    hours = np.where(half, hours % 12 + 12 * _is(parts, "half", "pm"), hours)
+    fraction = pc.utf8_rpad(pc.struct_field(parts, "f").fill_null(""), 9, "0").cast(pa.int64())
+    seconds = hours * 3600 + _field(parts, "m") * 60 + _field(parts, "s")
+    valid &= seconds <= 86400 if dated else _is(parts, "m", ".+")
+    zoned = _is(parts, "utc", ".+") | _is(parts, "sign", ".+")
+    return seconds * 10**9 + to_numpy(fraction), _ahead(parts), zoned, valid
+
+
+def _midnights(column: Column, days: Cells, rows: Ints, day_first: bool | None) -> tuple[Ints, str]:
+    """Return the seconds from 1970 to each of the different days, and the order they are in."""
+    days = pc.replace_substring_regex(days, r"[-/., ]+", " ")
+    text = pc.replace_substring_regex(days, r"([A-Za-z]{3})[A-Za-z]*", r"\1").to_pylist()
+    ruled_out = {True: "month first", False: "day first", None: None}[day_first]
+    readings = {}
+    for order, patterns in _ORDERS.items():
+        if order != ruled_out:
+            readings[order] = _parse(text, patterns)
+    order = max(readings, key=lambda order: int((~np.isnat(readings[order]))[rows].sum()))
+    dates = readings[order]
+    if np.isnat(dates).any():
+        at = first(np.isnat(dates)[rows])
+        if np.isnat(dates).all() and day_first is None:
+            raise column.unreadable(at)
+        expected = "in the order that day_first gives" if np.isnat(dates).all() else f"with {order}"
+        raise column.refuse(
+            at, f"is no date {expected}. Correct it or set {option('time_format')}."
+        )
+    if day_first is None and order in ("day first", "month first"):
+        _refuse_rivals(column, dates, rows, readings["month first"], text)
+    return dates.astype(np.int64), order
+
+
+def _parse(days: list[str], patterns: tuple[str, ...]) -> Array:
+    """Return the dates by the pattern that fits most, with NaT for the rest."""
+    tries = (pd.to_datetime(days, format=pattern, errors="coerce") for pattern in patterns)
+    return max(tries, key=lambda dates: dates.notna().sum()).to_numpy("datetime64[s]")
+
+
+def _refuse_rivals(
+    column: Column, dates: Array, rows: Ints, month_first: Array, text: list[str]
+) -> None:
+    options = "day_first=True or False (--day-first or --month-first)"
+    if not np.isnat(month_first).any() and (month_first != dates).any():
+        problem = (
+            "may have the day or the month first, and so may every other. "
+            f"Set {options}, or {option('time_format')}."
+        )
+        raise AmbiguousDatesError(column.refuse(first((month_first != dates)[rows]), problem))
+    year_first = _parse(text, ("%y %m %d",))
+    if not np.isnat(year_first).any() and np.ptp(year_first) < np.ptp(dates):
+        raise column.refuse(
+            0, f"may have the year first or last. Set {option('time_format')}, or {options}."
+        )

@@ -1,0 +1,147 @@
+"""Where the table starts in a text file, and what separates its columns."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from sim.errors import InputError, unknown
+from sim.streams.logs.names import NO_HEADER, key
+
+SAMPLE_ROWS = 40
+"""The rows under the header that are looked at to learn the layout."""
+
+# Commas come late, as they may be decimal marks. Longer entries are patterns that line columns up.
+_SEPARATORS = ("\t", ";", "|", ",", r"[ \t]{2,}|\t", r"[ \t]+")
+_RULE = re.compile(r"(?=.*(?:--|==))[-=+|:,; \t]+")
+_DATA = re.compile(r"[-+]?[.,]?\d[\d.,:/ TZ+-]*(?:e[-+]?\d+)?", re.IGNORECASE)
+
+
+class Layout(NamedTuple):
+    separator: str
+    header: list[str]
+    skip: int
+    """The lines above the first row of data."""
+    sample: list[list[str]]
+    numbered: bool
+    """Whether rows start with a number that the header does not name."""
+
+
+def align(text: str, separator: str) -> str:
+    """Put one tab for each stretch of padding outside quotes."""
+    if '"' not in text:
+        return re.sub(separator, "\t", "\n".join(map(str.strip, text.split("\n"))))
+    text = re.sub(r"(?m)^[ \t]+|(?<![ \t])[ \t]+$", "", text)
+    return re.sub(rf'("[^"\n]*")|{separator}', lambda found: found[1] or "\t", text)
+
+
+def split(line: str, separator: str) -> list[str]:
+    if len(separator) > 1:
+        line, separator = align(line, separator), "\t"
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def find_layout(lines: list[str], source: str, names: Sequence[str], header: bool | None) -> Layout:
+    """Return the layout of a file that starts with these lines."""
+    words = [name for name in names if not name.isdecimal()]
+    if words and header is False:
+        raise InputError(
+            f"With {NO_HEADER}, columns are numbered from 0: give a number, not {words[0]!r}."
+        )
+    separator, top = _named_row(lines, source, words) if words else _first_full_row(lines)
+    cells = split(lines[top].lstrip("# "), separator)
+    if not words:
+        values = [cell for cell in cells if _DATA.fullmatch(cell)]
+        if header and values and values != [str(at) for at in range(len(values))]:
+            raise InputError(
+                f"{source}, line {top + 1}: {values[0]!r} is a value, not the name of a column. "
+                f"If the file has no header, set {NO_HEADER}."
+            )
+        if header is False or (header is None and values):
+            rows = _sample(lines[top:], separator)
+            return Layout(
+                separator, [str(at) for at in range(max(map(len, rows)))], top, rows, False
+            )
+    skip = top + 1
+    ruled = skip < len(lines) and bool(_RULE.fullmatch(lines[skip]))
+    skip += ruled
+    rows = _sample(lines[skip:], separator)
+    if separator == "\t" and _padded_with_tabs(cells, rows, ruled):
+        separator = r" *\t[ \t]*"
+        cells, rows = split(lines[top], separator), _sample(lines[skip:], separator)
+    quoted = skip < len(lines) and lines[skip].startswith('"')
+    return Layout(separator, cells, skip, rows, _numbered(cells, rows, quoted))
+
+
+def _sample(lines: list[str], separator: str) -> list[list[str]]:
+    text = "\n".join(lines[:SAMPLE_ROWS])
+    if len(separator) > 1:
+        text, separator = align(text, separator), "\t"
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    return [row for row in ([cell.strip() for cell in row] for row in rows) if any(row)]
+
+
+def _named_row(lines: list[str], source: str, names: Sequence[str]) -> tuple[str, int]:
+    """Return the separator and place of the first line that holds every name."""
+    wanted = set(map(key, names))
+    nearest: list[str] = []
+    most = 0
+    for at, line in enumerate(lines):
+        if not any(name in key(line) for name in wanted):
+            continue
+        for separator in _SEPARATORS:
+            cells = split(line.lstrip("# "), separator)
+            found = len(wanted.intersection(map(key, cells)))
+            if found == len(wanted):
+                return separator, at
+            if found > most:
+                nearest, most = cells, found
+    if not nearest:
+        separator, at = _first_full_row(lines)
+        nearest = split(lines[at], separator)
+    absent = next(name for name in names if key(name) not in map(key, nearest))
+    if not most and any(map(_DATA.fullmatch, nearest)):
+        raise InputError(
+            f"There is no column {absent!r}: {source} seems to have no header. "
+            f"Set {NO_HEADER} and give columns by number, from 0."
+        )
+    raise unknown("column", absent, filter(None, nearest))
+
+
+def _first_full_row(lines: list[str]) -> tuple[str, int]:
+    """Return the separator that splits most lines alike, and the first line of the table."""
+    filled = [at for at, line in enumerate(lines) if line.strip(" \t,;") and line[0] != "#"]
+    filled = filled[: 2 * SAMPLE_ROWS] or [0]
+    for separator in _SEPARATORS:
+        rows = [split(lines[at], separator) for at in filled]
+        width, count = Counter(map(len, reversed(rows))).most_common(1)[0]
+        if width > 1 and 2 * count > len(rows):
+            # Only a title is passed over: a short row that starts with a value is data.
+            return separator, next(
+                at
+                for at, row in zip(filled, rows, strict=True)
+                if sum(map(bool, row)) > 1 or len(row) == width == 2 or _DATA.fullmatch(row[0])
+                if len(row) >= width - 1 or _DATA.fullmatch(row[0])
+            )
+    return "\t", filled[0]
+
+
+def _padded_with_tabs(header: list[str], rows: list[list[str]], ruled: bool) -> bool:
+    """Tell tabs that line columns up from tabs around empty cells."""
+    if not any("\t\t" in "\t".join(row).rstrip() for row in [header, *rows]):
+        return False
+    filled = {sum(map(bool, row)) for row in [header, *rows]}
+    too_wide = any(any(row[len(header) :]) for row in rows)
+    uneven = any(len(row) != len(header) for row in rows)
+    return (ruled and too_wide) or (len(filled) == 1 and (ruled or uneven))
+
+
+def _numbered(header: list[str], rows: list[list[str]], quoted: bool) -> bool:
+    if not all(len(row) == len(header) + 1 and row[0].isdecimal() for row in rows):
+        return False
+    counting = all(int(b[0]) == int(a[0]) + 1 < 10**8 for a, b in pairwise(rows))
+    return (counting or quoted) and any(row[-1] for row in rows)

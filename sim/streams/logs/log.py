@@ -1,0 +1,114 @@
+"""A stream that was read from a log, and the account of how it was read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sim.columns import Array, Floats
+from sim.streams.stream import Stream
+from sim.units import format_duration
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What was read and decided. Times are in seconds, and every field is fit for JSON."""
+
+    source: str
+    rows: int
+    """The rows used, before equal times are merged."""
+    filtered_rows: int
+    """The rows that ``where`` left out."""
+    unsorted_rows: int
+    """The rows with an earlier time than the row above."""
+    duplicates: int
+    """The rows that a later row with the same time replaces."""
+    conflicts: int
+    """The duplicates whose label differs from the next at that time."""
+    start: str | None
+    span: float
+    time_reading: str
+    label: str
+    labels: dict[str, float]
+    """For classes, the share of scored time of each of the most common."""
+    label_count: int | None
+    label_range: list[float] | None
+    """For measurements, the least and the greatest."""
+    default_loss: str
+    features: dict[str, str]
+    max_gap: float | None
+    holding: str
+    """How long a row holds, and why."""
+    unscored: dict[str, float]
+    """Unscored time by its reason: ``"outage"``, ``"uncovered"`` or ``"missing label"``."""
+    notes: list[str]
+
+    @property
+    def scored_time(self) -> float:
+        return self.span - sum(self.unscored.values())
+
+    def __str__(self) -> str:
+        counts = {
+            "left out by the filter": self.filtered_rows,
+            "out of order": self.unsorted_rows,
+            "replaced by a later row with the same time": self.duplicates,
+            "of those with another label": self.conflicts,
+        }
+        rows = [f"{self.rows:,} from {self.source}"]
+        rows += [f"{count:,} {what}" for what, count in counts.items() if count]
+        start = f" from {self.start}" if self.start else ""
+        unscored = [
+            f"{why} {format_duration(time)} ({_percent(time / self.span)})"
+            for why, time in self.unscored.items()
+        ]
+        lines = [
+            ("Rows", "; ".join(rows)),
+            ("Span", f"{format_duration(self.span)}{start} (times read as: {self.time_reading})"),
+            ("Label", f"{self.label}: {self._labels()}"),
+            ("Features", ", ".join(f"{name} ({kind})" for name, kind in self.features.items())),
+            ("Holding", self.holding),
+            ("Unscored", ", ".join(unscored) or "none"),
+            *(("Note", note) for note in self.notes),
+        ]
+        return "\n".join(f"{title:<9}{_printable(text)}" for title, text in lines if text)
+
+    def _labels(self) -> str:
+        if self.label_range is not None:
+            return "measurements from {:.6g} to {:.6g}".format(*self.label_range)
+        shares = [f"{label} ({_percent(share)})" for label, share in self.labels.items()]
+        more = (self.label_count or 0) - len(shares)
+        return "classes " + ", ".join(shares) + (f" and {more:,} more" if more else "")
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+
+
+def _printable(text: str) -> str:
+    """Keep a file's line breaks and terminal codes from acting on the screen."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+class Log(Stream):
+    """The stream that ``read_stream`` returns, with a ``summary`` of how it was read."""
+
+    def __init__(
+        self,
+        starts: Floats,
+        x: Array | None,
+        y: Array,
+        *,
+        origin: datetime | None,
+        feature_names: Sequence[str] | None,
+        summary: Summary,
+    ) -> None:
+        super().__init__(starts, x, y, summary.span, origin=origin, feature_names=feature_names)
+        self.summary = summary
+
+    @property
+    def default_loss(self) -> str:
+        """``"absolute"`` if the labels are measurements, and ``"zero-one"`` if they are classes.
+
+        Numbers are measurements if any has a fraction, if they take more than ten values, or if
+        they take more than five and there are fewer than two rows to a value.
+        """
+        return self.summary.default_loss

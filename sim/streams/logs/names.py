@@ -1,0 +1,53 @@
+"""Names of columns as users type them, and names of options as messages give them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from sim.errors import InputError, unknown
+
+NO_HEADER = "header=False (--no-header)"
+
+
+def option(name: str, value: str | None = None) -> str:
+    """Name an option for users of both Python and the command.
+
+    >>> option("time_format", "ms")
+    "time_format='ms' (--time-format ms)"
+    """
+    flag = "--" + name.replace("_", "-")
+    if value is None:
+        return f"{name} ({flag})"
+    return f"{name}={value!r} ({flag} {value if value.isalnum() else repr(value)})"
+
+
+def key(name: str) -> str:
+    """Return what is left of a name without letter case, spaces, ``_`` and ``-``."""
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_column(name: str, header: Sequence[str]) -> int | None:
+    """Return the place of the column with this name or, failing that, with this number."""
+    places = [at for at, cell in enumerate(header) if cell == name]
+    places = places or [at for at, cell in enumerate(header) if key(cell) == key(name)]
+    if len(places) > 1:
+        raise InputError(
+            f"Several columns are named {name!r}. Give the number of the one you mean, "
+            f"counted from 0: {' or '.join(map(str, places))}."
+        )
+    if places:
+        return places[0]
+    return int(name) if name.isdecimal() and int(name) < len(header) else None
+
+
+def find_columns(
+    names: Sequence[str], optional: Sequence[str], header: Sequence[str]
+) -> dict[str, int]:
+    """Return the place of each named column, or of every column if none is named."""
+    if not names:
+        return {cell or str(at): at for at, cell in enumerate(header)}
+    places = {name: find_column(name, header) for name in (*names, *optional)}
+    for name in names:
+        if places[name] is None:
+            raise unknown("column", name, filter(None, header))
+    return {name: at for name, at in places.items() if at is not None}

@@ -1,0 +1,148 @@
+"""The two ways in: a log as a stream, and one column as an array."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from sim.columns import Array
+from sim.errors import InputError
+from sim.streams.logs.log import Log
+from sim.streams.logs.request import (
+    CALENDAR,
+    Request,
+    filters,
+    gap_limit,
+    one_label,
+    several,
+    threshold,
+)
+from sim.units import Duration
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+Names: TypeAlias = str | int | Iterable[str | int]
+
+
+def read_stream(
+    source: Source,
+    *,
+    time: Names,
+    label: str | int,
+    features: Names = (),
+    time_format: str | None = None,
+    end: Names | None = None,
+    missing: Any = (),
+    where: Mapping[Any, Any] | None = None,
+    max_gap: Duration | None = "auto",
+    header: bool = True,
+    uncovered: Any = None,
+    at_least: float | str | None = None,
+    day_first: bool | None = None,
+    sheet: str | int | None = None,
+    categorical: Names = (),
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Log:
+    """Read a time-stamped log as a stream whose clock is seconds since its first row.
+
+    Rows are sorted by time, the last of equal times wins, and the last time is the horizon.
+
+    Parameters
+    ----------
+    source
+        A pandas data frame, or the path of a local text, Parquet or Excel file.
+    time, label, features
+        Columns, by name or by number from 0. ``time`` may be a date and a time of day.
+        ``features`` may include ``"time-of-day"`` (the hour, 0 to 23) and ``"weekday"``
+        (Monday is 0), which keep changing while a row holds.
+    time_format
+        A ``strptime`` pattern for the time columns joined by a space, or the unit of numeric
+        times: ``"s"``, ``"ms"``, ``"us"``, ``"ns"``, ``"min"``, ``"h"``, ``"d"`` or ``"excel"``.
+    end, uncovered
+        The column where each row's interval ends, and the label of time that none covers,
+        which is otherwise unscored.
+    missing
+        Codes that stand for no value. Time with no label is unscored.
+    where
+        ``{column: value or values}``: the rows to keep.
+    max_gap
+        The longest that a row holds; the rest of a gap is unscored. ``"auto"`` is five median
+        gaps in a log with a steady rate, and no limit in any other.
+    header
+        Whether a row names the columns.
+    at_least
+        Makes the label 1 where its column is at least this, and 0 elsewhere.
+    day_first, decimal, encoding, sheet
+        Settle what the file leaves open.
+    categorical
+        Columns to keep as text even if they look like numbers.
+
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"at": ["2025-03-01 08:00", "2025-03-01 08:45", "2025-03-01 09:00"]})
+    >>> log = read_stream(rows.assign(door=["shut", "open", "shut"]), time="at", label="door")
+    >>> log.starts.tolist(), log.y.tolist(), log.horizon
+    ([0.0, 2700.0], ['shut', 'open'], 3600.0)
+    """
+    request = Request(
+        time=several(time),
+        label=one_label(label),
+        features=several(features),
+        end=several(end),
+        time_format=time_format or None,
+        day_first=day_first,
+        missing=several(missing),
+        where=filters(where),
+        max_gap=gap_limit(max_gap),
+        uncovered=uncovered,
+        at_least=threshold(at_least),
+        categorical=several(categorical),
+    )
+    from sim.streams.logs.assemble import assemble
+    from sim.streams.logs.sources import read_table
+
+    table = read_table(
+        source,
+        request.columns,
+        optional=[name for name in request.features if name in CALENDAR],
+        header=bool(header),
+        sheet=sheet,
+        encoding=encoding,
+        decimal=decimal,
+    )
+    return assemble(table, request)
+
+
+def read_column(
+    source: Source,
+    column: str | int | None = None,
+    *,
+    header: bool | None = None,
+    missing: Any = (),
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Array:
+    """Read one column of any file that ``read_stream`` reads, as numbers or as text.
+
+    A file with one column needs no ``column``. Unless ``header`` says otherwise, a first row with
+    no number in it is the header. Missing values are NaN or ``None``.
+
+    >>> import pandas as pd
+    >>> read_column(pd.DataFrame({"wait": ["1,5", "12,25"]})).tolist()
+    [1.5, 12.25]
+    """
+    from sim.streams.logs.sources import read_table
+    from sim.streams.logs.values import read_values
+
+    table = read_table(
+        source, several(column), header=header, sheet=sheet, encoding=encoding, decimal=decimal
+    )
+    if len(table.columns) > 1:
+        raise InputError(
+            f"{table.source} has several columns. Name one of: {', '.join(table.columns)}."
+        )
+    return read_values(table, next(iter(table.columns)), several(missing))

@@ -1,0 +1,90 @@
+"""The options of ``read_stream``, checked and in one form, before any file is opened."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sim.errors import InputError
+from sim.streams.logs.names import option
+from sim.units import duration
+
+CALENDAR = ("time-of-day", "weekday")
+
+
+@dataclass(frozen=True)
+class Request:
+    time: list[str]
+    label: str
+    features: list[str]
+    end: list[str]
+    time_format: str | None
+    day_first: bool | None
+    missing: list[str]
+    where: dict[str, list[str]]
+    max_gap: float | Literal["auto"] | None
+    uncovered: Any
+    at_least: float | None
+    categorical: list[str]
+
+    def __post_init__(self) -> None:
+        if not self.time:
+            raise InputError(f"Name the column of times in {option('time')}.")
+        if self.day_first not in (None, True, False):
+            raise InputError(f"day_first must be True, False or None, not {self.day_first!r}.")
+        if self.uncovered is not None and not self.end:
+            raise InputError(
+                f"{option('uncovered')} labels the time between intervals, "
+                f"so it needs the column where they end: set {option('end')}."
+            )
+        if self.end and self.max_gap not in ("auto", None):
+            raise InputError(
+                f"Intervals hold until their {option('end')}: leave out {option('max_gap')}."
+            )
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the file must have."""
+        features = [name for name in self.features if name not in CALENDAR]
+        named = [*self.time, *self.end, self.label, *features, *self.where, *self.categorical]
+        return list(dict.fromkeys(named))
+
+
+def several(given: Any) -> list[str]:
+    """Return none, one or several names or values as text, each once."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [] if given is None else [given]
+    return list(dict.fromkeys(str(item).strip() for item in given))
+
+
+def one_label(given: Any) -> str:
+    names = several(given)
+    if len(names) != 1:
+        raise InputError(f"{option('label')} must name one column, not {given!r}.")
+    return names[0]
+
+
+def filters(where: Any) -> dict[str, list[str]]:
+    if where and not isinstance(where, Mapping):
+        raise InputError(f"where must map columns to values, as in {{'room': 'A'}}; got {where!r}.")
+    return {str(name).strip(): several(values) for name, values in (where or {}).items()}
+
+
+def gap_limit(given: Any) -> float | Literal["auto"] | None:
+    word = given.strip().lower() if isinstance(given, str) else given
+    if word == "auto":
+        return "auto"
+    if word is None or word in ("none", math.inf):
+        return None
+    return duration(given, f"{option('max_gap')}, if not auto or none,", positive=True)
+
+
+def threshold(given: Any) -> float | None:
+    if given is None:
+        return None
+    try:
+        if math.isfinite(value := float(given)):
+            return value
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{option('at_least')} must be a finite number, not {given!r}.")

@@ -1,0 +1,78 @@
+"""Named columns that remember where in the file each row was."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sim.columns import Array, Ints, Mask
+from sim.errors import InputError
+
+Cells: TypeAlias = Any
+"""A PyArrow array. Text is trimmed, and an empty cell is ``""``."""
+
+
+@dataclass
+class Table:
+    """Columns under the names that the user gave them."""
+
+    source: str
+    columns: dict[str, Cells]
+    lines: Ints
+    line_word: str = "line"
+    decimal: str | None = None
+    """The decimal mark, if the user or the kind of file fixes it."""
+    usual_decimal: str | None = "."
+    """The mark that the file's other numbers suggest, if they suggest one."""
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def keep(self, rows: Mask) -> "Table":
+        columns = {name: cells.filter(rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def refuse(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, {self.line_word} {self.lines[row]}: {problem}")
+
+
+def is_text(cells: Cells) -> bool:
+    return bool(pa.types.is_large_string(cells.type))
+
+
+def as_text(cells: Cells) -> Cells:
+    """Return any column as trimmed text."""
+    text = pc.utf8_trim(cells.cast(pa.large_string()), " \t\r\n\0\xa0\u3000\ufeff")
+    return text.fill_null("") if text.null_count else text
+
+
+def to_numpy(cells: Cells) -> Array:
+    array: Array = cells.to_numpy(zero_copy_only=False)
+    return array
+
+
+def matches(text: Cells, pattern: str) -> Mask:
+    """Return where the whole of the text fits the pattern, in any letter case."""
+    return to_numpy(pc.match_substring_regex(text, f"(?i)^(?:{pattern})$"))
+
+
+def distinct(cells: Cells) -> tuple[Cells, Ints]:
+    """Return the different values and each row's place among them: logs repeat themselves."""
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    return encoded.dictionary, to_numpy(encoded.indices)
+
+
+def cast(cells: Cells, kind: Any) -> Cells | None:
+    """Return the cells as another type, or ``None`` if one does not fit."""
+    try:
+        cells[:: max(1, len(cells) // 64)].cast(kind)  # a cast that fails on every row is slow
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def first(mask: Mask) -> int:
+    return int(np.argmax(mask))

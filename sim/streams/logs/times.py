@@ -1,0 +1,155 @@
+"""Columns of times as whole numbers of ticks, so that subtracting the origin loses nothing."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sim.errors import InputError
+from sim.streams.logs.clock import Column, Times
+from sim.streams.logs.dates import from_format, from_text, from_timestamps
+from sim.streams.logs.names import option
+from sim.streams.logs.numbers import plain_numbers, respell
+from sim.streams.logs.table import Cells, Table, as_text, distinct, first, is_text, to_numpy
+
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_SECONDS = {"min": 60, "h": 3600, "d": 86400, "excel": 86400}
+_UNIT_NAMES = {
+    **dict.fromkeys(("", "seconds", "%s"), "s"),
+    "milliseconds": "ms",
+    "microseconds": "us",
+    "nanoseconds": "ns",
+    "minutes": "min",
+    "hours": "h",
+    "days": "d",
+}
+_COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_EXCEL_1970, _EXCEL_2000, _EXCEL_2050 = 25569, 36526, 54789
+_FIRST_EPOCH, _LAST_EPOCH = 10**8, 10**11  # seconds: the years 1973 and 5138
+
+
+def read_times(
+    table: Table, groups: Sequence[Sequence[str]], time_format: str | None, day_first: bool | None
+) -> Times:
+    """Read each group of columns as one time, all by the same rule, one group after another."""
+    parts = [_joined([table.columns[name] for name in group]) for group in groups]
+    if len({part.type for part in parts}) > 1:
+        parts = [as_text(part) for part in parts]
+    column = Column(pa.concat_arrays(parts) if len(parts) > 1 else parts[0], table)
+    cells = column.cells
+    if cells.null_count:
+        raise column.unreadable(first(to_numpy(cells.is_null())))
+    if pa.types.is_timestamp(cells.type):
+        return from_timestamps(cells, "dates")
+    if pa.types.is_duration(cells.type):
+        return Times(to_numpy(cells.cast(pa.int64())), _PER_SECOND[cells.type.unit], "durations")
+    if time_format is not None and "%" in time_format and time_format != "%s":
+        return from_format(Column(as_text(cells), table), time_format)
+    if time_format is not None and time_format.lower() not in ("iso", "iso8601"):
+        return _from_numbers(column, _unit(time_format))
+    start = pd.Series(as_text(cells[:9]).to_pylist())
+    if len(groups[0]) == 1 and start.str.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?").mean() > 0.5:
+        return _from_numbers(column, None)
+    return from_text(Column(cells if is_text(cells) else as_text(cells), table), day_first)
+
+
+def _joined(columns: list[Cells]) -> Cells:
+    if len(columns) == 1:
+        return columns[0]
+    texts = []
+    for at, cells in enumerate(columns):
+        if pa.types.is_duration(cells.type):
+            cells = cells.cast(pa.duration("us")).cast(pa.int64()).cast(pa.time64("us"))
+        text = cells if is_text(cells) else as_text(cells)
+        if at == 0 and "00:00:00" in text[0].as_py():  # a date that was stored with its midnight
+            text = pc.replace_substring_regex(text, r"[ T]00:00:00(\.0+)?$", "")
+        texts.append(pc.if_else(pc.equal(text, ""), "?", text))
+    return pc.binary_join_element_wise(*texts, pa.scalar(" ", pa.large_string()))
+
+
+def _unit(time_format: str) -> str | None:
+    name = time_format.lower().removeprefix("epoch").removeprefix("unix").strip(" -_")
+    unit = _UNIT_NAMES.get(name, name)
+    if unit not in _PER_SECOND | _SECONDS:
+        raise InputError(
+            f"{option('time_format')} must be a pattern such as '%d/%m/%Y %H:%M', or the unit of "
+            f"numeric times: {', '.join(_PER_SECOND | _SECONDS)}. Got {time_format!r}."
+        )
+    return unit if name else None
+
+
+def _from_numbers(column: Column, unit: str | None) -> Times:
+    ticks, scale = _exact(column)
+    low, high = int(ticks.min()) / scale, int(ticks.max()) / scale
+    if unit is None:
+        if dates := _compact_dates(column, ticks, scale):
+            return dates
+        if low >= _EXCEL_2000 and high < _EXCEL_2050:
+            raise column.refuse(
+                0,
+                f"may be a spreadsheet's date or a number of seconds. Set "
+                f"{option('time_format', 'excel')} or {option('time_format', 's')}.",
+            )
+        unit = next((u for u, count in _PER_SECOND.items() if high < _LAST_EPOCH * count), "ns")
+        if unit != "s" and low < _FIRST_EPOCH * _PER_SECOND[unit]:
+            raise column.refuse(
+                int(ticks.argmin()),
+                f"is far smaller than other times, which look like epoch {unit}. Correct it, "
+                f"or give the unit in {option('time_format')}.",
+            )
+    if unit == "excel":
+        seconds = (ticks / scale - _EXCEL_1970) * 86400
+        # Serial numbers are rounded, so fractions of a second count only if rows differ by them.
+        fine = len(pd.unique(seconds.round())) < len(pd.unique(ticks))
+        millis = seconds.round(3 * fine) * 1000
+        return Times(millis.round().astype(np.int64), 1000, "spreadsheet dates", dated=True)
+    if unit in _SECONDS:
+        return Times(ticks, scale, f"numbers in {unit}", stretch=_SECONDS[unit])
+    count = _PER_SECOND[unit]
+    dated = _FIRST_EPOCH * count <= low and high < _LAST_EPOCH * count
+    reading = f"epoch {unit}" if dated else f"numbers in {unit}"
+    return Times(ticks, scale * count, reading, dated=dated, zone=0 if dated else None)
+
+
+def _exact(column: Column) -> tuple[Any, int]:
+    """Return the numbers times a power of ten, as integers, and that power."""
+    cells = column.cells
+    numbers = plain_numbers(cells, column.table) if is_text(cells) else cells
+    if numbers is None:
+        values, rows = distinct(cells)
+        plain, numeric = respell(values, rows[: len(column.table)], column.table, "time")
+        if not numeric.all():
+            raise column.unreadable(first(~numeric[rows]))
+        cells = plain.take(rows)
+        numbers = cells.cast(pa.float64())
+    values = to_numpy(numbers)
+    if not (np.abs(values) < 2**62).all():
+        raise column.unreadable(first(~(np.abs(values) < 2**62)))
+    if values.dtype.kind != "f":
+        return values.astype(np.int64), 1
+    places = min(18, int(math.log10(2**62 / max(np.abs(values).max(), 1))))
+    text = cells if is_text(cells) else cells.cast(pa.string())
+    if pc.max(pc.binary_length(text)).as_py() > 30:  # more digits than a decimal holds
+        text = numbers.cast(pa.string())
+    text = pc.if_else(np.abs(values) < 10.0**-places, "0", text)
+    decimals = text.cast(pa.decimal128(38, places), safe=False)
+    low_words = np.frombuffer(decimals.buffers()[1], np.int64)[: 2 * len(values) : 2]
+    return low_words, 10**places
+
+
+def _compact_dates(column: Column, ticks: Any, scale: int) -> Times | None:
+    """Return the dates if the numbers are spelled like 20240131 or 202401311200."""
+    digits = str(int(ticks[0]) // scale)
+    if len(digits) not in _COMPACT or digits[:2] not in ("19", "20") or (ticks % scale).any():
+        return None
+    text = as_text(pa.array(ticks // scale))
+    pattern = _COMPACT[len(digits)]
+    fit = pd.to_datetime(
+        text[:: max(1, len(text) // 500)].to_pylist(), format=pattern, errors="coerce"
+    )
+    # A column of dates with a slip in it is refused, not read as seconds.
+    return from_format(Column(text, column.table), pattern) if fit.notna().mean() > 0.7 else None

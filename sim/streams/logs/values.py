@@ -1,0 +1,152 @@
+"""Columns of labels and features: numbers or text, with some values missing."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sim.columns import Array, Mask, objects
+from sim.errors import unknown
+from sim.streams.logs.names import option
+from sim.streams.logs.numbers import plain_numbers, respell
+from sim.streams.logs.table import (
+    Cells,
+    Table,
+    as_text,
+    cast,
+    distinct,
+    first,
+    is_text,
+    matches,
+    to_numpy,
+)
+
+MOST_CLASSES = 10
+"""Whole numbers with more different values than this are measurements."""
+
+_NO_NUMBER = r"[-+]?nan|n/?a|<na>|null|\\n|\?|-+|\.|#[a-z/0]+[!?]?"
+_NEARLY_A_NUMBER = r"[^\pL\d]{0,2}\d[\d.,]* ?(?:°[CF]|[%)€$-])?"
+_WIDEST_TEXT = 24  # NumPy pads every string to the longest
+
+Role = Literal["label", "feature", "number", "text"]
+
+
+def is_measurement(values: Array) -> bool:
+    """Tell measurements from classes: see ``Log.default_loss``."""
+    if values.dtype.kind not in "iuf":
+        return False
+    values = values[values == values]
+    if (values[:1000] % 1).any():
+        return True
+    different = pd.unique(values)
+    rarely_repeat = len(different) > max(5, len(values) / 2)
+    return bool(len(different) > MOST_CLASSES or rarely_repeat or (different % 1).any())
+
+
+def read_values(
+    table: Table, name: str, missing: Sequence[Any] = (), role: Role = "label"
+) -> Array:
+    """Return a column as numbers with NaN for missing ones, or as text with ``None``."""
+    cells, codes = table.columns[name], [str(code).strip() for code in missing]
+    if pa.types.is_boolean(cells.type) and role != "text":
+        return to_numpy(cells.cast(pa.float64()) if cells.null_count else cells)
+    if role == "text" or pa.types.is_temporal(cells.type):
+        cells = as_text(cells)
+    numbers = plain_numbers(cells, table) if is_text(cells) else cells
+    if numbers is None or role == "text":
+        return _from_text(cells, table, name, codes, role)
+    values = to_numpy(numbers)
+    values = with_missing(values, np.isin(values, _as_numbers(codes)))
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        row = first(np.isinf(values))
+        raise table.refuse(row, _not_a_number(str(values[row]), name))
+    return _whole(values)
+
+
+def with_missing(values: Array, absent: Mask) -> Array:
+    """Return the values with NaN or ``None`` where they are absent."""
+    if not absent.any():
+        return values
+    kind = values.dtype.kind
+    if kind in "bf" or (kind in "iu" and np.abs(values).max() <= 2**53):
+        return np.where(absent, np.nan, values)
+    values = objects(values)
+    values[absent] = None
+    return values
+
+
+def rows_where(table: Table, name: str, wanted: Sequence[Any]) -> Mask:
+    """Return where a column holds one of the wanted values, as text or else as numbers."""
+    values, rows = distinct(table.columns[name])
+    texts = _composed(as_text(values))
+    found = np.zeros(len(texts), bool)
+    for value in wanted:
+        text = unicodedata.normalize("NFC", str(value).strip())
+        same = texts == (text.lower() if pa.types.is_boolean(values.type) else text)
+        if not same.any():
+            same = np.isin(pd.to_numeric(texts, errors="coerce"), _as_numbers([text]))
+        if not same.any():
+            raise unknown(f"row whose {name!r} is", text, texts[:30])
+        found |= same
+    return found[rows]
+
+
+def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Role) -> Array:
+    values, rows = distinct(cells)
+    absent = to_numpy(pc.is_in(values, pa.array(["", *codes], values.type)))
+    if role != "text":
+        plain, numeric = respell(pc.if_else(absent, "", values), rows, table, name)
+        gaps = absent | matches(values, _NO_NUMBER + ("" if role == "label" else "|none"))
+        words = ~numeric & ~gaps
+        digits = pc.if_else(numeric, plain, "0")
+        numbers = to_numpy(cast(digits, pa.int64()) or digits.cast(pa.float64()))
+        overlong = role != "number" and (numeric & matches(plain, r"\d{19,}")).any()
+        words |= np.isinf(numbers)
+        if not words.any() and not overlong and (numeric.any() or role != "label"):
+            return _whole(with_missing(numbers, gaps | np.isin(numbers, _as_numbers(codes)))[rows])
+        numeral = matches(values, _NEARLY_A_NUMBER) | numeric
+        mostly_numbers = 2 * (numeral & ~gaps)[rows].sum() > (~gaps)[rows].sum()
+        classes = role == "label" and not (numeral & words).any()
+        classes = classes and not is_measurement(numbers[rows[numeric[rows]]])
+        if words.any() and (role == "number" or (mostly_numbers and not classes)):
+            row = first(words[rows])
+            hint = f", or to read the column as text, name it in {option('categorical')}"
+            problem = _not_a_number(cells[row].as_py(), name, "" if role == "number" else hint)
+            raise table.refuse(row, problem)
+        doubtful = words if mostly_numbers else gaps & ~absent
+        if doubtful.any():
+            table.notes.append(
+                f"{values[first(doubtful)].as_py()!r} in {name!r} is read as a value; "
+                f"if it stands for no value, add it to {option('missing')}"
+            )
+    texts = _composed(values)
+    if not absent.any() and role == "label" and max(map(len, texts)) <= _WIDEST_TEXT:
+        texts = texts.astype(str)
+    return with_missing(texts, absent)[rows]
+
+
+def _not_a_number(value: str, name: str, hint: str = "") -> str:
+    return (
+        f"{value!r} in column {name!r} is not a finite number. "
+        f"If it stands for no value, add it to {option('missing')}{hint}."
+    )
+
+
+def _composed(values: Cells) -> Array:
+    return objects([unicodedata.normalize("NFC", value) for value in values.to_pylist()])
+
+
+def _as_numbers(texts: list[str]) -> list[float]:
+    numbers = [pd.to_numeric(text.replace(",", "."), errors="coerce") for text in texts]
+    return [number for number in numbers if number == number]
+
+
+def _whole(values: Array) -> Array:
+    """Return 12 for 12.0, if the whole column is like that."""
+    if values.dtype.kind != "f" or (values[:64] % 1).any() or (values % 1).any():
+        return values
+    return values.astype(np.int64) if np.abs(values).max() <= 2**53 else values
