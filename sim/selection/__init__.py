@@ -1,7 +1,22 @@
 """Hypothesis selection: which of n known distributions is about as near the data as any?"""
 
-from sim.selection.api import select
+from sim.selection.api import prepare, samples_needed, select
+from sim.selection.instances import FAMILIES, instance, planted_table
 from sim.selection.methods import METHODS
 from sim.selection.result import Guarantee, Selection
+from sim.selection.sampled import Sampled
+from sim.selection.table import SemiDistances
 
-__all__ = ["METHODS", "Guarantee", "Selection", "select"]
+__all__ = [
+    "FAMILIES",
+    "METHODS",
+    "Guarantee",
+    "Sampled",
+    "Selection",
+    "SemiDistances",
+    "instance",
+    "planted_table",
+    "prepare",
+    "samples_needed",
+    "select",
+]

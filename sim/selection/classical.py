@@ -6,10 +6,16 @@ import numpy as np
 
 from sim.columns import Ints
 from sim.selection.oracle import Oracle, Pairs
-from sim.selection.task import Choice, Task
+from sim.selection.task import Choice, Task, refuse_if_endless
+
+
+def _check_size(oracle: Oracle) -> None:
+    what = f"Comparing all pairs of {oracle.n:,} hypotheses"
+    refuse_if_endless(oracle.n**2 / 2 * oracle.query_work, what)
 
 
 def _all_pairs(oracle: Oracle) -> Iterator[tuple[int, Ints, Pairs]]:
+    _check_size(oracle)
     everyone = np.arange(oracle.n)
     for i in range(oracle.n - 1):
         yield i, everyone[i + 1 :], oracle.pairs(i, everyone[i + 1 :])
@@ -26,7 +32,7 @@ def minimum_distance(oracle: Oracle, task: Task) -> Choice:
     """Query every pair, which raises each floor to its score, and take the lowest."""
     for _ in _all_pairs(oracle):
         pass
-    return Choice(int(oracle.floors.argmin()), exact=True)
+    return Choice(int(oracle.floors.argmin()), exact=True, rounds=1)
 
 
 def tournament(oracle: Oracle, task: Task) -> Choice:
@@ -36,7 +42,7 @@ def tournament(oracle: Oracle, task: Task) -> Choice:
         won = pairs.mine <= pairs.theirs
         wins[i] += np.count_nonzero(won)
         wins[later] += ~won
-    return Choice(int(wins.argmax()))
+    return Choice(int(wins.argmax()), rounds=1)
 
 
 def minimum_loss_weight(oracle: Oracle, task: Task) -> Choice:
@@ -46,7 +52,27 @@ def minimum_loss_weight(oracle: Oracle, task: Task) -> Choice:
         won = pairs.mine <= pairs.theirs
         weights[i] = pairs.apart[~won].max(initial=weights[i])
         weights[later[won]] = np.maximum(weights[later[won]], pairs.apart[won])
-    return Choice(int(weights.argmin()))
+    return Choice(int(weights.argmin()), rounds=1)
+
+
+def elimination(oracle: Oracle, task: Task) -> Choice:
+    """Test the two survivors that are farthest apart, and drop the loser, until one is left."""
+    _check_size(oracle)
+    # Each survivor's farthest later one, looked up again only when it is needed and gone.
+    reach, partner = np.full(oracle.n, np.inf), np.full(oracle.n, -1)
+    alive = np.ones(oracle.n, dtype=bool)
+    while oracle.pair_queries < oracle.n - 1:
+        i = int(reach.argmax())
+        if partner[i] >= 0 and alive[partner[i]]:
+            j = int(partner[i])
+            loser = i + j - scheffe_test(oracle, i, j)
+            alive[loser], reach[loser] = False, -np.inf
+        elif len(later := i + 1 + np.flatnonzero(alive[i + 1 :])):
+            apart = oracle.apart(i, later)
+            reach[i], partner[i] = apart.max(), later[apart.argmax()]
+        else:
+            reach[i] = -np.inf
+    return Choice(int(alive.argmax()))
 
 
 def knockout(oracle: Oracle, task: Task) -> Choice:
@@ -63,4 +89,4 @@ def knockout(oracle: Oracle, task: Task) -> Choice:
 def maximum_likelihood(oracle: Oracle, task: Task) -> Choice:
     """Take the likeliest of the hypotheses that rule out the fewest samples."""
     ruled_out, totals = oracle.log_likelihoods()
-    return Choice(int(np.where(ruled_out == ruled_out.min(), totals, -np.inf).argmax()), rounds=0)
+    return Choice(int(np.where(ruled_out == ruled_out.min(), totals, -np.inf).argmax()))

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sim.columns import Array, Floats, Ints
 from sim.errors import InputError
 from sim.selection.kernel import BLOCK_CELLS, TICKS, blocks, compare
+from sim.selection.models import likelihoods
 from sim.selection.oracle import Library, Oracle
 from sim.selection.samples import numbers, observed, require, tally
 
@@ -30,7 +31,7 @@ class Matrix(Library):
             )
         self.rows: Array = rows.view() if rows.dtype in ("f4", "f8") else rows.astype(float)
         self.rows.flags.writeable = False
-        for block in blocks(*rows.shape, cells=4 * BLOCK_CELLS):
+        for block in blocks(len(rows), rows.shape[1], 4 * BLOCK_CELLS):
             _check_distributions(self.rows[block], block.start)
 
     def __len__(self) -> int:
@@ -39,7 +40,7 @@ class Matrix(Library):
     def __getitem__(self, index: int) -> Floats:
         return np.array(self.rows[index], dtype=float)
 
-    def oracle(self, samples: ArrayLike | None, counts: ArrayLike | None) -> Oracle:
+    def oracle(self, samples: ArrayLike | None = None, counts: ArrayLike | None = None) -> Oracle:
         values, times = observed(samples, counts)
         width = self.rows.shape[1]
         if samples is None and len(values) != width:
@@ -105,11 +106,6 @@ class MatrixOracle(Oracle):
     def log_likelihoods(self) -> tuple[Floats, Floats]:
         seen = np.flatnonzero(self.counts)
         self.operations += self.n * len(seen)
-        ruled_out, totals = np.zeros((2, self.n))
-        for block in blocks(self.n, self.query_cost):
-            masses = self.rows[block, seen].astype(float)
-            logs = np.log(np.where(masses > 0, masses, 1))
-            logs = np.rint(logs * 2**32) / 2**32  # a logarithm's last bit varies by processor
-            ruled_out[block] = (masses == 0) @ self.counts[seen]
-            totals[block] = (logs * self.counts[seen]).sum(axis=1)
-        return ruled_out, totals
+        with np.errstate(divide="ignore"):
+            logs = (np.log(row[seen], dtype=float) for row in self.rows)
+            return likelihoods(logs, self.counts[seen])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sim.errors import unknown
 from sim.selection import classical
+from sim.selection.abs3 import abs3
+from sim.selection.abs4 import abs4
 from sim.selection.lazy import lazy
 from sim.selection.oracle import Oracle, deviation
 from sim.selection.task import Choice, Task
@@ -40,9 +42,12 @@ class Method(NamedTuple):
 
 _METHODS = {
     "auto": Method(lazy, 3, parts=4, uses_apart=True),
+    "abs3": Method(abs3, 3, parts=3, sample_share=1 / 4, uses_apart=True),
+    "abs4": Method(abs4, 4, errors=6, parts=10, every_pair=True),
     "mde": Method(classical.minimum_distance, 3),
     "scheffe": Method(classical.tournament, 9, errors=8, parts=8, every_pair=True),
     "min-loss-weight": Method(classical.minimum_loss_weight, 3, uses_apart=True),
+    "elimination": Method(classical.elimination, 3, uses_apart=True),
     "knockout": Method(classical.knockout, 3, every_pair=True),
     "max-likelihood": Method(classical.maximum_likelihood, None),
 }

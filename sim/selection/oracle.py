@@ -32,19 +32,24 @@ class Oracle(ABC):
 
     mass_draws: int | None = None
     """How many draws stand in for each hypothesis, if its masses are not exact."""
+    bins: int | None = None
+    """Into how many bins the hypotheses were cut, if they were."""
 
     def __init__(self, n: int, sample_size: int, query_cost: int) -> None:
         self.n = n
         self.sample_size = sample_size
         self.query_cost = query_cost
-        self.pair_queries = 0
+        self.query_work = query_cost + 200.0
+        """A query's real cost with its overhead, for refusing runs that would not finish."""
+        self.calls = self.pair_queries = 0
         self.operations = sample_size  # the tally
         self.floors: Floats = np.zeros(n)
         """Each hypothesis's largest semi-distance so far: a lower bound on its score."""
 
     def pairs(self, i: int, others: Ints) -> Pairs:
         """Query i against each of ``others``. A repeat is charged again; i itself is free."""
-        self.charge(int(np.count_nonzero(others != i)))
+        self.calls += 1
+        self._charge(int(np.count_nonzero(others != i)))
         mine, theirs = self._excesses(i, others)
         answer = Pairs(np.abs(mine), np.abs(theirs), mine - theirs)
         self.floors[others] = np.maximum(self.floors[others], answer.theirs)
@@ -55,7 +60,29 @@ class Oracle(ABC):
         """Query i against every hypothesis."""
         return self.pairs(i, np.arange(self.n))
 
-    def charge(self, queries: int) -> None:
+    def drawn(
+        self, i: int, pool: Ints, draws: int, rng: np.random.Generator
+    ) -> tuple[Ints, Ints, Pairs]:
+        """Query i against draws from a pool; return who was drawn, how often, and the answers.
+
+        Every draw is charged, but a repeat would give the same answer and is not worked out.
+        """
+        if draws > 2**53:
+            raise InputError(f"{draws:.2g} draws a test is too large to finish. Raise delta.")
+        if draws > len(pool):
+            times = rng.multinomial(draws, np.full(len(pool), 1 / len(pool)))
+            others, times = pool[times > 0], times[times > 0]
+        else:
+            others, times = np.unique(pool[rng.integers(len(pool), size=draws)], return_counts=True)
+        self._charge(int((times - 1)[others != i].sum()))
+        return others, times, self.pairs(i, others)
+
+    def apart(self, i: int, others: Ints) -> Floats:
+        """Return distances between hypotheses. They need no sample, and are not charged."""
+        mine, theirs = self._excesses(i, others)
+        return np.asarray(mine - theirs)
+
+    def _charge(self, queries: int) -> None:
         self.pair_queries += queries
         self.operations += queries * self.query_cost
 
@@ -87,7 +114,7 @@ class Library(ABC):
     def __getitem__(self, index: int) -> Any: ...
 
     @abstractmethod
-    def oracle(self, samples: ArrayLike | None, counts: ArrayLike | None) -> Oracle:
+    def oracle(self, samples: ArrayLike | None = None, counts: ArrayLike | None = None) -> Oracle:
         """Return a fresh oracle for this sample."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Library":

@@ -42,14 +42,18 @@ class Selection:
     pair_queries: int
     operations: int
     rounds: int
-    """Batches of queries, each of which depended on the answers before it."""
+    """Steps of queries, each of which had to wait for the answers before it."""
+    bins: int | None
+    """If distributions were binned, into how many. Distances are between the binned ones."""
 
     def __str__(self) -> str:
+        binned = f" (on {self.bins:,} bins)" if self.bins else ""
+        claim = f"{self.guarantee}{binned}" if self.guarantee else "no guarantee"
         misfit = f"at least {self.lower_bound:.3g} from the truth: none fits exactly"
         lines = {
             "choice": f"{self.index}, by {self.method}",
             "distance": f"{self.distance:.3g} from the {self.sample_size:,} samples",
-            "guarantee": self.guarantee or "none: this method has no guarantee",
+            "guarantee": claim,
             "best of all": misfit if self.lower_bound > 0 else "may fit exactly",
             "cost": f"{self.pair_queries:,} pair queries, {self.operations:,} operations",
         }

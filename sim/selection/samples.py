@@ -1,13 +1,15 @@
 """Checking what users pass as samples, counts and settings."""
 
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.columns import Array, Ints, Mask
 from sim.errors import InputError
+
+Seed: TypeAlias = int | np.random.Generator | None
 
 
 def numbers(values: Any, name: str) -> Array:
@@ -32,20 +34,22 @@ def require(good: Mask, values: Array, rule: str) -> None:
 
 def observed(
     samples: ArrayLike | None, counts: ArrayLike | None, *, flat: bool = True
-) -> tuple[Array, Ints | None]:
-    """Return finite values, and how often each was seen if not once.
+) -> tuple[Array, Ints]:
+    """Return finite values, and how often each was seen.
 
     Counts without samples are those of 0, 1, 2 and so on.
     """
     if samples is None and counts is None:
         raise InputError("There are no samples: give samples, counts, or both.")
-    times = None if counts is None else numbers(counts, "Counts")
-    values = np.arange(np.size(times)) if samples is None else numbers(samples, "Samples")
+    times = np.empty(0) if counts is None else numbers(counts, "Counts")
+    values = np.arange(times.size) if samples is None else numbers(samples, "Samples")
     if values.ndim == 0 or (flat and values.ndim > 1):
         raise InputError(f"Samples must be a flat list of values, not of shape {values.shape}.")
     if values.dtype.kind == "f":
         require(np.isfinite(values), values, "Samples must be finite, not NaN or infinite")
-    if times is not None:
+    if counts is None:
+        times = np.ones(len(values), dtype=np.int64)
+    else:
         if times.shape != (len(values),):
             raise InputError(
                 f"Counts must be a flat list with one for each of the {len(values)} values, "
@@ -56,7 +60,7 @@ def observed(
         if (total := times.sum(dtype=float)) > 2**53:
             raise InputError(f"Counts must add up to at most 2**53; got {total:g}.")
         times = times.astype(np.int64)
-    if not len(values) or (times is not None and not times.any()):
+    if not times.any():
         raise InputError("There are no samples: selection needs at least one.")
     return values, times
 

@@ -1,18 +1,18 @@
 """A method with its settings: from an oracle to a `Selection`."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
-from sim.errors import InputError
+from sim.errors import InputError, unknown
+from sim.selection.abs3 import TESTS
 from sim.selection.methods import find_method
 from sim.selection.oracle import Library, Oracle
 from sim.selection.result import Guarantee, Selection
-from sim.selection.samples import between
-from sim.selection.task import Task
+from sim.selection.samples import Seed, between
+from sim.selection.task import Choice, Task
 
-Seed: TypeAlias = int | np.random.Generator | None
+CONSTANTS = ("practical", "paper")
 
 LOOSEST_EPSILON = 0.1
 """The default aim when the sample supports no better, so that few samples still choose well."""
@@ -35,13 +35,23 @@ class Selector:
     ) -> None:
         self.library, self.name = library, method
         self.method = find_method(method, len(library))
-        self.epsilon = None if epsilon is None else between(epsilon, "epsilon", 0, 1)
-        self.delta = between(delta, "delta", 0, 1)
+        self.epsilon = None if epsilon is None else between(epsilon, "epsilon", 1e-12, 1)
+        self.delta = between(delta, "delta", 1e-30, 1)
         self.budget = math.inf if budget is None else between(budget, "budget", 0, math.inf)
-        self.eta = between(eta, "eta", 0, 0.25)
-        self.constants, self.test = constants, test
-        if budget is not None and method != "auto":
-            raise InputError(f"Only the method 'auto' can stop at a budget; {method!r} cannot.")
+        self.eta = between(eta, "eta", 1e-12, 0.25)
+        if constants not in CONSTANTS:
+            raise unknown("set of constants", constants, CONSTANTS)
+        self.literal = constants == "paper"
+        self.test = test or ("amortised" if self.literal else "one-hit")
+        if self.test not in TESTS:
+            raise unknown("prompting test", test, TESTS)
+        for setting, given, users in (
+            ("budget", budget is not None, ["auto"]),
+            ("constants", self.literal, ["abs3", "abs4"]),
+            ("test", test is not None, ["abs3"]),
+        ):
+            if given and method not in users:
+                raise InputError(f"{setting} is a setting of {' and '.join(users)}, not {method}.")
 
     def select(self, oracle: Oracle, seed: Seed = 0) -> Selection:
         method = self.method
@@ -50,13 +60,14 @@ class Selector:
         task = Task(
             epsilon,
             self.delta,
+            error,
             self.budget,
             self.eta,
-            self.constants,
+            self.literal,
             self.test,
             lambda: np.random.default_rng(seed),
         )
-        choice = method.choose(oracle, task)
+        choice = method.choose(oracle, task) if oracle.n > 1 else Choice(0, exact=True)
         guarantee = None
         if method.factor is not None:
             reach = method.errors * error + choice.gap + 2 * mass_error * method.uses_apart
@@ -72,7 +83,8 @@ class Selector:
             sample_size=oracle.sample_size,
             pair_queries=oracle.pair_queries,
             operations=oracle.operations,
-            rounds=choice.rounds,
+            rounds=oracle.calls if choice.rounds is None else choice.rounds,
+            bins=oracle.bins,
         )
 
     def _lower_bound(self, oracle: Oracle, chosen: int) -> float:

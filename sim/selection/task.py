@@ -1,27 +1,45 @@
 """What a selector is asked, and what it answers."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+
+from sim.errors import InputError
+
+MAX_WORK = 1e12
+"""Runs expected to need more operations than this, many minutes' worth, are refused."""
 
 
 class Task(NamedTuple):
     epsilon: float
     delta: float
+    error: float
+    """How far the sample may put a frequency from its probability."""
     budget: float
     eta: float
-    constants: str
-    test: str | None
+    literal: bool
+    """Whether to run with the paper's constants and no shortcuts."""
+    test: str
     make_rng: Callable[[], np.random.Generator]
     """Making a generator would be much of a small deterministic selection's time."""
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Choice:
     index: int
     gap: float = 0.0
     """What the selector adds to its guarantee's error, beyond that of sampling."""
     exact: bool = False
     """Whether this is known to be the minimum-distance estimate."""
-    rounds: int = 1
-    """Batches of queries, each of which depended on the answers before it."""
+    rounds: int | None = None
+    """Steps that waited for earlier answers, if fewer than the calls to the oracle."""
+
+
+def refuse_if_endless(work: float, what: str) -> None:
+    if work > MAX_WORK:
+        raise InputError(
+            f"{what} is too large to finish: it needs about {work:.2g} operations, and the limit "
+            f"is {MAX_WORK:g}. Use method='auto' with its defaults, or fewer hypotheses."
+        )

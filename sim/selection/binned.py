@@ -1,0 +1,140 @@
+"""SciPy distributions on a line, turned into a matrix by bins that do not depend on the sample."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.columns import Array, Floats, Ints
+from sim.selection.matrix import Matrix, MatrixOracle
+from sim.selection.models import blaming, first_method, likelihoods, log_density
+from sim.selection.oracle import Library, Oracle, deviation
+from sim.selection.sampled import MAX_POINTS, same_kind
+from sim.selection.samples import observed, require, tally
+
+MAX_BINS = 4096
+_LEVELS = np.concatenate([[0, 1e-4, 2e-3], np.arange(1, 64) / 64, [1 - 2e-3, 1 - 1e-4, 1]])
+_TAIL = 1e-4
+
+
+class Binned(Library):
+    """Distributions with their cumulative probabilities at shared edges. Both tails are bins."""
+
+    def __init__(self, models: Sequence[Any], edges: Floats, below: Floats, discrete: bool) -> None:
+        self.models, self.edges, self.discrete = models, edges, discrete
+        self.matrix = Matrix(masses(below))
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.models[index]
+
+    def oracle(self, samples: ArrayLike | None = None, counts: ArrayLike | None = None) -> Oracle:
+        return _BinnedOracle(self, *observed(samples, counts))
+
+
+def masses(below: Floats) -> Floats:
+    """Return the probability of each bin from those up to each edge."""
+    return np.maximum(np.diff(below, prepend=0, append=1), 0)
+
+
+def count_in_bins(edges: Floats, values: Array, times: Ints | None, discrete: bool) -> Ints:
+    if discrete:
+        rule = "A sample is outside the domain of discrete distributions, the whole numbers"
+        require(values == np.floor(values), values, rule)
+    # A mass at an edge is in its cdf; a density's support usually starts at one.
+    return tally(edges.searchsorted(values, "left" if discrete else "right"), times, len(edges) + 1)
+
+
+def bin_distributions(models: Sequence[Any]) -> Binned | None:
+    """Bin the models finely enough to tell them apart, or return None if that cannot be done."""
+    if not all(hasattr(model, "cdf") and first_method(model, "ppf", "icdf") for model in models):
+        return None
+    discrete = same_kind(models)
+    limit = min(MAX_BINS, MAX_POINTS // len(models))
+    edges = _whole_edges(models, limit) if discrete else _quantile_edges(models, limit)
+    if edges is None:
+        return None
+    below = np.empty((len(models), len(edges)))
+    for index, model in enumerate(models):
+        with blaming(index):
+            below[index] = model.cdf(edges)
+            if discrete and model.pmf(edges).sum() < 1 - 3 * _TAIL:
+                return None  # some of its mass is not on whole numbers
+    return Binned(models, edges, below, discrete)
+
+
+def _quantiles(models: Sequence[Any], levels: Floats) -> Floats:
+    points = np.empty((len(models), len(levels)))
+    for index, model in enumerate(models):
+        with blaming(index):
+            points[index] = first_method(model, "ppf", "icdf")(levels)
+            if np.isnan(points[index]).any():
+                raise ValueError("its quantiles are NaN, so check its parameters")
+    return points
+
+
+def _quantile_edges(models: Sequence[Any], limit: int) -> Floats | None:
+    """Return as few edges as leave no model two whole steps of its quantiles in one bin."""
+    points = _quantiles(models, _LEVELS)
+    finite = np.unique(points[np.isfinite(points)])
+    if len(finite) <= 512:
+        return finite
+    lefts, rights = points[:, :-1].ravel(), points[:, 1:].ravel()
+    steps = np.flatnonzero((lefts < rights) & np.isfinite(rights))
+    steps = steps[lefts[steps].argsort()]
+    lefts, soonest_end = lefts[steps], np.minimum.accumulate(rights[steps][::-1])[::-1]
+    edges = [finite[0]]
+    while (first := lefts.searchsorted(edges[-1])) < len(lefts):
+        edges.append(soonest_end[first])
+        if len(edges) > limit:
+            return None
+    return np.union1d(edges, finite[-1:])
+
+
+def _whole_edges(models: Sequence[Any], limit: int) -> Floats | None:
+    """Return the whole numbers that hold nearly all the mass. Far quantiles can take for ever."""
+    medians = _quantiles(models, np.array([0.5]))
+    low, high = np.floor(medians.min()) - 1, np.ceil(medians.max())
+    for model in models:
+        reach = 4
+        while high - low <= limit:
+            before, through = model.cdf([low, high])
+            if before <= _TAIL and through >= 1 - _TAIL:
+                break
+            low, high = low - reach * (before > _TAIL), high + reach * (through < 1 - _TAIL)
+            reach *= 2
+    return np.arange(low, high + 1) if high - low <= limit else None
+
+
+class _BinnedOracle(MatrixOracle):
+    def __init__(self, library: Binned, values: Array, times: Ints) -> None:
+        counts = count_in_bins(library.edges, values, times, library.discrete)
+        super().__init__(library.matrix.rows, counts)
+        self.bins = len(counts)
+        self._library, self._values, self._times = library, values, times
+
+    def distance(self, i: int) -> float:
+        # On fine bins a sample is far from everything, so they are merged to suit its size.
+        groups = round(2 * self.sample_size ** (1 / 3))
+        row = self.rows[i]
+        middles = np.cumsum(row) - row / 2
+        # Samples beyond either end of the hypothesis get groups of their own.
+        group = np.ceil((middles - _TAIL) / (1 - 2 * _TAIL) * groups).clip(0, groups + 1)
+        merged = np.abs(np.bincount(group.astype(int), row - self.shares)).sum() / 2
+        return max(float(merged), float(self.floors[i]))
+
+    def misfit(self, chosen: int, delta: float) -> float:
+        # The largest gap between two cdfs has the error of one frequency (the DKW inequality).
+        seen = np.cumsum(self.shares)
+        gap = min(float(np.abs(np.cumsum(row) - seen).max()) for row in self.rows)
+        by_cdf = gap - deviation(1, self.sample_size, delta / 2)
+        return max(by_cdf, super().misfit(chosen, delta / 2))
+
+    def log_likelihoods(self) -> tuple[Floats, Floats]:
+        library = self._library
+        self.operations += self.n * self.sample_size
+        logs = (log_density(library[i], self._values, library.discrete) for i in range(self.n))
+        return likelihoods(logs, self._times)

@@ -1,0 +1,120 @@
+"""Selection problems with a known truth, from easy to adversarial, for trying methods out."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from sim.columns import Floats, Ints
+from sim.errors import InputError, unknown
+from sim.selection.binned import masses
+from sim.selection.samples import Seed
+
+_Family: TypeAlias = Callable[[int, Generator], tuple[Floats, Floats]]
+
+
+class Instance(NamedTuple):
+    hypotheses: Floats
+    truth: Floats
+    counts: Ints
+
+    def distances(self) -> Floats:
+        """Return each hypothesis's total variation distance from the truth."""
+        distances: Floats = np.abs(self.hypotheses - self.truth).sum(axis=1) / 2
+        return distances
+
+
+def instance(family: str, n: int, samples: int = 10_000, seed: Seed = 0) -> Instance:
+    """Draw n shuffled hypotheses of one of `FAMILIES`, a truth, and a sample from it.
+
+    >>> from sim.selection import select
+    >>> problem = instance("zipf", n=500)
+    >>> float(problem.distances()[select(problem.hypotheses, counts=problem.counts).index])
+    0.0
+    """
+    if family not in FAMILIES:
+        raise unknown("family", family, FAMILIES)
+    if n < 2 or samples < 1:
+        raise InputError(f"An instance needs 2 hypotheses and a sample; got {n} and {samples}.")
+    rng = np.random.default_rng(seed)
+    rows, truth = FAMILIES[family](n, rng)
+    return Instance(rng.permutation(rows), truth, rng.multinomial(samples, truth))
+
+
+def planted_table(n: int, witnesses: int, seed: Seed = 0) -> tuple[Floats, int]:
+    """Return a table for `SemiDistances` that hides its high scores, and its best index.
+
+    Each hypothesis has a few witnesses that see it at 0.4 to 0.5, and the best one sees 30% of
+    the others at 0.9.
+    """
+    rng = np.random.default_rng(seed)
+    table = np.full((n, n), 0.05)
+    for i in range(n):
+        others = (i + 1 + rng.choice(n - 1, witnesses, replace=False)) % n
+        table[i, others] = rng.uniform(0.4, 0.5, witnesses)
+    best = int(rng.integers(n))
+    exposed = rng.random(n) < 0.3
+    exposed[best] = False
+    table[exposed, best] = 0.9
+    np.fill_diagonal(table, 0)
+    return table, best
+
+
+def _shuffled(row: Floats, n: int, rng: Generator) -> Floats:
+    return rng.permuted(np.tile(row, (n, 1)), axis=1)
+
+
+def _signs(n: int, width: int, rng: Generator) -> Floats:
+    return _shuffled(np.repeat([1.0, -1.0], width // 2), n, rng)
+
+
+def _clean(rows: Floats) -> tuple[Floats, Floats]:
+    return rows, rows[0].copy()
+
+
+def _dirichlet_off(n: int, rng: Generator) -> tuple[Floats, Floats]:
+    rows = rng.dirichlet(np.ones(64), n + 1)
+    return rows[1:], rows[0].copy()
+
+
+def _zipf(n: int, rng: Generator) -> tuple[Floats, Floats]:
+    weights = 1 / np.arange(1, 129)
+    return _clean(_shuffled(weights / weights.sum(), n, rng))
+
+
+def _antipodal(n: int, rng: Generator) -> tuple[Floats, Floats]:
+    signs = _signs((n + 1) // 2, 128, rng)
+    return (1 + 0.8 * np.concatenate([signs, -signs])[:n]) / 128, np.full(128, 1 / 128)
+
+
+def _gaussian(n: int, rng: Generator, outliers: float = 0.0) -> tuple[Floats, Floats]:
+    from scipy.special import ndtr
+
+    side = int(np.ceil(np.sqrt(n)))
+    grid = np.meshgrid(np.linspace(-2, 2, side), np.geomspace(0.5, 3, side))
+    means, deviations = (axis.reshape(-1, 1)[:n] for axis in grid)
+    edges = np.linspace(-8, 8, 127)
+    truth = (1 - outliers) * masses(ndtr((edges - rng.uniform(-1, 1)) / rng.uniform(0.5, 1)))
+    truth[-5] += outliers
+    return masses(ndtr((edges - means) / deviations)), truth
+
+
+def _needle(n: int, rng: Generator) -> tuple[Floats, Floats]:
+    rows = np.zeros((n, 66))
+    rows[:, :64] = (1 + 0.05 * _signs(n, 64, rng)) / 128
+    rows[1:, 64] = rows[0, 65] = 0.5
+    return _clean(rows)
+
+
+FAMILIES: dict[str, _Family] = {
+    "dirichlet": lambda n, rng: _clean(rng.dirichlet(np.ones(64), n)),
+    "dirichlet-off": _dirichlet_off,
+    "zipf": _zipf,
+    "half-uniform": lambda n, rng: _clean((1 + _signs(n, 128, rng)) / 128),
+    "half-uniform-flat": lambda n, rng: ((1 + _signs(n, 128, rng)) / 128, np.full(128, 1 / 128)),
+    "antipodal": _antipodal,
+    "gaussian": _gaussian,
+    "contaminated": lambda n, rng: _gaussian(n, rng, outliers=0.1),
+    "needle": _needle,
+}

@@ -1,0 +1,68 @@
+"""One way to talk to SciPy's two kinds of distribution, and to users' own models."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from sim.columns import Array, Floats, Ints
+from sim.errors import InputError
+
+
+def first_method(model: Any, *names: str) -> Any:
+    """Return the first of these methods that the model has, or None."""
+    return next((getattr(model, name) for name in names if hasattr(model, name)), None)
+
+
+def is_discrete(model: Any) -> bool:
+    if hasattr(model, "icdf") and hasattr(model, "pmf"):  # SciPy's newer kind has pmf and pdf
+        return bool(model.pmf(model.icdf(0.5)) > 0)
+    return hasattr(model, "pmf") or hasattr(model, "logpmf")
+
+
+def log_density(model: Any, points: Array, discrete: bool) -> Floats:
+    name = "pmf" if discrete else "pdf"
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if hasattr(model, "log" + name):
+            logs = getattr(model, "log" + name)(points)
+        elif density := first_method(model, name, "density"):
+            logs = np.log(density(points))
+        else:
+            raise TypeError("it has no method pdf(x), pmf(x) or density(x)")
+    checked = np.asarray(logs, dtype=float).reshape(-1)
+    if len(checked) != len(points) or np.isnan(checked).any():
+        raise ValueError("its density must give one number for each point, not negative or NaN")
+    return checked
+
+
+def draw(model: Any, size: int, rng: np.random.Generator) -> Array:
+    if hasattr(model, "rvs"):
+        points = np.asarray(model.rvs(size=size, random_state=rng))
+    elif hasattr(model, "sample"):
+        points = np.asarray(model.sample(size, rng=rng))
+    else:
+        raise TypeError("it has no method rvs(size, random_state) or sample(size, rng)")
+    if points.shape[:1] != (size,):
+        raise ValueError(f"asked for {size} draws, it gave shape {points.shape}")
+    return points
+
+
+def likelihoods(logs: Iterable[Floats], times: Ints) -> tuple[Floats, Floats]:
+    """Return how many samples each model rules out, and its log-likelihood of the rest."""
+    ruled_out, totals = [], []
+    for row in logs:
+        possible = (row > -np.inf) & (times > 0)
+        ruled_out.append(times[~possible].sum())
+        # A logarithm's last bit varies by processor, so it is rounded away.
+        totals.append((np.rint(row[possible] * 2**32) * times[possible]).sum() / 2**32)
+    return np.array(ruled_out), np.array(totals)
+
+
+@contextmanager
+def blaming(index: int) -> Iterator[None]:
+    """Say which hypothesis an error came from."""
+    try:
+        yield
+    except (TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"Hypothesis {index} is not a usable distribution: {error}.") from error
