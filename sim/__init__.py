@@ -1,6 +1,6 @@
 """For how long is a live model wrong, and how often should you look?"""
 
-from sim import concepts, costs, learners, losses, schedules, selection, streams
+from sim import concepts, costs, learners, losses, patterns, schedules, selection, streams
 from sim.engine import Scenario, View
 from sim.errors import ContradictionError, InputError, SimError
 from sim.protocols import (
@@ -46,6 +46,7 @@ __all__ = [
     "costs",
     "learners",
     "losses",
+    "patterns",
     "rowwise",
     "schedules",
     "selection",

@@ -1,0 +1,8 @@
+"""Discrete pattern classes: the blind query game, its optimum, and the paper's QLD."""
+
+from sim.concepts import TimeLimitError
+from sim.patterns.pattern_class import PatternClass
+from sim.patterns.strategy import Step, Strategy
+from sim.patterns.trees import QueryTree
+
+__all__ = ["PatternClass", "QueryTree", "Step", "Strategy", "TimeLimitError"]
