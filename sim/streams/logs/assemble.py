@@ -49,7 +49,8 @@ def assemble(whole: Table, request: Request) -> Log:
         holding = _interval_rule(starts, ends, request)
         replaced = replaced[ends[replaced] <= ends[replaced + 1]]
     else:
-        starts, rows = np.delete(starts, replaced), np.delete(order, replaced)
+        last = np.delete(np.arange(len(table)), replaced) if len(replaced) else slice(None)
+        starts, rows = starts[last], order[last]
         limit, holding = _gap_rule(starts, per_second, request)
         segments = from_points(starts, rows, limit)
     calendar: dict[str, Floats] = {}

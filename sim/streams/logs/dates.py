@@ -9,7 +9,7 @@ from sim.columns import Array, Ints, Mask
 from sim.errors import InputError
 from sim.streams.logs.clock import Column, Times
 from sim.streams.logs.names import option
-from sim.streams.logs.table import Cells, cast, distinct, first, matches, to_numpy
+from sim.streams.logs.table import Cells, cast, distinct, first, matches, to_numpy, unchunked
 
 _MICROS = 10**6
 _DAY = r"(?:\d{1,4}|[a-z]{3,9})[-/., ]+(?:\d{1,2}|[a-z]{3,9})[-/., ]+\d{1,4}|\d{8}|\d{4}-\d\d"
@@ -61,10 +61,11 @@ def from_format(column: Column, pattern: str) -> Times:
 def from_text(column: Column, day_first: bool | None) -> Times:
     """Read times with no pattern given."""
     text = column.cells
-    zone = "UTC" if pc.all(pc.ends_with(text, "Z")).as_py() else None
-    if (stamps := cast(text, pa.timestamp("us", zone))) is not None:
+    zone = "UTC" if text[0].as_py().endswith("Z") else None
+    stamps = cast(text, pa.timestamp("us", zone))
+    if stamps is not None and (not zone or pc.all(pc.ends_with(text, "Z")).as_py()):
         return from_timestamps(stamps, "year first")
-    parts = pc.extract_regex(text, _PARTS)
+    parts = unchunked(pc.extract_regex(text, _PARTS))
     days, day_rows = distinct(parts.field("day"))
     clocks, clock_rows = distinct(parts.field("clock"))
     dated = days.to_pylist() != [""]
@@ -111,7 +112,7 @@ def _ahead(parts: Cells) -> Ints:
 
 
 def _clocks(clocks: Cells, dated: bool) -> tuple[Ints, Ints, Mask, Mask]:
-    """Return nanoseconds since midnight, seconds ahead of UTC, which say so, and which are valid."""
+    """Return nanoseconds since midnight, UTC offsets, which have an offset, and which are valid."""
     clocks = pc.replace_substring_regex(clocks, _COMPACT_CLOCK, r"\1\4:\2\5:\3\6")
     parts = pc.extract_regex(pc.replace_substring(clocks, "\u202f", " "), _CLOCK)
     hours, half = _field(parts, "h"), _is(parts, "half", ".+")
@@ -151,7 +152,7 @@ def _midnights(column: Column, days: Cells, rows: Ints, day_first: bool | None) 
 def _parse(days: list[str], patterns: tuple[str, ...]) -> Array:
     """Return the dates by the pattern that fits most, with NaT for the rest."""
     tries = (pd.to_datetime(days, format=pattern, errors="coerce") for pattern in patterns)
-    return max(tries, key=lambda dates: dates.notna().sum()).to_numpy("datetime64[s]")
+    return max(tries, key=lambda dates: len(dates.dropna())).to_numpy("datetime64[s]")
 
 
 def _refuse_rivals(

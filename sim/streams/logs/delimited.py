@@ -15,53 +15,72 @@ from sim.columns import Ints
 from sim.errors import InputError
 from sim.streams.logs.layout import Layout, align, find_layout, split
 from sim.streams.logs.names import find_columns
-from sim.streams.logs.table import Table, as_text, to_numpy
+from sim.streams.logs.table import Cells, Table, as_text, first, is_empty, to_numpy
 
 HEAD_LINES = 500
 """The header is looked for in this many lines."""
 
+_HEAD = re.compile(rb"(?:[^\n]*\n?){%d}" % HEAD_LINES)
+
 
 def read_delimited(
-    text: str, source: str, names: Sequence[str], optional: Sequence[str], header: bool | None
+    utf8: bytes, source: str, names: Sequence[str], optional: Sequence[str], header: bool | None
 ) -> Table:
     """Return the named columns of a text. Only rows with nothing in them are left out."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removeprefix("\ufeff")
-    if not text or text.isspace():
+    if b"\r" in utf8:
+        utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    utf8 = utf8.removeprefix("\ufeff".encode())
+    if not utf8 or utf8.isspace():
         raise InputError(f"{source} is empty.")
-    head = text[:2_000_000].split("\n", HEAD_LINES)[:HEAD_LINES]
+    head = next(_HEAD.finditer(utf8))[0].decode().split("\n")
     try:
         layout = find_layout(head, source, names, header)
+        places = find_columns(names, optional, layout.header)
+        start = sum(len(line.encode()) + 1 for line in head[: layout.skip])
+        table = _read_rows(utf8, start, source, layout, places)
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}.") from error
-    places = find_columns(names, optional, layout.header)
-    places = {name: at + layout.numbered for name, at in places.items()}
-    table = _without_empty_rows(*_parse(text, source, layout, places))
     table.usual_decimal = _usual_decimal(layout)
     if layout.numbered:
         table.notes.append("each row starts with a row number that the header does not name")
     return table
 
 
-def _parse(
-    text: str, source: str, layout: Layout, places: dict[str, int]
-) -> tuple[Table, str, str]:
-    aligned = len(layout.separator) > 1
-    separator = "\t" if aligned else layout.separator
-    quotes = '"' in text
-    if aligned:
-        text = align(text, layout.separator)
-    elif quotes and f'{separator} "' in text:
-        text = text.replace(f'{separator} "', f'{separator}"')
+def _read_rows(
+    utf8: bytes, start: int, source: str, layout: Layout, places: dict[str, int]
+) -> Table:
+    separator, quotes = layout.separator, utf8.find(b'"', start) >= 0
+    if aligned := len(separator) > 1:
+        utf8, start, separator = align(utf8[start:].decode(), separator).encode(), 0, "\t"
+    elif quotes and (loose := f'{separator} "'.encode()) in utf8:
+        utf8, start = utf8[start:].replace(loose, f'{separator}"'.encode()), 0
+    body = pa.py_buffer(utf8)[start:]
     width = len(layout.header) + layout.numbered
+    wanted = {at + layout.numbered for at in places.values()}
     # Rows may all end in a separator that the header lacks.
-    padded = layout.sample and all(len(row) == width + 1 and not row[-1] for row in layout.sample)
-    wanted = sorted({*places.values(), *([width] if padded else [])})
-    start = 0
-    for _ in range(layout.skip):
-        start = text.find("\n", start) + 1 or len(text)
-    body = pa.py_buffer(text.encode())[len(text[:start].encode()) :]
+    spare = all(row[width:] == [""] for row in layout.sample)
+    columns, uneven = _parse(body, separator, width + spare, wanted | {width} if spare else wanted)
+    count = len(columns[min(wanted)]) + len(uneven)
+    table = Table(source, {}, np.arange(layout.skip + 1, layout.skip + 1 + count))
+    if quotes and utf8.count(b"\n", start, -1) >= count:
+        table.lines = _first_lines(utf8[start:].decode(), separator, source, layout.skip)
+    if uneven:
+        rows = _uneven_rows(table, uneven, separator, width, aligned)
+        order = np.argsort(np.append(np.delete(np.arange(count), list(uneven)), list(uneven)))
+        for at, cells in columns.items():
+            rest = pa.array([row[at] if at < len(row) else "" for row in rows], cells.type)
+            columns[at] = pa.chunked_array([*cells.chunks, rest]).take(order)
+    if spare and (filled := ~is_empty(as_text(columns[width]))).any():
+        value = columns[width][first(filled)].as_py()
+        raise table.refuse(first(filled), f"{value!r} is one cell more than there are columns.")
+    table.columns = {name: as_text(columns[at + layout.numbered]) for name, at in places.items()}
+    return _without_empty_rows(table, body, separator, layout.skip)
+
+
+def _parse(
+    body: Any, separator: str, width: int, wanted: set[int]
+) -> tuple[dict[int, Cells], dict[int, str]]:
+    """Return the wanted columns of the rows that have this width, and the other rows by place."""
     uneven: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -71,13 +90,12 @@ def _parse(
     even = pyarrow.csv.read_csv(
         body if len(body) else pa.py_buffer(b"\n"),
         pyarrow.csv.ReadOptions(
-            column_names=[str(at) for at in range(width + bool(padded))],
+            column_names=[str(at) for at in range(width)],
             use_threads=False,  # rows are numbered only on one thread
-            block_size=1 << 22,
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
-            newlines_in_values=quotes,
+            newlines_in_values=True,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
@@ -87,22 +105,7 @@ def _parse(
             check_utf8=False,
         ),
     )
-    count = len(even) + len(uneven)
-    lines = np.arange(count) + layout.skip + 1
-    if quotes and text.count("\n", start, -1) >= count:
-        lines = _first_lines(text[start:], separator, source, layout.skip)
-    table = Table(source, {}, lines)
-    rows = _uneven_rows(table, uneven, separator, width, aligned)
-    columns = {at: even[str(at)].combine_chunks() for at in wanted}
-    if uneven:
-        order = np.argsort(np.append(np.delete(np.arange(count), list(uneven)), list(uneven)))
-        for at, cells in columns.items():
-            rest = pa.array([row[at] if at < len(row) else "" for row in rows], cells.type)
-            columns[at] = pa.concat_arrays([cells, rest]).take(order)
-    if padded and (row := pc.index(pc.not_equal(as_text(columns[width]), ""), True).as_py()) >= 0:
-        raise table.refuse(row, f"{columns[width][row].as_py()!r} is under no column's name.")
-    table.columns = {name: as_text(columns[at]) for name, at in places.items()}
-    return table, text, separator
+    return {at: even[str(at)] for at in wanted}, uneven
 
 
 def _first_lines(body: str, separator: str, source: str, skip: int) -> Ints:
@@ -141,16 +144,16 @@ def _uneven_rows(
     return rows
 
 
-def _without_empty_rows(table: Table, text: str, separator: str) -> Table:
+def _without_empty_rows(table: Table, body: Any, separator: str, skip: int) -> Table:
     empty = np.ones(len(table), bool)
     for cells in table.columns.values():
-        empty &= to_numpy(pc.binary_length(cells)) == 0
+        empty &= is_empty(cells)
         if not empty.any():
             return table
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-    suspects = lines.take(table.lines[empty].clip(max=len(lines)) - 1)
-    blank = to_numpy(pc.match_substring_regex(suspects, f'^[\\s\\x00"{separator}]*$'))
-    empty[empty] = blank | (table.lines[empty] > len(lines))
+    # A row that has values only in other columns is not empty.
+    lines = pc.split_pattern(pa.array([body.to_pybytes()], pa.large_binary()), "\n").flatten()
+    suspects = lines.take(table.lines[empty] - skip - 1)
+    empty[empty] = to_numpy(pc.match_substring_regex(suspects, f'^[\\s\\x00"{separator}]*$'))
     if empty.any():
         table.notes.append(f"empty rows passed over: {empty.sum():,}")
     return table.keep(~empty)

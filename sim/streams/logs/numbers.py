@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from sim.columns import Ints, Mask
 from sim.streams.logs.names import option
-from sim.streams.logs.table import Cells, Table, cast, first, matches
+from sim.streams.logs.table import Cells, Table, cast, first, is_empty, matches
 
 _OTHER = {".": ",", ",": "."}
 
@@ -20,17 +20,20 @@ def _number(mark: str) -> str:
 
 def plain_numbers(text: Cells, table: Table) -> Cells | None:
     """Return the numbers if all are written as a program would write them, and mean that."""
-    numbers = cast(text, pa.int64())
-    if numbers is not None or table.decimal == ",":
-        return numbers
+    if (empty := is_empty(text)).any():
+        text = pc.if_else(empty, None, text)
+    elif (integers := cast(text, pa.int64())) is not None:
+        return integers
+    if table.decimal == ",":
+        return None
     if not table.decimal and table.usual_decimal != ".":
-        start = text[:64]
+        start = text[:64].drop_null()
         if (matches(start, _number(",")) | ~matches(start, _number("."))).all():
             return None  # the points may group thousands
     numbers = cast(text, pa.float64())
     # Beyond 2**53, different codes would become the same float.
-    sound = numbers is not None and pc.all(pc.less(pc.abs(numbers), 2.0**53)).as_py()
-    return numbers if sound else None
+    extremes = pc.min_max(numbers).as_py().values() if numbers is not None else [None]
+    return numbers if all(end is not None and abs(end) < 2**53 for end in extremes) else None
 
 
 def respell(values: Cells, rows: Ints, table: Table, name: str) -> tuple[Cells, Mask]:

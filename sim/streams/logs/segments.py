@@ -24,17 +24,18 @@ def steady_gap(times: Floats) -> float | None:
     if len(times) < STEADY_ROWS:
         return None
     gaps = np.diff(times)
-    median = float(np.median(gaps))
-    near = np.count_nonzero(np.abs(gaps - median) <= STEADY_TOLERANCE * median)
+    gaps.sort()  # quicker than np.median where most gaps are equal
+    median = float(gaps[len(gaps) // 2] + gaps[(len(gaps) - 1) // 2]) / 2
+    slack = STEADY_TOLERANCE * median
+    near = gaps.searchsorted(median + slack, "right") - gaps.searchsorted(median - slack)
     return median if near / len(gaps) >= STEADY_SHARE else None
 
 
 def from_points(times: Floats, rows: Ints, limit: float | None) -> Segments:
     """Hold each row until the next, but for no longer than the limit."""
-    before = np.flatnonzero(np.diff(times) > limit) if limit is not None else []
-    if limit is None or not len(before):
+    if limit is None or not len(before := np.flatnonzero(np.diff(times) > limit)):
         return Segments(times, rows)
-    after = np.add(before, 1)
+    after = before + 1
     return Segments(np.insert(times, after, times[before] + limit), np.insert(rows, after, -1))
 
 

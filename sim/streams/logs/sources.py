@@ -92,11 +92,11 @@ def _from_file(
         raise InputError(f"{option('sheet')} is for workbooks, and {path.name} is not one.")
     if suffix in _FRAMES:
         return _from_frame(_FRAMES[suffix](io.BytesIO(data)), path.name, names, optional)
-    return read_delimited(_decode(data, path.name, encoding), path.name, names, optional, header)
+    return read_delimited(_to_utf8(data, path.name, encoding), path.name, names, optional, header)
 
 
 def _unpack(path: Path) -> tuple[bytes, str]:
-    """Return the bytes of the file, or of the file inside it, and the suffix that goes with them."""
+    """Return the bytes and the suffix of the file, or of the file inside it."""
     suffix = path.suffix.lower()
     if suffix in _DECOMPRESS:
         return _DECOMPRESS[suffix](path.read_bytes()), Path(path.stem).suffix.lower()
@@ -110,14 +110,16 @@ def _unpack(path: Path) -> tuple[bytes, str]:
         return archive.read(files[0]), Path(files[0]).suffix.lower()
 
 
-def _decode(data: bytes, source: str, encoding: str | None) -> str:
+def _to_utf8(data: bytes, source: str, encoding: str | None) -> bytes:
+    if encoding is None:
+        guess = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
+        if guess is None:
+            raise InputError(f"{source} is not text, or needs its {option('encoding')} named.")
+        encoding = guess.encoding
     try:
-        text = data.decode(encoding) if encoding else charset_normalizer.from_bytes(data).best()
+        return data if encoding == "ascii" and data.isascii() else data.decode(encoding).encode()
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{option('encoding')} does not fit {source}: {error}.") from error
-    if text is None:
-        raise InputError(f"{source} does not look like text. If it is, set {option('encoding')}.")
-    return str(text)
 
 
 def _from_workbook(
@@ -141,7 +143,7 @@ def _from_workbook(
         for title in titles:
             grid = pd.read_excel(book, title, header=None, dtype=object, na_filter=False)
             grid = grid.map(lambda cell: " ".join(str(cell).splitlines()), na_action="ignore")
-            text = grid.to_csv(sep="\t", header=False, index=False)
+            text = grid.to_csv(sep="\t", header=False, index=False).encode()
             try:
                 table = read_delimited(text, f"{source}, sheet {title}", names, optional, header)
             except InputError as refusal:
@@ -173,7 +175,7 @@ def _cells(values: "pd.Series[Any]") -> Cells:
         values = values.astype(object)
     if values.dtype == object or isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
         values = values.astype("str")
-    cells = pa.table({"": pa.array(values, from_pandas=True)})[0].combine_chunks()
+    cells = pa.table({"": pa.array(values, from_pandas=True)})[0]
     native = cells.type in (pa.bool_(), pa.float64()) or pa.types.is_signed_integer(cells.type)
     if native or pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
         return cells

@@ -11,7 +11,7 @@ from sim.columns import Array, Ints, Mask
 from sim.errors import InputError
 
 Cells: TypeAlias = Any
-"""A PyArrow array. Text is trimmed, and an empty cell is ``""``."""
+"""A PyArrow array, whole or in chunks. Text is trimmed, and an empty cell is ``""``."""
 
 
 @dataclass
@@ -45,8 +45,28 @@ def is_text(cells: Cells) -> bool:
 
 def as_text(cells: Cells) -> Cells:
     """Return any column as trimmed text."""
-    text = pc.utf8_trim(cells.cast(pa.large_string()), " \t\r\n\0\xa0\u3000\ufeff")
-    return text.fill_null("") if text.null_count else text
+    text = cells.cast(pa.large_string())
+    text = text.fill_null("") if text.null_count else text
+    padded = any(map(_may_be_padded, getattr(text, "chunks", [text])))
+    return pc.utf8_trim(text, " \t\r\n\0\xa0\u3000\ufeff") if padded else text
+
+
+def _may_be_padded(text: Cells) -> bool:
+    """Look at the first and last byte of each cell, which costs far less than trimming."""
+    _, offsets, data = text.buffers()
+    if not data:
+        return False
+    edges = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    letters = np.frombuffer(data, np.int8)  # signed, so all but ASCII is negative
+    return any(letters.take(at, mode="clip").min() <= ord(" ") for at in (edges, edges - 1))
+
+
+def is_empty(text: Cells) -> Mask:
+    return to_numpy(pc.equal(text, ""))
+
+
+def unchunked(cells: Cells) -> Cells:
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def to_numpy(cells: Cells) -> Array:
@@ -61,14 +81,14 @@ def matches(text: Cells, pattern: str) -> Mask:
 
 def distinct(cells: Cells) -> tuple[Cells, Ints]:
     """Return the different values and each row's place among them: logs repeat themselves."""
-    encoded = cells.dictionary_encode(null_encoding="encode")
+    encoded = unchunked(cells.dictionary_encode(null_encoding="encode"))
     return encoded.dictionary, to_numpy(encoded.indices)
 
 
 def cast(cells: Cells, kind: Any) -> Cells | None:
     """Return the cells as another type, or ``None`` if one does not fit."""
     try:
-        cells[:: max(1, len(cells) // 64)].cast(kind)  # a cast that fails on every row is slow
+        cells[:256].cast(kind)  # a cast that fails on every row is slow
         return cells.cast(kind)
     except pa.ArrowInvalid:
         return None

@@ -1,6 +1,7 @@
 """Columns of times as whole numbers of ticks, so that subtracting the origin loses nothing."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,16 @@ from sim.streams.logs.clock import Column, Times
 from sim.streams.logs.dates import from_format, from_text, from_timestamps
 from sim.streams.logs.names import option
 from sim.streams.logs.numbers import plain_numbers, respell
-from sim.streams.logs.table import Cells, Table, as_text, distinct, first, is_text, to_numpy
+from sim.streams.logs.table import (
+    Cells,
+    Table,
+    as_text,
+    distinct,
+    first,
+    is_text,
+    to_numpy,
+    unchunked,
+)
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _SECONDS = {"min": 60, "h": 3600, "d": 86400, "excel": 86400}
@@ -27,6 +37,7 @@ _UNIT_NAMES = {
     "hours": "h",
     "days": "d",
 }
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _EXCEL_1970, _EXCEL_2000, _EXCEL_2050 = 25569, 36526, 54789
 _FIRST_EPOCH, _LAST_EPOCH = 10**8, 10**11  # seconds: the years 1973 and 5138
@@ -39,7 +50,9 @@ def read_times(
     parts = [_joined([table.columns[name] for name in group]) for group in groups]
     if len({part.type for part in parts}) > 1:
         parts = [as_text(part) for part in parts]
-    column = Column(pa.concat_arrays(parts) if len(parts) > 1 else parts[0], table)
+    column = Column(
+        pa.concat_arrays(list(map(unchunked, parts))) if len(parts) > 1 else parts[0], table
+    )
     cells = column.cells
     if cells.null_count:
         raise column.unreadable(first(to_numpy(cells.is_null())))
@@ -51,8 +64,8 @@ def read_times(
         return from_format(Column(as_text(cells), table), time_format)
     if time_format is not None and time_format.lower() not in ("iso", "iso8601"):
         return _from_numbers(column, _unit(time_format))
-    start = pd.Series(as_text(cells[:9]).to_pylist())
-    if len(groups[0]) == 1 and start.str.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?").mean() > 0.5:
+    numeric = [bool(_NUMBER.fullmatch(str(cell))) for cell in cells[:9].to_pylist()]
+    if 2 * sum(numeric) >= len(numeric):
         return _from_numbers(column, None)
     return from_text(Column(cells if is_text(cells) else as_text(cells), table), day_first)
 
@@ -136,7 +149,7 @@ def _exact(column: Column) -> tuple[Any, int]:
     if pc.max(pc.binary_length(text)).as_py() > 30:  # more digits than a decimal holds
         text = numbers.cast(pa.string())
     text = pc.if_else(np.abs(values) < 10.0**-places, "0", text)
-    decimals = text.cast(pa.decimal128(38, places), safe=False)
+    decimals = unchunked(text.cast(pa.decimal128(38, places), safe=False))
     low_words = np.frombuffer(decimals.buffers()[1], np.int64)[: 2 * len(values) : 2]
     return low_words, 10**places
 
