@@ -1,0 +1,122 @@
+"""The film's panel on what a learner knows, from the note of its live deployment."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from matplotlib.font_manager import FontProperties, findfont
+from PIL import Image, ImageDraw, ImageFont
+
+from sim.units import format_duration
+from sim.viz import style
+from sim.viz.arms import Arm
+from sim.viz.clock import Clock
+
+_SELECTION = {"index", "snapshots", "labels", "winner", "seen"}
+MAX_BARS = 8
+
+
+@cache
+def font(pixels: float, weight: str = "normal") -> ImageFont.FreeTypeFont:
+    path = findfont(FontProperties(family="DejaVu Sans", weight=weight, style="normal"))
+    return ImageFont.truetype(str(path), pixels, layout_engine=ImageFont.Layout.BASIC)
+
+
+class Panel:
+    def __init__(self, arm: Arm, size: tuple[int, int], point: float) -> None:
+        """``point`` is the size of a typographic point in pixels."""
+        self._arm, self._size = arm, size
+        self._font, self._line = font(8 * point), round(11 * point)
+        deployments = arm.run.recording.deployments
+        self._times, self._notes = deployments["time"], deployments["note"]
+        self._taken = deployments["snapshot_time"]
+        self._shown: tuple[int, Image.Image] | None = None
+
+    def at(self, time: float) -> Image.Image:
+        live = int(self._times.searchsorted(time, "right")) - 1
+        if self._shown is None or self._shown[0] != live:
+            image = Image.new("RGB", self._size, style.TRACK)
+            self._pen, self._y = ImageDraw.Draw(image), self._line // 4
+            self._draw(live)
+            self._shown = live, image
+        return self._shown[1]
+
+    def _draw(self, live: int) -> None:
+        if live < 0:
+            self._write("nothing learnt yet", style.MUTED)
+            return
+        note = self._notes[live]
+        if isinstance(note, Mapping) and note.keys() >= _SELECTION:
+            self._selection(note)
+            return
+        for line in describe(note)[:3]:
+            self._write(line)
+        if _concepts_left(note) is not None:
+            self._version_space(live)
+        elif not math.isnan(taken := self._taken[live]):
+            run = self._arm.run
+            self._write("newest snapshot:", style.MUTED)
+            self._write(
+                format_duration(taken, run.unit)
+                if run.origin is None
+                else Clock(run.horizon, run.unit, run.origin).write(taken)
+            )
+
+    def _selection(self, note: Mapping[str, Any]) -> None:
+        self._write(f"■ candidate {note['index']}, selected", self._arm.colour)
+        self._write(f"■ its {note['snapshots']:,} snapshots", style.MUTED)
+        shares = np.array([note["winner"], note["seen"]])
+        room = self._size[1] - self._y - 2
+        count = max(1, min(MAX_BARS, int(room / self._font.size)))
+        shown = np.sort(np.argsort(-shares.max(axis=0), kind="stable")[:count])
+        pitch = min(room / len(shown), 1.6 * self._line)
+        left = round(0.38 * self._size[0])
+        for row, label in enumerate(shown):
+            middle = round(self._y + (row + 0.5) * pitch)
+            name = self._fitted(style.brief(note["labels"][label]), left - 10)
+            self._pen.text((left - 4, middle), name, style.INK, self._font, anchor="rm")
+            thick = max(2, int(0.4 * pitch))
+            lengths = shares[:, label] / shares.max() * (self._size[0] - left - 8)
+            for top, length, colour in zip(
+                (middle - thick, middle), lengths, (self._arm.colour, style.MUTED), strict=True
+            ):
+                self._pen.rectangle((left, top, left + length, top + thick - 1), colour)
+
+    def _version_space(self, live: int) -> None:
+        """Draw a bar for each of the latest deployments, as tall as the digits of its count."""
+        self._write("by update (log scale)", style.MUTED)
+        counts = [_concepts_left(note) for note in self._notes[max(0, live - 23) : live + 1]]
+        heights = np.array([math.log(2 * (count or 1)) for count in counts])
+        floor, width = self._size[1] - 6, (self._size[0] - 12) / max(12, len(counts))
+        for place, height in enumerate(heights / heights.max() * max(0, floor - self._y - 2)):
+            colour = self._arm.colour if place == len(counts) - 1 else style.FAINT
+            left = 6 + place * width
+            self._pen.rectangle((left, floor - height, left + 0.7 * width, floor), colour)
+
+    def _write(self, text: str, colour: str = style.INK) -> None:
+        self._pen.text((6, self._y), self._fitted(text, self._size[0] - 12), colour, self._font)
+        self._y += self._line
+
+    def _fitted(self, text: str, width: float) -> str:
+        while len(text) > 1 and self._font.getlength(text) > width:
+            text = text[:-2] + "…"
+        return text
+
+
+def describe(note: Any) -> list[str]:
+    """Write any note as a few short lines."""
+    if not isinstance(note, Mapping):
+        return [] if note is None else [style.brief(note, 60)]
+    return [
+        f"{style.brief(name)}: {f'{value:,}' if type(value) is int else style.brief(value, 60)}"
+        for name, value in note.items()
+    ]
+
+
+def _concepts_left(note: Any) -> int | None:
+    count = note.get("concepts left") if isinstance(note, Mapping) else None
+    return count if isinstance(count, int) else None

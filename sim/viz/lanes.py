@@ -1,0 +1,179 @@
+"""The lanes of a timeline, stacked downwards on one axes. A unit of y is a line of text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
+
+from sim.columns import Array, Floats
+from sim.viz import style
+from sim.viz.arms import Arm
+from sim.viz.clock import Window
+from sim.viz.columns import Columns, coverage, stretches, thinned
+from sim.viz.palette import Palette, ink_on
+
+MAX_MARKS = 160
+"""More queries than this are counted in bars."""
+GAP = 0.22
+UNFOLDING = "unfolding"
+"""The id of text that a film reveals along with the data."""
+
+_QUERIES: dict[str, dict[str, Any]] = {
+    "mistaken query": {"color": style.WRONG, "marker": "x", "mew": 1.5, "zorder": 4},
+    "right query": {"color": "#8A8A8A", "marker": "|", "mew": 1.2, "ms": 7},
+    "empty query": {"color": style.FAINT, "marker": "o", "mec": style.MUTED, "mfc": "white"},
+}
+_HATCHED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#AAAAAA", "hatch": "////", "lw": 0}
+
+
+class Lanes:
+    def __init__(self, ax: Axes, window: Window) -> None:
+        self.ax, self.window = ax, window
+        self.top = self.bottom = 0.0
+        self.names: dict[float, str] = {}
+        self.key: style.Key = {}
+
+    def open(self, name: str, height: float) -> None:
+        """Start a lane below the last. The other methods draw in it."""
+        self.top = self.bottom + GAP
+        self.bottom = self.top + height
+        if name:
+            self.names[self._y(0.5)] = name
+            self.ax.axhspan(self.top, self.bottom, color=style.TRACK, lw=0, zorder=0)
+
+    def labels(self, arm: Arm, column: str, palette: Palette) -> None:
+        """Colour the time by label. A crowded column is stacked by each label's share of it."""
+        columns = self._columns(arm)
+        labels = columns.sample(arm.pieces[column])
+        bands, floor = palette.bands(labels), np.zeros(len(labels))
+        for band, colour in enumerate(palette.colours):
+            share = (bands == band).mean(axis=1)
+            self._area(columns.edges, floor, floor + share, facecolor=colour, antialiased=False)
+            floor = floor + share
+        if columns.exact:
+            self._name_stretches(columns.edges, labels[:, 0], palette)
+
+    def amounts(self, arm: Arm, column: str, limits: Window, colour: str) -> None:
+        """Draw measurements as steps. A crowded column spans its least and greatest."""
+        columns, values = self._columns(arm), arm.pieces[column].astype(float, copy=False)
+        low, high = (
+            0.05 + 0.9 * (columns.extreme(values, pick) - limits[0]) / (limits[1] - limits[0])
+            for pick in (np.fmin, np.fmax)
+        )
+        times, heights = columns.edges.repeat(2)[1:-1], np.column_stack((low, high)).ravel()
+        self.ax.add_line(Line2D(times, self._y(heights), color=colour, lw=1.1, ls="-"))
+
+    def cold_start(self, arm: Arm) -> None:
+        if arm.run.cold_start > self.window[0]:
+            look = _HATCHED | {"hatch": "...."}
+            self._area(np.array([0, arm.run.cold_start]), [0], [1], "no predictor yet", **look)
+
+    def scale(self, limits: Window) -> None:
+        for height, value in zip((0.08, 0.92), limits, strict=True):
+            self.names[self._y(height)] = f"{value:.4g}"
+
+    def atoms(self, arm: Arm) -> None:
+        times = thinned(np.asarray(getattr(arm.run.recording, "atoms", ()), float), self.window)
+        self._marks("atom (an instant)", times, 0.5, marker="D", ms=4, color=style.INK, mfc="white")
+
+    def queries(self, arm: Arm) -> None:
+        made = arm.run.recording.queries
+        rows = slice(*made["time"].searchsorted(self.window))
+        times, empty = made["time"][rows], np.equal(made["y"][rows], np.array(None))
+        mistaken = made["loss"][rows] > 0
+        kinds = dict(zip(_QUERIES, (mistaken, ~mistaken & ~empty, empty), strict=True))
+        if len(times) <= MAX_MARKS:
+            for name, chosen in kinds.items():
+                self._marks(name, times[chosen], 0.5, **_QUERIES[name])
+            return
+        edges = np.linspace(*self.window, MAX_MARKS + 1)
+        counts = np.array([np.diff(times[chosen].searchsorted(edges)) for chosen in kinds.values()])
+        heights = np.where(counts, np.maximum(counts / counts.sum(axis=0).max(), 0.12), 0)
+        tops = heights.cumsum(axis=0) / heights.sum(axis=0).max()
+        for name, low, high in zip(kinds, [tops[0] * 0, *tops], tops, strict=False):
+            self._area(edges, low, high, f"{name[:-1]}ies", facecolor=_QUERIES[name]["color"])
+
+    def work(self, arm: Arm) -> None:
+        work, deployed = arm.run.recording.work, arm.run.recording.deployments
+        self._busy("waiting", work["ready"], work["start"], 0.0, 0.6, style.FAINT)
+        self._busy("computing", work["start"], work["end"], 0.0, 0.6, "#555555")
+        self._busy("on its way", deployed["sent"], deployed["time"], 0.66, 0.82, "#8FA8C0")
+        times = thinned(deployed["time"], self.window)
+        crowded = len(times) > MAX_MARKS
+        look = {"marker": "|", "ms": 4, "mew": 0.6} if crowded else {"marker": "v", "mew": 0.5}
+        edge = style.INK if crowded else "white"
+        self._marks("new predictor goes live", times, 0.76, color=style.INK, mec=edge, **look)
+
+    def loss(self, arm: Arm, ceiling: float) -> None:
+        """Draw the mean loss of each column, on a pale mark that is never thinner than a pixel."""
+        columns, loss = self._columns(arm), arm.pieces["loss"]
+        zero_one = arm.run.loss == "zero-one"
+        worst = np.nan_to_num(columns.extreme(loss)) / ceiling
+        pale = None if columns.exact else "wrong in part" if zero_one else "largest loss"
+        look = {"facecolor": style.PARTLY_WRONG, "edgecolor": style.PARTLY_WRONG, "lw": 1.0}
+        self._area(columns.edges, 0 * worst, worst, pale, **look)
+        mean = columns.mean(np.nan_to_num(loss)) / ceiling
+        self._area(columns.edges, 0 * mean, mean, "wrong" if zero_one else "loss", fc=style.WRONG)
+        self.unscored(arm, np.isnan(loss))
+        if arm.scored_from > self.window[0]:
+            self._area(np.array([0, arm.scored_from]), [0], [1], "not scored", **_HATCHED)
+
+    def unscored(self, arm: Arm, missing: Array) -> None:
+        if missing.any():
+            columns = self._columns(arm)
+            share = columns.mean(missing)
+            self._area(columns.edges, 1 - share, np.ones(len(share)), "not scored", **_HATCHED)
+
+    def _columns(self, arm: Arm) -> Columns:
+        start, end = self.window
+        return Columns(arm.pieces["start"], (start, max(start, min(end, arm.run.horizon))))
+
+    def _y(self, height: Any) -> Any:
+        return self.bottom - height * (self.bottom - self.top)
+
+    def _area(
+        self, edges: Floats, low: ArrayLike, high: ArrayLike, name: str | None = None, **look: Any
+    ) -> None:
+        times = edges.repeat(2)[1:-1]
+        below, above = (np.column_stack((times, self._y(np.repeat(y, 2)))) for y in (low, high))
+        runs = zip(*stretches(np.arange(0, len(times) + 1, 2), np.less(low, high)), strict=True)
+        shapes = [np.concatenate((below[a:b], above[a:b][::-1])) for a, b in runs]
+        if shapes:
+            look = {"lw": 0} | look
+            self.ax.add_collection(PolyCollection(shapes, snap=False, **look), autolim=False)
+            if name:
+                self.key[name] = Patch(**look)
+
+    def _busy(
+        self, name: str, starts: Floats, ends: Floats, low: float, high: float, colour: str
+    ) -> None:
+        if not (lasting := starts < ends).any():
+            return
+        steps, busy = coverage(starts[lasting], ends[lasting])
+        columns = Columns(steps, self.window)
+        share = np.where(columns.extreme(busy), np.maximum(columns.mean(busy), 0.1), 0)
+        floor = np.full(len(share), low)
+        self._area(columns.edges, floor, low + share * (high - low), name, color=colour, lw=0.4)
+
+    def _marks(self, name: str, times: Floats, height: float, **look: Any) -> None:
+        if len(times):
+            heights = np.full(len(times), self._y(height))
+            self.key[name] = self.ax.add_line(Line2D(times, heights, ls="", clip_on=False, **look))
+
+    def _name_stretches(self, edges: Floats, labels: Array, palette: Palette) -> None:
+        firsts = np.append(True, labels[1:] != labels[:-1]).nonzero()[0]
+        turns = np.append(edges[firsts], edges[-1])
+        room = np.diff(turns) / np.ptp(self.window) * style.width_in_points(self.ax)
+        for at in (room > 16).nonzero()[0]:
+            label = labels.item(firsts[at])
+            if label is not None and 5.6 * len(name := style.brief(label)) + 8 < room[at]:
+                ink = ink_on(palette.colours[palette.band(label)])
+                place = turns[at : at + 2].mean(), self._y(0.46)
+                text = self.ax.text(*place, style.literal(name), size=8, color=ink, gid=UNFOLDING)
+                text.set(ha="center", va="center", clip_on=True, in_layout=False)

@@ -1,0 +1,155 @@
+"""One look for every figure. It is applied while drawing, so global settings stay as they are."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+
+from sim.errors import unknown
+from sim.files import replacing
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Key: TypeAlias = dict[str, Artist]
+"""A legend's entries."""
+
+# The colour-blind-safe sets of Okabe and Ito and of Paul Tol. Vermilion is kept for being wrong.
+SERIES = ("#0072B2", "#C98A00", "#009E73", "#B5568C", "#332288", "#56B4E9", "#000000")
+LABELS = ("#88CCEE", "#DDCC77", "#117733", "#332288", "#44AA99", "#AA4499", "#999933", "#6699CC")
+WRONG, PARTLY_WRONG = "#D55E00", "#F0B088"
+INK, MUTED, FAINT, TRACK = "#222222", "#666666", "#C4C4C4", "#F4F4F4"
+DASHES = ("-", "--", "-.", ":")
+
+SIZE = (7.5, 4.5)
+DPI = 150
+SMALL = 9
+
+_SETTINGS: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": MUTED,
+    "axes.facecolor": "white",
+    "axes.grid": True,
+    "axes.labelcolor": INK,
+    "axes.prop_cycle": cycler(color=SERIES),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlecolor": INK,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11.5,
+    "axes.titleweight": "bold",
+    "figure.titlesize": 12,
+    "figure.titleweight": "bold",
+    "font.family": "DejaVu Sans",
+    "font.size": 10,
+    "grid.color": "#EBEBEB",
+    "image.cmap": "cividis",
+    "legend.fontsize": SMALL,
+    "legend.frameon": False,
+    "lines.linewidth": 1.8,
+    "lines.markersize": 5,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "savefig.facecolor": "white",
+    "text.color": INK,
+    "text.usetex": False,
+    "xtick.color": MUTED,
+    "xtick.labelsize": SMALL,
+    "ytick.color": MUTED,
+    "ytick.labelsize": SMALL,
+}
+
+
+def styled() -> AbstractContextManager[None]:
+    """Return a context in which whatever is drawn has the package's style."""
+    return mpl.rc_context(_SETTINGS)
+
+
+def new_figure(size: tuple[float, float] = SIZE, *, shown: bool) -> Figure:
+    """Return an empty figure. Only one that is to be shown is known to pyplot, which keeps it."""
+    if shown:
+        from matplotlib import pyplot
+
+        return pyplot.figure(figsize=size, layout="constrained", facecolor="white")
+    figure = Figure(figsize=size, layout="constrained", facecolor="white")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+@contextmanager
+def drawing_on(ax: Axes | None) -> Iterator[Axes]:
+    """Yield the given axes, or those of a new pyplot figure, with the style in force."""
+    # A notebook's back end starts with the first figure, and leaving the style would undo that.
+    figure = new_figure(shown=True) if ax is None else ax.figure
+    with styled():
+        yield figure.add_subplot() if ax is None else ax
+
+
+def save(figure: Figure, path: FilePath, dpi: float = DPI) -> None:
+    """Write a figure in the format that the path's suffix names, all of it or nothing."""
+    suffix = checked_suffix(path, *figure.canvas.get_supported_filetypes())
+    with styled(), replacing(path) as scratch:
+        figure.savefig(scratch, format=suffix, dpi=dpi)
+
+
+def checked_suffix(path: FilePath, *known: str) -> str:
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in known:
+        raise unknown("file type", f".{suffix}", (f".{name}" for name in known))
+    return suffix
+
+
+def brief(value: object, limit: int = 28) -> str:
+    """Write a label or a name on one line of at most ``limit`` characters."""
+    text = " ".join((f"{value:.6g}" if isinstance(value, float) else str(value)).split())
+    kept = (limit - 1) // 2
+    return text if len(text) <= limit else f"{text[: limit - 1 - kept]}…{text[-kept:]}"
+
+
+def literal(text: object) -> str:
+    """Keep Matplotlib from reading a user's text as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def series(number: int) -> dict[str, Any]:
+    """Return the look of a line, which differs from the others' in print too."""
+    return {"color": SERIES[number % len(SERIES)], "linestyle": DASHES[number % len(DASHES)]}
+
+
+def width_in_points(ax: Axes) -> float:
+    return float(ax.bbox.width * 72 / ax.figure.dpi)
+
+
+def add_key(ax: Axes, key: Key, *, above: bool) -> int:
+    """Put a legend above or below the axes in as few rows as fit, and return how many."""
+    if not key:
+        return 0
+    widths = [SMALL * (0.6 * len(name) + 2.8) for name in key]
+    for rows in range(1, len(key) + 1):
+        columns = [max(widths[first : first + rows]) for first in range(0, len(key), rows)]
+        if sum(columns) <= width_in_points(ax):
+            break
+    legend = Legend(
+        ax,
+        list(key.values()),
+        [literal(name) for name in key],
+        loc="lower left" if above else "upper left",
+        bbox_to_anchor=(0, int(above)),
+        ncols=len(columns),
+        borderaxespad=0.2,
+        borderpad=0.1,
+        columnspacing=1.2,
+        handlelength=1.2,
+        handletextpad=0.4,
+        labelspacing=0.3,
+    )
+    ax.add_artist(legend).set_clip_on(False)
+    return rows

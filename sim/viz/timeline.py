@@ -1,0 +1,212 @@
+"""The timeline of a run, or of several learners side by side."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.text import Text
+
+from sim.errors import InputError
+from sim.results.comparison import Comparison
+from sim.results.run import Run
+from sim.results.text import format_error
+from sim.viz import style
+from sim.viz.arms import Arm, Arms
+from sim.viz.clock import Moment, Window, mark_durations
+from sim.viz.columns import Columns
+from sim.viz.lanes import GAP, Lanes
+from sim.viz.palette import Palette
+
+WIDTH, LINE, CURVE, MARGINS = 10.0, 0.19, 1.6, 1.65
+"""In inches: the figure, a unit of the lanes' height, the error curve, and all the text."""
+MAX_ARMS = 24
+
+
+class Timeline:
+    """Lays out the lanes and the curve below them, and remembers where things went."""
+
+    def __init__(self, result: Run | Comparison, window: Sequence[Moment] | None = None) -> None:
+        self.arms = arms = Arms(result)
+        if len(arms) > MAX_ARMS:
+            raise InputError(f"A timeline has room for {MAX_ARMS} runs, not {len(arms)}.")
+        self.window = arms.clock.window(window)
+        self.shared = arms.share_stream()
+        label = 3.6 if arms.measured else 1.5 if len(arms) < 3 else 1.2
+        loss = 0.9 if arms.zero_one else 2.6
+        self._heights = {"truth": label, "": 1.3, "queries": 0.9, "learner": 1.0}
+        self._heights |= {"prediction": label, "loss": loss}
+        self.palette = Palette([] if arms.measured else self._labels())
+        self.totals: list[Text] = []
+        self.blocks: list[tuple[float, float]] = []
+        """The top and bottom of each arm's lanes."""
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return WIDTH, self._lanes_height() + CURVE + MARGINS
+
+    def add_axes(self, figure: Figure) -> Any:
+        return figure.subplots(2, sharex=True, height_ratios=(self._lanes_height(), CURVE))
+
+    def draw(self, ax: Axes, curve: Axes | None, title: str | None) -> None:
+        lanes = Lanes(ax, self.window)
+        limits = self._limits("truth", "prediction") if self.arms.measured else (0.0, 1.0)
+        ceiling = 1.0 if self.arms.zero_one else max(self._limits("loss")[1], 0.0)
+        if self.shared:
+            self._truth(lanes, self.arms[0], limits)
+        for arm in self.arms:
+            self._arm(lanes, arm, limits, ceiling)
+        ax.set_yticks(list(lanes.names), list(lanes.names.values()))
+        ax.set(xlim=self.window, ylim=(lanes.bottom + GAP, 0))
+        ax.grid(False)
+        ax.spines[["left", "top", "right"]].set_visible(False)
+        ax.tick_params(axis="y", length=0, labelcolor=style.INK)
+        if curve is None:
+            self.arms.clock.mark(ax.xaxis, self.window)
+        else:
+            ax.spines["bottom"].set_visible(False)
+            ax.tick_params(axis="x", bottom=False, labelbottom=False)
+            style.add_key(ax, lanes.key, above=False)
+            self._curve(curve)
+        colours = zip(self.palette.names, self.palette.colours, strict=True)
+        key: style.Key = {name: Patch(color=colour) for name, colour in colours}
+        rows = style.add_key(ax, key | (lanes.key if curve is None else {}), above=True)
+        title = self.arms.headline() if title is None else title
+        wrapped = textwrap.fill(title, max(20, int(style.width_in_points(ax) / 7)))
+        ax.set_title(style.literal(wrapped), pad=8 + 12.5 * rows, y=1)
+
+    def _lanes_height(self) -> float:
+        each = sum(self._heights.values()) + GAP * len(self._heights)
+        saved = (len(self.arms) - 1) * (self._heights["truth"] + GAP) * self.shared
+        return LINE * (each * len(self.arms) - saved)
+
+    def _labels(self) -> list[Any]:
+        """Those of the whole run too, so that a label's colour is the same in any window."""
+        labels = []
+        for arm in self.arms:
+            for start, end in {self.window, (0.0, self.arms.clock.horizon)}:
+                columns = Columns(arm.pieces["start"], (start, end))
+                for name in ("truth", "prediction"):
+                    labels += columns.sample(arm.pieces[name]).ravel().tolist()
+        return labels
+
+    def _limits(self, *names: str) -> Window:
+        extremes = [
+            Columns(arm.pieces["start"], self.window).extreme(arm.pieces[name].astype(float), pick)
+            for arm in self.arms
+            for name in names
+            for pick in (np.fmin, np.fmax)
+        ]
+        values = np.concatenate(extremes)
+        values = values[np.isfinite(values)]
+        low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
+        return (low, high) if low < high else (low - 1, high + 1)
+
+    def _truth(self, lanes: Lanes, arm: Arm, limits: Window) -> None:
+        lanes.open("truth", self._heights["truth"])
+        if self.arms.measured:
+            lanes.amounts(arm, "truth", limits, style.INK)
+            lanes.scale(limits)
+        else:
+            lanes.labels(arm, "truth", self.palette)
+        if arm.run.scored_time < arm.run.horizon:
+            lanes.unscored(arm, np.equal(arm.pieces["truth"], np.array(None)))
+        lanes.atoms(arm)
+
+    def _arm(self, lanes: Lanes, arm: Arm, limits: Window, ceiling: float) -> None:
+        lanes.open("", self._heights[""])
+        ax, top, line = lanes.ax, lanes.top, lanes.bottom - 0.15
+        across = ax.get_yaxis_transform()
+        name = style.brief(arm.name, max(8, int((style.width_in_points(ax) - 250) / 7)))
+        ax.text(0, line, style.literal(name), transform=across, color=arm.colour, weight="bold")
+        whole = self.window[1] == self.arms.clock.horizon
+        totals = style.literal(("" if whole else "so far ") + arm.totals(self.window[1]))
+        self.totals.append(ax.text(1, line, totals, transform=across, ha="right", size=9.5))
+        if not self.shared:
+            self._truth(lanes, arm, limits)
+        lanes.open("queries", self._heights["queries"])
+        lanes.queries(arm)
+        lanes.open("learner", self._heights["learner"])
+        lanes.work(arm)
+        lanes.open("prediction", self._heights["prediction"])
+        if self.arms.measured:
+            lanes.amounts(arm, "truth", limits, style.FAINT)
+            lanes.amounts(arm, "prediction", limits, arm.colour)
+            lanes.scale(limits)
+        else:
+            lanes.labels(arm, "prediction", self.palette)
+        lanes.cold_start(arm)
+        lanes.open("wrong" if self.arms.zero_one else "loss", self._heights["loss"])
+        lanes.loss(arm, ceiling)
+        if not self.arms.zero_one:
+            lanes.names[lanes.top + 0.3] = f"{ceiling:.4g}"
+        self.blocks.append((top, lanes.bottom))
+
+    def _curve(self, ax: Axes) -> None:
+        arms, (start, end) = self.arms, self.window
+        key: style.Key = {}
+        for arm in arms:
+            times = Columns(arm.pieces["start"], self.window).edges
+            times = np.unique(np.append(times, arms.scored_from).clip(start, end))
+            times = np.minimum(times, arm.run.horizon)
+            (line,) = ax.plot(times, arm.error_until(times), **style.series(arm.number))
+            if len(arms) > 1:
+                key[style.brief(arm.name, 40)] = line
+        low = min(arm.error_until(start) for arm in arms)
+        high = reach = max(arm.error_until(end) for arm in arms)
+        bounds = {arm.run.bound: arm for arm in arms if getattr(arm.run, "bound", None) is not None}
+        for bound, arm in bounds.items():
+            name = f"bound on the mean: {format_error(bound, arm.run.loss, arm.run.unit)}"
+            if bound <= low + 8 * (reach - low) or not reach:  # a far one would flatten the curve
+                high = max(high, bound)
+            colour = style.MUTED if len(bounds) == 1 else arm.colour
+            line = ax.axhline(bound, color=colour, ls=(0, (5, 3)), lw=1.2)
+            key[name + ("" if low <= bound <= high else " (off the chart)")] = line
+        room = (high - low) or high or 1.0
+        ax.set(xlim=self.window, ylim=(low - 0.03 * room, low + 1.08 * room))
+        arms.clock.mark(ax.xaxis, self.window)
+        if arms.zero_one:
+            mark_durations(ax.yaxis, "total time\nwrong", high, arms.clock.unit)
+        else:
+            unit = f" ({arms.clock.unit})" if arms.clock.unit else ""
+            ax.set_ylabel(style.literal(textwrap.fill(f"total {arms.error_name()}{unit}", 20)))
+        if key:
+            ax.legend(key.values(), map(style.literal, key), ncols=(len(key) + 4) // 5, loc="best")
+
+
+def timeline(
+    result: Run | Comparison,
+    ax: Any = None,
+    *,
+    window: Sequence[Moment] | None = None,
+    title: str | None = None,
+) -> Any:
+    """Draw a lane for each actor with the cumulative error below, and return the axes.
+
+    ``ax`` is a pair of axes, one axes for the lanes alone, or an empty figure. ``window`` is
+    ``(start, end)``, each a time on the run's clock, a duration, a date or ``None``.
+
+    >>> import sim
+    >>> from matplotlib.figure import Figure
+    >>> stream = sim.Stream([0, 10], None, ["A", "B"], horizon=20)
+    >>> run = sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(4)).run()
+    >>> lanes, curve = timeline(run, Figure(), window=(5, 15))
+    >>> lanes.get_title("left")
+    'HoldLast was wrong for 2 of 20 (10%).'
+    """
+    drawing = Timeline(result, window)
+    if not (ax is None or isinstance(ax, Figure | Axes) or np.shape(ax) == (2,)):
+        raise InputError(f"A timeline needs one axes, or two for its curve as well; got {ax!r}.")
+    ax = style.new_figure(shown=True) if ax is None else ax
+    with style.styled():
+        if isinstance(ax, Figure):
+            ax.set_size_inches(drawing.size)
+            ax = drawing.add_axes(ax)
+        lanes, curve = (ax, None) if isinstance(ax, Axes) else ax
+        drawing.draw(lanes, curve, title)
+    return ax
