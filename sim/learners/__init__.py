@@ -1,14 +1,18 @@
 """Learners."""
 
 from sim.learners.candidates import Candidates
+from sim.learners.catalogue import NAMES, adapt, named
 from sim.learners.patterns import BPSOA, OptimalPatternLearner
+from sim.learners.river_adapter import River
 from sim.learners.samplers import AdaptiveSampler, UniformSampler
 from sim.learners.selecting import Selecting
 from sim.learners.simple import Constant, HoldLast
+from sim.learners.sklearn_adapter import Sklearn
 from sim.learners.version_space import SOA, Halving, RandomizedSOA
 
 __all__ = [
     "BPSOA",
+    "NAMES",
     "SOA",
     "AdaptiveSampler",
     "Candidates",
@@ -17,6 +21,10 @@ __all__ = [
     "HoldLast",
     "OptimalPatternLearner",
     "RandomizedSOA",
+    "River",
     "Selecting",
+    "Sklearn",
     "UniformSampler",
+    "adapt",
+    "named",
 ]

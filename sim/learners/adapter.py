@@ -1,0 +1,168 @@
+"""What the adapters of River and scikit-learn models share: when to learn, and from which rows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sim.columns import Array, Floats, column, flat_column, join
+from sim.errors import InputError, name_of
+from sim.protocols import Predictor, Snapshot, Update
+from sim.units import decimal, duration
+
+if TYPE_CHECKING:
+    from sim.streams.stream import Stream
+
+Window = int | str | timedelta
+"""A number of labels, or a duration with its unit."""
+
+
+class Rows(NamedTuple):
+    """Labelled rows. ``x`` has a column for each feature."""
+
+    times: Floats
+    x: Array
+    y: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence[Rows]) -> Rows:
+        times, x, y = zip(*parts, strict=True)
+        if len({part.dtype.kind in "biuf" for part in x}) > 1:  # or numbers could become text
+            x = tuple(part.astype(object) for part in x)
+        return cls(np.concatenate(times), np.concatenate(x), join(y))
+
+    def take(self, which: slice | Array) -> Rows:
+        return Rows(self.times[which], self.x[which], self.y[which])
+
+
+def as_table(x: Array) -> Array:
+    """Return instances with a column for each feature, even if there is only one."""
+    return x if x.ndim == 2 else x.reshape(len(x), -1)
+
+
+class Adapter(ABC):
+    """Collects snapshots, and has a subclass learn from every ``retrain_every`` of them."""
+
+    def __init__(
+        self,
+        model: Any,
+        window: Window | None,
+        retrain_every: int,
+        history: Stream | None,
+        frozen: bool,
+    ) -> None:
+        self.model, self.window, self.history, self.frozen = model, window, history, frozen
+        self.retrain_every = _count(retrain_every, "retrain_every must be a number of labels")
+        if isinstance(window, str | timedelta):
+            duration(window, "The window", positive=True)
+        elif window is not None:
+            _count(window, 'window must be a duration such as "7d", or a number of labels')
+        if history is not None and not hasattr(history, "rows_at"):
+            raise InputError(
+                f"history must be a sim.Stream, as sim.read_stream returns; got {name_of(history)}."
+            )
+        self._names: tuple[Any, ...] | None = None
+        if frozen:
+            self.times = _never  # only a frozen model is its own schedule
+
+    def __repr__(self) -> str:
+        return f"{name_of(self)}({self.model!s})"
+
+    def name_features(self, names: Sequence[str]) -> None:
+        self._names = tuple(names)
+
+    def start(self, rng: np.random.Generator) -> Predictor | None:
+        history = None if self.history is None else self._history_rows(self.history)
+        self._waiting: list[Snapshot] = []
+        self._kept = [] if history is None else [history]
+        self._width = None if history is None else history.x.shape[1]
+        return self._begin(rng, history)
+
+    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
+        if not self.frozen:
+            self._waiting += snapshots
+        if len(self._waiting) < self.retrain_every:
+            return Update(operations=0)
+        waiting, self._waiting = self._waiting, []
+        times, x, y, _ = zip(*waiting, strict=True)
+        new = Rows(np.array(times), as_table(column(x)), flat_column(y))
+        if self._width not in (None, new.x.shape[1]):
+            raise InputError(
+                f"The history has {self._width} features, but the stream has {new.x.shape[1]}. "
+                "Give both the same ones."
+            )
+        return self._learn(new, now)
+
+    @abstractmethod
+    def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
+        """Make the run's own seeded model, and return the first predictor."""
+
+    @abstractmethod
+    def _learn(self, new: Rows, now: float) -> Update: ...
+
+    def _slide(self, new: Rows, now: float) -> Rows:
+        """Add rows to the window, and return all that it holds, in the order they were taken."""
+        rows = Rows.joined([*self._kept, new])
+        if (rows.times[1:] < rows.times[:-1]).any():  # answers can overtake one another
+            rows = rows.take(rows.times.argsort(kind="stable"))
+        if isinstance(self.window, str | timedelta):
+            oldest = float(decimal(now) - decimal(duration(self.window, "The window")))
+            rows = rows.take(rows.times >= oldest)
+        elif self.window is not None:
+            rows = rows.take(slice(-self.window, None))
+        self._kept = [rows]
+        return rows
+
+    def _history_rows(self, history: Stream) -> Rows:
+        """Return the labelled rows in the stream's order of features, timed to end at 0."""
+        x, names = as_table(history.x), history.feature_names
+        if self._names is None:
+            self._names = names
+        elif names is not None:
+            x = x[:, positions(self._names, names, "The stream", "the history")]
+        elif x.shape[1] != len(self._names):
+            raise InputError(
+                f"The stream has the features {list(self._names)}, but the history has "
+                f"{x.shape[1]} unnamed. Give both the same ones."
+            )
+        rows = Rows(history.starts - history.horizon, x, history.y)
+        if history.missing is not None:
+            rows = rows.take(~history.missing)
+        if not len(rows.y):
+            raise InputError("The history has no labelled row to learn from.")
+        return rows._replace(y=flat_column(rows.y.tolist()))
+
+
+def positions(wanted: Sequence[Any], among: Sequence[Any], who: str, where: str) -> list[int]:
+    """Return the column of each wanted feature."""
+    if absent := [name for name in wanted if name not in among]:
+        raise InputError(
+            f"{who} has the features {absent}, which {where} lacks: it has {list(among)}. "
+            "Give both the same ones."
+        )
+    return [among.index(name) for name in wanted]
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**31))
+
+
+def wrong_model(model: Any, adapter: str, needs: str) -> InputError:
+    if isinstance(model, type):
+        return InputError(f"The model is the class {model.__name__}. Make one: {model.__name__}().")
+    return InputError(f"{adapter} needs {needs}; got {name_of(type(model))}.")
+
+
+def _never(rng: np.random.Generator) -> Iterator[Floats]:
+    return iter(())
+
+
+def _count(value: Any, rule: str) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
+        raise InputError(f"{rule}, whole and at least 1; got {value!r}.")
+    return int(value)

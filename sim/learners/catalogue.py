@@ -1,0 +1,110 @@
+"""Learners by name, and the adapter that fits a user's model."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from sim.errors import InputError, MissingExtraError, name_of, unknown
+from sim.learners.adapter import wrong_model
+from sim.learners.candidates import Candidates
+from sim.learners.river_adapter import River, is_river
+from sim.learners.selecting import Selecting
+from sim.learners.simple import HoldLast
+from sim.learners.sklearn_adapter import Sklearn, is_sklearn
+from sim.protocols import Learner
+
+if TYPE_CHECKING:
+    from sim.streams.stream import Stream
+
+NAMES = ("hold-last", "tree", "forest", "linear", "hoeffding-tree", "selecting")
+"""The learners that `named` makes."""
+
+REFIT_WINDOW = 10_000
+"""Without a limit, a run's time would grow with the square of its labels."""
+HISTORY_WINDOWS = 20
+
+
+def named(name: str, *, regression: bool, history: Stream | None = None, **options: Any) -> Learner:
+    """Make one of `NAMES`. ``options`` go to its class: ``retrain_every``, ``frozen`` and so on.
+
+    >>> named("tree", regression=False)
+    Sklearn(DecisionTreeClassifier(max_depth=5))
+    """
+    if name not in NAMES:
+        raise unknown("learner", name, NAMES)
+    if name == "hold-last":
+        return HoldLast(None if history is None else _last_label(history), **options)
+    if name == "selecting":
+        return _selecting(regression, history, options)
+    if name == "hoeffding-tree":
+        return River(_hoeffding_tree(regression), history=history, **options)
+    defaults = {"window": REFIT_WINDOW, "retrain_every": 10 if name == "forest" else 1}
+    return Sklearn(_batch_model(name, regression), history=history, **defaults | options)
+
+
+def adapt(obj: Any, history: Stream | None = None, **options: Any) -> Learner:
+    """Wrap a River or scikit-learn model, with ``options`` for its adapter. A learner passes.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> adapt(Ridge())
+    Sklearn(Ridge())
+    """
+    if is_river(obj):
+        return River(obj, history=history, **options)
+    if is_sklearn(obj):
+        return Sklearn(obj, history=history, **options)
+    if isinstance(obj, type) or not (hasattr(obj, "start") and hasattr(obj, "update")):
+        raise wrong_model(obj, "A run", "a learner, a River model or a scikit-learn model")
+    if history is not None:
+        options = {"history": history, **options}
+    if options and isinstance(obj, River | Sklearn):
+        kept = "window", "retrain_every", "history", "frozen", "incremental"
+        settings = {name: getattr(obj, name) for name in kept if hasattr(obj, name)}
+        return type(obj)(obj.model, **settings | options)
+    if unused := options.keys() - {"history"}:
+        raise InputError(f"{name_of(obj)} is a learner already, and takes no {min(unused)}.")
+    learner: Learner = obj
+    return learner
+
+
+def _last_label(history: Stream) -> Any:
+    labels = history.y if history.missing is None else history.y[~history.missing]
+    return labels.item(-1) if len(labels) else None
+
+
+def _selecting(regression: bool, history: Stream | None, options: dict[str, Any]) -> Selecting:
+    if history is None:
+        raise InputError("The selecting learner makes its candidates from a history: give one.")
+    if regression:
+        raise InputError("The selecting learner predicts classes. For measurements, try tree.")
+    whole = Candidates.from_history(history, history.horizon).predictor(0)
+    settings = {"window": history.horizon / HISTORY_WINDOWS, "initial": whole} | options
+    return Selecting(Candidates.from_history(history, settings["window"]), **settings)
+
+
+def _hoeffding_tree(regression: bool) -> Any:
+    if find_spec("river") is None:
+        raise MissingExtraError.needed("River", "river")
+    from river import preprocessing, tree
+
+    # Labels are scarce here, and River's default tries a split only every 200.
+    if regression:
+        return preprocessing.StandardScaler() | tree.HoeffdingTreeRegressor(grace_period=20)
+    return tree.HoeffdingTreeClassifier(grace_period=20)
+
+
+def _batch_model(name: str, regression: bool) -> Any:
+    if find_spec("sklearn") is None:
+        raise MissingExtraError.needed("scikit-learn", "sklearn")
+    from sklearn import ensemble, linear_model, pipeline, preprocessing, tree
+
+    if name == "tree":
+        return (tree.DecisionTreeRegressor if regression else tree.DecisionTreeClassifier)(
+            max_depth=5
+        )
+    if name == "forest":
+        forest = ensemble.RandomForestRegressor if regression else ensemble.RandomForestClassifier
+        return forest(n_estimators=30)
+    linear = linear_model.Ridge() if regression else linear_model.LogisticRegression(max_iter=1000)
+    return pipeline.make_pipeline(preprocessing.StandardScaler(), linear)

@@ -1,0 +1,165 @@
+"""A River model as a learner."""
+
+from __future__ import annotations
+
+import copy
+import pickle
+import random
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.columns import Array, flat_column
+from sim.learners.adapter import Adapter, Rows, Window, as_table, draw_seed, wrong_model
+from sim.learners.encoding import Encoding
+from sim.learners.river_input import Reader, TwoLabels
+from sim.protocols import Frozen, Predictor, Update
+
+if TYPE_CHECKING:
+    from sim.streams.stream import Stream
+
+
+class River(Adapter):
+    """A River classifier, regressor or pipeline. The object given is never changed.
+
+    Parameters
+    ----------
+    model
+        The first predictor, trained or not. It is given each row as ``{feature name or column
+        number: value}``, without the missing values.
+    window
+        At each update, start again from the model as given and learn this many of the latest
+        labels, or those taken within a duration such as ``"7d"``. By default each label is
+        learnt once.
+    retrain_every
+        Collect this many labels for each update.
+    history
+        A stream whose labelled rows are learnt before time 0, at no cost.
+    frozen
+        Learn nothing after the history. Such a learner needs no schedule and buys no labels.
+
+    >>> import sim
+    >>> from river.neighbors import KNNClassifier
+    >>> stream = sim.Stream.discrete([1, 9, 2, 8], ["low", "high", "low", "high"])
+    >>> sim.Scenario(stream, River(KNNClassifier(1)), sim.schedules.Periodic(1)).run().error
+    2.0
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        window: Window | None = None,
+        retrain_every: int = 1,
+        history: Stream | None = None,
+        frozen: bool = False,
+    ) -> None:
+        if not is_river(model):
+            needs = "a River classifier, regressor or pipeline, with learn_one and predict_one"
+            raise wrong_model(model, "River", needs)
+        super().__init__(model, window, retrain_every, history, frozen)
+
+    def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
+        self._picklable = True
+        self._given = _seeded(self.model, rng)
+        self._reader = Reader(self._given, self._names)
+        last = _last_step(self._given)
+        self._two_labels = TwoLabels(last) if _is_binary(last) else None
+        self._start_again()
+        if history is not None:
+            self._train(history)
+        self._silent = _has_no_answer(_last_step(self._learning))
+        return None if self._silent else Frozen(self._deployed())
+
+    def _learn(self, new: Rows, now: float) -> Update:
+        if self.window is not None:
+            new = self._slide(new, now)
+            if not len(new.y):
+                return Update(operations=0)
+            self._start_again()
+        self._train(new)
+        deployed = self._deployed()
+        if self._silent and deployed(new.x[-1:])[0] is None:
+            return Update(operations=len(new.y))
+        self._silent = False
+        return Update(Frozen(deployed), len(new.y))
+
+    def _start_again(self) -> None:
+        self._learning = self._copy(self._given)
+        self._encoding: Encoding | None = None
+
+    def _train(self, rows: Rows) -> None:
+        if rows.x.dtype.kind not in "biuf":
+            self._encoding = (self._encoding or Encoding.blank(rows.x.shape[1])).after(rows.x)
+        labels = rows.y.tolist()
+        if self._two_labels:
+            labels = map(self._two_labels.side, labels)
+        for row, label in zip(self._reader.rows(rows.x, self._encoding), labels, strict=True):
+            self._learning.learn_one(row, label)
+
+    def _deployed(self) -> _Deployed:
+        labels = self._two_labels.labels() if self._two_labels else None
+        return _Deployed(self._copy(self._learning), self._reader, self._encoding, labels)
+
+    def _copy(self, model: Any) -> Any:
+        if self._picklable:  # several times faster than deepcopy, but lambdas defeat it
+            with suppress(pickle.PicklingError, AttributeError, TypeError):
+                return pickle.loads(pickle.dumps(model, pickle.HIGHEST_PROTOCOL))
+            self._picklable = False
+        return copy.deepcopy(model)
+
+
+@dataclass(slots=True, eq=False)
+class _Deployed:
+    model: Any
+    reader: Reader
+    encoding: Encoding | None
+    labels: list[Any] | None
+
+    def __call__(self, x: Array) -> Array:
+        answers = map(self.model.predict_one, self.reader.rows(as_table(x), self.encoding))
+        return flat_column(list(map(self.labels.__getitem__, answers) if self.labels else answers))
+
+
+def is_river(model: Any) -> bool:
+    methods = "learn_one", "predict_one"
+    return not isinstance(model, type) and all(
+        hasattr(_last_step(model), method) for method in methods
+    )
+
+
+def _last_step(model: Any) -> Any:
+    steps = getattr(model, "steps", None)
+    return _last_step([*steps.values()][-1]) if steps and hasattr(steps, "values") else model
+
+
+def _seeded(model: Any, rng: np.random.Generator) -> Any:
+    """Return a copy, with what it has learnt, in which each part that had no seed has one."""
+    copies: dict[int, Any] = {}
+    seeded = copy.deepcopy(model, copies)
+    for part in copies.values():
+        if (attributes := getattr(part, "__dict__", {})).get("seed", 0) is None:
+            part.seed = draw_seed(rng)
+            for value in attributes.values():
+                if isinstance(value, random.Random | np.random.RandomState):
+                    value.seed(part.seed)
+    return seeded
+
+
+def _is_binary(model: Any) -> bool:
+    if not getattr(model, "_multiclass", True):
+        with suppress(Exception):  # some that are not called multiclass take any label
+            return set(model.clone().predict_proba_one({})) == {False, True}
+    return False
+
+
+def _has_no_answer(model: Any) -> bool:
+    """Whether it predicts ``None`` for every row, as many do before their first label."""
+    # A user's own classifier may look rows up, and so know others but not the empty one.
+    ancestors = {kind.__name__ for kind in type(model).__mro__}
+    if type(model).__module__.startswith("river.") or "Regressor" in ancestors:
+        with suppress(Exception):
+            return copy.deepcopy(model).predict_one({}) is None
+    return False
