@@ -1,8 +1,10 @@
 """For how long is a live model wrong, and how often should you look?"""
 
 from sim import concepts, costs, learners, losses, patterns, schedules, selection, streams
+from sim.conveniences import main
 from sim.engine import Scenario, View
 from sim.errors import ContradictionError, InputError, SimError
+from sim.experiments import baselines, compare, each_schedule, plan, sweep
 from sim.protocols import (
     Adaptive,
     After,
@@ -18,8 +20,12 @@ from sim.protocols import (
 )
 from sim.results.comparison import Comparison
 from sim.results.findings import Findings
+from sim.results.plan import Plan
 from sim.results.run import Run
-from sim.streams import Adversary, Stream
+from sim.results.storage import load
+from sim.results.study import PairedStudy, Study
+from sim.results.sweep import Sweep
+from sim.streams import Adversary, Stream, read_stream
 
 __all__ = [
     "Adaptive",
@@ -32,6 +38,8 @@ __all__ = [
     "Frozen",
     "InputError",
     "Learner",
+    "PairedStudy",
+    "Plan",
     "Predictor",
     "Run",
     "Scenario",
@@ -39,16 +47,26 @@ __all__ = [
     "SimError",
     "Snapshot",
     "Stream",
+    "Study",
+    "Sweep",
     "Timeline",
     "Update",
     "View",
+    "baselines",
+    "compare",
     "concepts",
     "costs",
+    "each_schedule",
     "learners",
+    "load",
     "losses",
+    "main",
     "patterns",
+    "plan",
+    "read_stream",
     "rowwise",
     "schedules",
     "selection",
     "streams",
+    "sweep",
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -32,8 +33,15 @@ class Playable(Drawable):
 
 
 class Replicable:
-    def replicate(self, count: int, seed: int | None = None, **options: Any) -> Study:
+    def replicate(self, count: int | None = None, seed: int | None = None, **options: Any) -> Study:
         """Run ``count`` independent replicates. See `sim.experiments.replicate`."""
         from sim.experiments import replicate
 
         return replicate(cast("Scenario", self), count, seed, **options)
+
+
+def main(function: Callable[..., Any]) -> None:
+    """Run a script's ``scenario`` or ``experiment`` function with the options of ``sim run``."""
+    from sim.cli import run_function
+
+    run_function(function)

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.columns import Floats, block_sizes
-from sim.errors import InputError
+from sim.errors import InputError, unknown
 from sim.protocols import Adaptive, After, Immutable, Schedule, Snapshot
 from sim.units import Duration, duration, multiples, sorted_times
 
-__all__ = ["At", "Backoff", "Budget", "Periodic", "Poisson", "Uniform"]
+__all__ = ["At", "Backoff", "Budget", "Periodic", "Poisson", "Uniform", "with_mean_gap"]
 
 
 def _sums_of(draw_gaps: Callable[[int], Floats]) -> Iterator[Floats]:
@@ -76,6 +76,23 @@ class At(Immutable):
 
     def times(self, rng: np.random.Generator) -> Iterator[Floats]:
         yield self._times
+
+
+KINDS: dict[str, Callable[[float], Schedule]] = {
+    "periodic": lambda gap: Periodic(gap, phase="random"),
+    "uniform": lambda gap: Uniform(2 * gap),
+    "poisson": lambda gap: Poisson(1 / gap),
+}
+
+
+def with_mean_gap(kind: str, every: Duration) -> Schedule:
+    """Return a "periodic", "uniform" or "poisson" schedule with this mean gap.
+
+    The periodic one has a random phase, so that it gains nothing from the stream's own rhythm.
+    """
+    if kind not in KINDS:
+        raise unknown("schedule", kind, KINDS)
+    return KINDS[kind](duration(every, "The mean gap", positive=True))
 
 
 class Budget:

@@ -66,6 +66,21 @@ def duration(value: Duration, name: str, *, positive: bool = False) -> float:
     return float(value)
 
 
+def share(value: float | str, name: str) -> float:
+    """Return a number that is not negative, which may be written as a percentage.
+
+    >>> share("5%", "target"), share("0.05", "target")
+    (0.05, 0.05)
+    """
+    if isinstance(value, str):
+        text = value.strip()
+        try:
+            value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        except ValueError:
+            raise InputError(f"{name} must be a number or a percentage; got {text!r}.") from None
+    return duration(value, name)
+
+
 def sorted_times(values: ArrayLike, name: str) -> NDArray[np.float64]:
     """Return finite, sorted times from 0 on as a flat array, or name the first that is not."""
     given = np.asarray(values)

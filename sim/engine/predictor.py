@@ -56,6 +56,8 @@ class PredictorActor:
     def act(self) -> ProcessGenerator:
         while not self._adversary.finished:
             self._chunk = self._adversary.chunk
+            if self._recording:
+                self._recording.atoms += self._chunk.atoms
             yield self._clock.wake_at(self._chunk.horizon, Turn.PREDICTOR)
             self._commit(self._chunk.horizon)
 

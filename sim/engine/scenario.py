@@ -59,6 +59,8 @@ class Scenario(Replicable):
     """Your own SimPy processes."""
     unit: str | None = None
     """The clock's unit, for display. "s" is shown as minutes, hours or days where they fit."""
+    bound: float | None = None
+    """A bound on the expected error, to show beside the measurement."""
 
     def __post_init__(self) -> None:
         _require(self.stream, "stream", "a sim.Stream or an adversary", "chunks")
@@ -91,6 +93,10 @@ class Scenario(Replicable):
         if self.horizon is not None:
             return duration(self.horizon, "The horizon", positive=True)
         return self.stream.horizon if isinstance(self.stream, Stream) else None
+
+    @property
+    def loss_function(self) -> losses.Loss:
+        return losses.resolve(self.loss or getattr(self.stream, "default_loss", "zero-one"))
 
     def _check_schedule(self) -> None:
         if self.schedule is not None:

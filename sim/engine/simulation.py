@@ -18,6 +18,7 @@ from sim.engine.playlist import Playlist
 from sim.engine.predictor import PredictorActor
 from sim.engine.querying import AdaptiveTimes, FixedTimes
 from sim.engine.randomness import Delays, Seed, Source
+from sim.engine.settings import describe_fields
 from sim.engine.shortcuts import shortcut_for
 from sim.engine.training import Trainer
 from sim.engine.view import View
@@ -38,7 +39,7 @@ def simulate(scenario: Scenario, seed: Seed, *, record: bool) -> Run:
     adversary = AdversaryActor(clock, source, scenario.end, seed)
     first = adversary.chunk
     recording = Recording(stream_in_memory=isinstance(source, Stream)) if record else None
-    loss = losses.resolve(scenario.loss or getattr(source, "default_loss", "zero-one"))
+    loss = scenario.loss_function
 
     playlist = Playlist(name)
     predictor = PredictorActor(clock, adversary, playlist, loss, recording)
@@ -95,6 +96,8 @@ def simulate(scenario: Scenario, seed: Seed, *, record: bool) -> Run:
         unit=scenario.unit or _unit(first),
         origin=first.origin,
         feature_names=first.feature_names,
+        bound=scenario.bound,
+        settings=describe_fields(scenario) if record else {},
         recorded=recording,
     )
 

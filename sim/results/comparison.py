@@ -3,49 +3,56 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from sim.conveniences import Playable
 from sim.results import frames
 from sim.results.run import Run
+from sim.results.storage import Storable
 from sim.results.text import describe_comparison
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def fair_start(runs: Sequence[Run]) -> float:
-    """Return when scoring starts, so that a slow start cannot hide in unscored time."""
-    return max((run.cold_start for run in runs if run.loss != "zero-one"), default=0.0)
+def unscored_start(run: Run) -> float:
+    """Return how late a fair comparison must start, so that a slow start cannot pay."""
+    return run.cold_start if run.loss != "zero-one" and run.cold_start < run.horizon else 0.0
 
 
 def scored_from(run: Run, start: float) -> tuple[float, float]:
     """Return a run's error and scored time on ``[start, horizon)``."""
-    if not start or (start == run.cold_start and run.loss != "zero-one"):
+    if run.loss != "zero-one" and run.cold_start == run.horizon:
+        return math.nan, 0.0  # never having a predictor must not look like no error
+    if not start or start == unscored_start(run):
         return run.error, run.scored_time
     before, total = run.cumulative_error([start, run.horizon]).tolist()
     skipped, scored = run.cumulative_scored_time([start, run.horizon]).tolist()
     return total - before, scored - skipped
 
 
-class Comparison(Mapping[str, Run], Playable):
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Mapping[str, Run], Playable, Storable):
     """Named runs, and their scores from a common start."""
 
-    def __init__(self, runs: Mapping[str, Run]) -> None:
-        self._runs = dict(runs)
-        self.scored_from = fair_start(list(runs.values()))
+    runs: Mapping[str, Run]
+
+    @property
+    def scored_from(self) -> float:
         """0 under 0-1 loss. Under other losses, the latest first deployment of any arm."""
+        return max(map(unscored_start, self.values()))
 
     def __getitem__(self, name: str) -> Run:
-        return self._runs[name]
+        return self.runs[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._runs)
+        return iter(self.runs)
 
     def __len__(self) -> int:
-        return len(self._runs)
+        return len(self.runs)
 
     @cached_property
     def scores(self) -> dict[str, dict[str, Any]]:

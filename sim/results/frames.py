@@ -23,6 +23,12 @@ def frame(columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(dict(columns))
 
 
+def records(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(rows)
+
+
 def queries(columns: Columns, feature_names: tuple[str, ...] | None) -> pd.DataFrame:
     x, y, loss = columns["x"], columns["y"], columns["loss"]
     outcome = {"y": y, "loss": loss, "mistaken": loss > 0, "empty": np.equal(y, np.array(None))}

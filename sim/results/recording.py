@@ -1,18 +1,21 @@
 """What happened in a run, as columns. The engine writes it and `Run` reads it."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from sim.columns import Array, Floats, Ints, Mask
+from sim.results.storage import Storable
 from sim.results.tape import Columns, Tape
 
 
-class Recording:
+class Recording(Storable):
     """Four tapes, and the tidy columns that each gives. Missing labels are ``None``."""
 
     def __init__(self, *, stream_in_memory: bool) -> None:
         self.horizon = 0.0
+        self.atoms: list[float] = []
         # Pieces of a stream that is in memory anyway are mostly views of it.
         self.piece_tape = Tape("start", "truth", "prediction", "loss", spills=not stream_in_memory)
         self.query_tape = Tape("time", "x", "y", "loss")
@@ -43,6 +46,16 @@ class Recording:
     @cached_property
     def work(self) -> Columns:
         return self.work_tape.read()
+
+    def stored_fields(self) -> dict[str, Any]:
+        names = "horizon", "atoms", "pieces", "queries", "deployments", "work"
+        return {name: getattr(self, name) for name in names}
+
+    @classmethod
+    def from_stored(cls, fields: dict[str, Any]) -> "Recording":
+        recording = cls(stream_in_memory=True)
+        vars(recording).update(fields)
+        return recording
 
 
 def expand_pieces(

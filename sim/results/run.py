@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from sim.conveniences import Playable
 from sim.errors import InputError
 from sim.results import frames
 from sim.results.recording import Recording
+from sim.results.storage import Storable
 from sim.results.text import describe_run
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Run(Playable):
+class Run(Playable, Storable):
     """Totals, and tables that are built on first use. Times are on the run's clock."""
 
     error: float
@@ -48,7 +49,11 @@ class Run(Playable):
     unit: str | None
     origin: datetime | None
     feature_names: tuple[str, ...] | None
-    recorded: Recording | None = field(default=None)
+    bound: float | None
+    """A bound on the expected error, if the scenario states one."""
+    settings: dict[str, str]
+    """The scenario in words. Empty if the run was not recorded."""
+    recorded: Recording | None
 
     @property
     def error_rate(self) -> float:
@@ -116,6 +121,11 @@ class Run(Playable):
     def work(self) -> pd.DataFrame:
         """Stretches of waiting and computing: ``ready``, ``start``, ``end``, ``operations``."""
         return frames.frame(self.recording.work)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The main table, as for every result: `pieces`."""
+        return self.pieces
 
     def to_dict(self) -> dict[str, Any]:
         """Return the totals and settings as plain values."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from sim.units import format_duration
 
@@ -24,6 +24,13 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     )
 
 
+def labelled(lines: Mapping[str, object]) -> list[str]:
+    """Indent named lines and align their texts, leaving out those that are false."""
+    shown = {name: text for name, text in lines.items() if text}
+    width = max(map(len, shown), default=0)
+    return [f"  {name:<{width}}  {text}" for name, text in shown.items()]
+
+
 def format_rate(rate: float, loss: str) -> str:
     if math.isnan(rate):
         return "undefined"
@@ -32,6 +39,8 @@ def format_rate(rate: float, loss: str) -> str:
 
 def format_error(error: float, loss: str, unit: str | None) -> str:
     """Write an error integral, which is a duration only under 0-1 loss."""
+    if math.isnan(error):
+        return "undefined"
     return format_duration(error, unit) if loss == "zero-one" else f"{error:,.6g}"
 
 
@@ -59,6 +68,7 @@ def describe_run(run: Run) -> str:
     unscored = run.horizon - run.scored_time
     lines = {
         "error": f"{run.error:,.10g}" + (" s" if (run.unit, run.loss) == ("s", "zero-one") else ""),
+        "bound": run.bound is not None and f"{run.bound:,.6g}, on the mean over seeds",
         "queries": ", ".join(queries),
         "unscored": unscored > 0 and span(unscored),
         "cold start": run.cold_start and span(run.cold_start),
@@ -66,8 +76,9 @@ def describe_run(run: Run) -> str:
         "mean age": run.recorded and run.cold_start < run.horizon and span(run.mean_age),
         "seed": f"{run.seed}" + (f", replicate {run.replicate}" if run.replicate else ""),
     }
-    body = [f"  {name:<11} {text}" for name, text in lines.items() if text]
-    return "\n".join([headline(run), *body, *([] if run.repeatable else [NOT_REPEATABLE])])
+    return "\n".join(
+        [headline(run), *labelled(lines), *([] if run.repeatable else [NOT_REPEATABLE])]
+    )
 
 
 def describe_comparison(comparison: Comparison) -> str:
@@ -95,3 +106,16 @@ def describe_comparison(comparison: Comparison) -> str:
     if not all(run.repeatable for run in comparison.values()):
         notes.append(NOT_REPEATABLE)
     return aligned(rows) + "\n\n" + " ".join(notes)
+
+
+def baseline_verdict(scores: Mapping[str, Mapping[str, Any]]) -> str:
+    """Say so if the first arm does no better than one of the others."""
+    (name, own), *others = scores.items()
+    rivals = [(s["query_count"], s["error_rate"], arm) for arm, s in others]
+    better = [rival for rival in rivals if rival[1] <= own["error_rate"]]
+    if not better:
+        return ""
+    queries, _, rival = min(better)
+    if queries:
+        return f"On the same labels, {rival} does at least as well as {name}."
+    return f"The labels buy nothing here: {rival} does at least as well without any."

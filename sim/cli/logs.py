@@ -1,0 +1,129 @@
+"""The options that turn a log into a scenario, which ``replay`` and ``plan`` share."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import sim
+from sim.cli.options import pairs
+from sim.experiments import scripts
+from sim.streams import Log
+from sim.units import parse_duration
+
+Text = str | None
+Texts = list[str] | None
+
+
+def _option(metavar: str, help: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help)
+
+
+@dataclasses.dataclass(frozen=True)
+class LogOptions:
+    time: Annotated[Texts, _option("COL", "The time. Repeat for a date and an hour.")] = None
+    label: Annotated[Text, _option("COL", "The truth.")] = None
+    feature: Annotated[Texts, _option("COL", "Repeatable; also time-of-day and weekday.")] = None
+    time_format: Annotated[Text, _option("FORMAT", "A strptime pattern, or a unit: s, ms.")] = None
+    day_first: Annotated[bool | None, Option("--day-first/--month-first", help="Date order.")] = (
+        None
+    )
+    end: Annotated[Texts, _option("COL", "Where each row's interval ends.")] = None
+    uncovered: Annotated[Text, _option("LABEL", "The label of time in no interval.")] = None
+    at_least: Annotated[Text, _option("NUMBER", "Make the label 1 from this value up.")] = None
+    missing: Annotated[Texts, _option("CODE", "A code for no value. Repeatable.")] = None
+    where: Annotated[Texts, _option("COL=VALUE", "Keep these rows only. Repeatable.")] = None
+    max_gap: Annotated[str, _option("auto|none|DURATION", "The longest a row holds.")] = "auto"
+    no_header: Annotated[bool, Option("--no-header", help="Columns are numbered from 0.")] = False
+    categorical: Annotated[Texts, _option("COL", "Keep as text. Repeatable.")] = None
+    sheet: Annotated[Text, _option("NAME", "The sheet of a workbook.")] = None
+    decimal: Annotated[Text, _option("MARK", "The decimal mark, if it is ambiguous.")] = None
+    encoding: Annotated[Text, _option("NAME", "The encoding, if it is ambiguous.")] = None
+    learner: Annotated[
+        str, _option("NAME", f"{', '.join(sim.learners.NAMES)}, or file.py:object.")
+    ] = "hold-last"
+    history: Annotated[Path | None, _option("LOG", "An earlier log to start from.")] = None
+    loss: Annotated[Text, _option("NAME", "zero-one, absolute, squared or file.py:object.")] = None
+    label_delay: Annotated[str, _option("DURATION", "How long an answer travels.")] = "0"
+    cost: Annotated[str, _option("DURATION", "How long an update takes, or measured.")] = "0"
+    per_operation: Annotated[Text, _option("DURATION", "Charge for each operation instead.")] = None
+    latency: Annotated[str, _option("DURATION", "How long a new predictor travels.")] = "0"
+    when_busy: Annotated[str, _option("batch|queue|drop", "For answers during an update.")] = (
+        "batch"
+    )
+
+    def scenario(self, path: str, schedule: Any) -> tuple[Log, sim.Scenario]:
+        label_delay = parse_duration(self.label_delay, "--label-delay")
+        latency, cost = parse_duration(self.latency, "--latency"), self._cost()
+        log = self._read(path)
+        history = None if self.history is None else self._read(self.history)
+        loss: Any = self.loss or log.default_loss
+        if ":" in loss:
+            loss = scripts.load_object(loss)
+        if ":" in self.learner:
+            learner = sim.learners.adapt(scripts.load_object(self.learner), history=history)
+        else:
+            regression = loss in ("absolute", "squared") or (
+                callable(loss) and log.default_loss != "zero-one"
+            )
+            learner = sim.learners.named(self.learner, regression=regression, history=history)
+        return log, sim.Scenario(
+            log,
+            learner,
+            schedule,
+            label_delay=label_delay,
+            cost=cost,
+            latency=latency,
+            when_busy=self.when_busy,  # type: ignore[arg-type]
+            loss=loss,
+            unit="s",
+        )
+
+    def _cost(self) -> float | sim.costs.CostModel:
+        if self.per_operation is not None:
+            if self.cost != "0":
+                raise sim.InputError("Give --cost or --per-operation, not both.")
+            return sim.costs.PerOperation(parse_duration(self.per_operation, "--per-operation"))
+        if self.cost == "measured":
+            return sim.costs.Measured()
+        return parse_duration(self.cost, "--cost")
+
+    def _read(self, path: str | Path) -> Log:
+        if not self.time or self.label is None:
+            raise sim.InputError("Name the log's columns with --time and --label.")
+        where: dict[str, list[str]] = {}
+        for name, value in pairs(self.where, "--where"):
+            where.setdefault(name, []).append(value)
+        same = "time_format day_first uncovered at_least max_gap sheet decimal encoding"
+        return sim.read_stream(
+            path,
+            time=self.time,
+            label=self.label,
+            features=self.feature or (),
+            end=self.end or None,
+            missing=self.missing or (),
+            where=where,
+            header=not self.no_header,
+            categorical=self.categorical or (),
+            **{name: getattr(self, name) for name in same.split()},
+        )
+
+
+def takes_log_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `LogOptions` in place of the command's second parameter."""
+    source, _, *others = inspect.signature(command).parameters.values()
+    fields = inspect.signature(LogOptions).parameters
+
+    @functools.wraps(command)
+    def gathered(**values: Any) -> None:
+        log = LogOptions(**{name: values.pop(name) for name in fields})
+        command(values.pop(source.name), log, **values)
+
+    signature = inspect.Signature([source, *fields.values(), *others])
+    vars(gathered)["__signature__"] = signature
+    gathered.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}
+    return gathered

@@ -1,0 +1,69 @@
+"""What a learner has to beat."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from sim import learners, losses
+from sim.columns import Array, Floats, column, flat_column, join
+from sim.engine import Scenario
+from sim.errors import InputError
+from sim.schedules import At
+from sim.streams import Stream
+
+STREAMS_FOR_A_CONSTANT = 8
+MOST_CONSTANTS_TRIED = 256
+
+
+def baselines(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
+    """Return hold-last on the scenario's schedule, and the ways to buy no labels."""
+    arms = without_labels(scenario, seed)
+    if type(scenario.learner) is learners.HoldLast or scenario.schedule is None:
+        return arms
+    hold = dataclasses.replace(scenario, learner=learners.HoldLast(), cost=0.0, bound=None)
+    return {"hold-last": hold, **arms}
+
+
+def without_labels(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
+    """Return the best constant in hindsight, and the learner's first predictor if it has one."""
+    frozen = dataclasses.replace(scenario, schedule=At([]), bound=None)
+    label = best_constant(scenario, seed)
+    name = f"the best constant ({label:.6g})" if type(label) is float else None
+    constant = dataclasses.replace(frozen, learner=learners.Constant(label), cost=0.0)
+    arms = {name or f"the best constant ({label})": constant}
+    first = frozen.run(seed)
+    if not first.cold_start and any(np.not_equal(first.recording.pieces["prediction"], _NONE)):
+        arms["the first model, frozen"] = frozen
+    return arms
+
+
+_NONE = np.array(None)
+
+
+def best_constant(scenario: Scenario, seed: int = 0) -> Any:
+    """Return the label with the least error on the stream, or on several from the adversary."""
+    labels, held = _time_in_each_label(scenario, seed)
+    loss = scenario.loss_function
+    if loss is losses.zero_one:
+        return labels.item(held.argmax())
+    if loss is losses.squared:
+        return float(np.average(labels, weights=held))
+    if loss is losses.absolute:
+        return labels.item(held.cumsum().searchsorted(held.sum() / 2))
+    tried = labels[:: -(-len(labels) // MOST_CONSTANTS_TRIED)].tolist()
+    return min(tried, key=lambda label: held @ loss(labels, flat_column([label]).repeat(len(held))))
+
+
+def _time_in_each_label(scenario: Scenario, seed: int) -> tuple[Array, Floats]:
+    import pandas as pd
+
+    watcher = Scenario(scenario.stream, learners.Constant(0), At([]), horizon=scenario.horizon)
+    watcher = dataclasses.replace(watcher, loss="zero-one")
+    count = 1 if isinstance(scenario.stream, Stream) else STREAMS_FOR_A_CONSTANT
+    pieces = [watcher.run(seed, replicate=k).recording.pieces for k in range(count)]
+    codes, labels = pd.factorize(join([each["truth"] for each in pieces]), sort=True)
+    if not len(labels):
+        raise InputError("The stream has no labelled time.")
+    held = join([each["end"] - each["start"] for each in pieces])
+    return column(labels.tolist()), np.bincount(codes + 1, held)[1:]

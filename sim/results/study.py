@@ -1,0 +1,164 @@
+"""Many replicates of one scenario, or of several on the same random numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.columns import Floats
+from sim.conveniences import Drawable
+from sim.errors import InputError
+from sim.results import frames
+from sim.results.statistics import Estimate, estimate
+from sim.results.storage import Storable
+from sim.results.study_text import describe_paired, describe_study
+from sim.results.tape import Columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+STRETCHES = 10
+
+
+def rates(errors: Floats, scored_times: Floats) -> Floats:
+    return np.divide(errors, scored_times, np.full(len(errors), np.nan), where=scored_times > 0)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Study(Drawable, Storable):
+    """Replicate k is ``scenario.run(study.seed, replicate=k)``. Intervals are at 95%."""
+
+    columns: Columns
+    """For each replicate: ``error``, ``scored_time``, ``horizon``, ``query_count``,
+    ``mistaken_queries``, ``compute_time``, ``cold_start`` and ``scored_from``."""
+    curve: Columns | None
+    """At each ``time``: the ``mean`` cumulative error, the ``low`` and ``high`` ends of its
+    interval, and the mean ``scored_time``. It uses the first 1,000 replicates."""
+    seed: int
+    fixed_stream: bool
+    """Whether all replicates share one stream, so that intervals say nothing of other streams."""
+    repeatable: bool
+    learner: str
+    loss: str
+    unit: str | None
+    origin: datetime | None
+    bound: float | None
+    settings: dict[str, str]
+
+    def __len__(self) -> int:
+        return len(self.errors)
+
+    @property
+    def errors(self) -> Floats:
+        return self.columns["error"]
+
+    @property
+    def error_rates(self) -> Floats:
+        return rates(self.errors, self.columns["scored_time"])
+
+    @property
+    def mean(self) -> float:
+        """The mean error integral."""
+        return self.estimate("error").mean
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The confidence interval of `mean`."""
+        return self.estimate("error")[1:]
+
+    @property
+    def error_rate(self) -> float:
+        """The mean of the replicates' error rates."""
+        return self.estimate("error_rate").mean
+
+    def estimate(self, name: str) -> Estimate:
+        """Return the mean and interval of a column, or of ``"error_rate"``."""
+        return estimate(self.error_rates if name == "error_rate" else self.columns[name])
+
+    def quantiles(self, shares: ArrayLike = (0.05, 0.5, 0.95)) -> Any:
+        """Return quantiles of a single run's error."""
+        return np.quantile(self.errors, np.asarray(shares, dtype=float))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each replicate."""
+        columns = self.columns | {"error_rate": self.error_rates}
+        return frames.frame(columns).rename_axis("replicate")
+
+    @property
+    def stretch_rates(self) -> Floats:
+        """The mean error rate in each tenth of the run, NaN where nothing was scored."""
+        if self.curve is None:
+            raise InputError("A sweep's or plan's study has no curve. Use scenario.replicate.")
+        step = (len(self.curve["time"]) - 1) // STRETCHES
+        return rates(*(np.diff(self.curve[name][::step]) for name in ("mean", "scored_time")))
+
+    def summary(self) -> dict[str, float]:
+        """Return the means, with the ends of the intervals for error and rate."""
+        summary: dict[str, float] = {"replicates": len(self)}
+        for name in "error", "error_rate":
+            keys = name, f"{name}_low", f"{name}_high"
+            summary |= dict(zip(keys, self.estimate(name), strict=True))
+        others = "scored_time", "horizon", "query_count", "compute_time"
+        return summary | {name: float(self.columns[name].mean()) for name in others}
+
+    def to_dict(self) -> dict[str, Any]:
+        about = "seed", "learner", "loss", "unit", "fixed_stream", "repeatable", "bound"
+        return self.summary() | {name: getattr(self, name) for name in about}
+
+    def __str__(self) -> str:
+        return describe_study(self)
+
+    __repr__ = __str__
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PairedStudy(Mapping[str, Study], Drawable, Storable):
+    """Named studies whose replicate k all used the same random numbers."""
+
+    studies: dict[str, Study]
+
+    def __getitem__(self, name: str) -> Study:
+        return self.studies[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.studies)
+
+    def __len__(self) -> int:
+        return len(self.studies)
+
+    @property
+    def seed(self) -> int:
+        return next(iter(self.values())).seed
+
+    def difference(self, arm: str, other: str | None = None) -> Estimate:
+        """Return the mean of ``arm``'s error minus ``other``'s (by default the first arm's)."""
+        return estimate(self[arm].errors - self[other or next(iter(self))].errors)
+
+    def summary(self) -> dict[str, dict[str, float]]:
+        """Return each arm's `Study.summary`, with its paired difference from the first arm."""
+        keys = "difference", "difference_low", "difference_high"
+        return {
+            arm: study.summary() | dict(zip(keys, self.difference(arm), strict=True))
+            for arm, study in self.items()
+        }
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """`summary` with a row for each arm."""
+        rows = [{"arm": arm, **row} for arm, row in self.summary().items()]
+        return frames.records(rows).set_index("arm")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"arms": {arm: self[arm].to_dict() | row for arm, row in self.summary().items()}}
+
+    def __str__(self) -> str:
+        return describe_paired(self)
+
+    __repr__ = __str__
