@@ -1,6 +1,7 @@
 """Hypothesis selection: which of n known distributions is about as near the data as any?"""
 
 from sim.selection.api import prepare, samples_needed, select
+from sim.selection.grids import Grid, grid
 from sim.selection.instances import FAMILIES, instance, planted_table
 from sim.selection.methods import METHODS
 from sim.selection.result import Guarantee, Selection
@@ -10,10 +11,12 @@ from sim.selection.table import SemiDistances
 __all__ = [
     "FAMILIES",
     "METHODS",
+    "Grid",
     "Guarantee",
     "Sampled",
     "Selection",
     "SemiDistances",
+    "grid",
     "instance",
     "planted_table",
     "prepare",

@@ -15,7 +15,7 @@ from sim.selection.methods import find_method
 from sim.selection.oracle import Library, deviation
 from sim.selection.result import Selection
 from sim.selection.sampled import Sampled
-from sim.selection.samples import Seed, between, observed
+from sim.selection.samples import Seed, between, checked_seed, observed
 from sim.selection.selector import Selector
 
 
@@ -99,6 +99,7 @@ def prepare(hypotheses: Any, seed: Seed = 0) -> Library:
 def _library(
     hypotheses: Any, seed: Seed, samples: ArrayLike | None = None, counts: ArrayLike | None = None
 ) -> Library:
+    checked_seed(seed)
     if isinstance(hypotheses, Library):
         return hypotheses
     if isinstance(hypotheses, Mapping):

@@ -13,7 +13,7 @@ from sim.selection.oracle import Library, Oracle, deviation
 from sim.selection.sampled import MAX_POINTS, same_kind
 from sim.selection.samples import observed, require, tally
 
-MAX_BINS = 4096
+MAX_BINS = 20_000
 _LEVELS = np.concatenate([[0, 1e-4, 2e-3], np.arange(1, 64) / 64, [1 - 2e-3, 1 - 1e-4, 1]])
 _TAIL = 1e-4
 
@@ -60,9 +60,12 @@ def bin_distributions(models: Sequence[Any]) -> Binned | None:
     below = np.empty((len(models), len(edges)))
     for index, model in enumerate(models):
         with blaming(index):
-            below[index] = model.cdf(edges)
-            if discrete and model.pmf(edges).sum() < 1 - 3 * _TAIL:
-                return None  # some of its mass is not on whole numbers
+            if discrete:
+                below[index] = np.cumsum(np.append(model.cdf(edges[0]), model.pmf(edges[1:])))
+            else:
+                below[index] = model.cdf(edges)
+    if discrete and below[:, -1].min() < 1 - 2 * _TAIL:
+        return None  # some mass is not on whole numbers
     return Binned(models, edges, below, discrete)
 
 
@@ -77,8 +80,17 @@ def _quantiles(models: Sequence[Any], levels: Floats) -> Floats:
 
 
 def _quantile_edges(models: Sequence[Any], limit: int) -> Floats | None:
-    """Return as few edges as leave no model two whole steps of its quantiles in one bin."""
     points = _quantiles(models, _LEVELS)
+    fine = _thinned(points, limit)
+    return (
+        _thinned(points[:, [0, *range(2, len(_LEVELS) - 1, 4), -1]], limit)
+        if fine is None
+        else fine
+    )
+
+
+def _thinned(points: Floats, limit: int) -> Floats | None:
+    """Return as few edges as leave no model two whole steps of its quantiles in one bin."""
     finite = np.unique(points[np.isfinite(points)])
     if len(finite) <= 512:
         return finite

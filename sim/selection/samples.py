@@ -1,6 +1,6 @@
 """Checking what users pass as samples, counts and settings."""
 
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,6 +68,16 @@ def observed(
 def tally(cells: Array, times: Ints | None, size: int) -> Ints:
     """Return how often each cell was seen."""
     return np.bincount(cells.astype(np.intp, copy=False), times, size).astype(np.int64, copy=False)
+
+
+def checked_seed(seed: Seed) -> Seed:
+    if not isinstance(seed, np.random.Generator | None) and not (
+        isinstance(seed, Integral) and seed >= 0
+    ):
+        raise InputError(
+            f"A seed must be a whole number from 0, or a NumPy generator; got {seed!r}."
+        )
+    return seed
 
 
 def between(value: float, name: str, low: float, high: float) -> float:

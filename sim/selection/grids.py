@@ -1,0 +1,127 @@
+"""Candidates made from SciPy families and part of a sample, to be selected by the rest."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.columns import Array, Floats
+from sim.errors import InputError
+from sim.selection.binned import Binned, count_in_bins
+from sim.selection.family import Family
+from sim.selection.samples import Seed, checked_seed, observed
+
+DEFAULT_FAMILIES = ("norm", "expon", "gamma", "lognorm", "weibull_min")
+MIN_SAMPLES = 20
+MAX_SAMPLES = 100_000_000
+
+
+class Grid(Binned):
+    """Candidates for `select`, with the samples that they have not seen in ``held_out``."""
+
+    def __init__(
+        self,
+        members: Sequence[tuple[Family, Floats]],
+        edges: Floats,
+        below: Floats,
+        held_out: Array,
+    ) -> None:
+        super().__init__(members, edges, below, members[0][0].discrete)
+        self.held_out = held_out
+
+    def describe(self, index: int) -> tuple[str, dict[str, float]]:
+        """Return a candidate's family and parameters, as SciPy names them."""
+        family, point = self.models[index]
+        values = family.parameters(point[None])
+        return family.name, {name: np.asarray(value).item() for name, value in values.items()}
+
+    def __getitem__(self, index: int) -> Any:
+        # Freezing a distribution is slow, so only those asked for are frozen.
+        return self.models[index][0].scipy(**self.describe(index)[1])
+
+
+def grid(
+    samples: ArrayLike,
+    families: Iterable[Any] | Mapping[Any, Mapping[str, float]] = DEFAULT_FAMILIES,
+    *,
+    counts: ArrayLike | None = None,
+    seed: Seed = 0,
+) -> Grid:
+    """Build candidates from a random half of the samples, and hold out the rest to select.
+
+    Each family's coarse grid is refined to a fine one around its best fit. Candidates must not
+    have seen the samples that select among them, or the guarantee is void.
+
+    ``families`` are SciPy's, or their names. A mapping also fixes parameters, as in
+    ``{"gamma": {"loc": 0}, "norm": {}}``.
+
+    >>> from sim.selection import select
+    >>> waits = np.random.default_rng(1).lognormal(0, 0.8, size=4000)
+    >>> candidates = grid(waits, ["norm", "expon", "lognorm"])
+    >>> candidates.describe(select(candidates, candidates.held_out).index)[0]
+    'lognorm'
+    """
+    spaces = _families(families)
+    discrete = spaces[0].discrete
+    values, times = observed(samples, counts)
+    if not MIN_SAMPLES <= times.sum() <= MAX_SAMPLES:
+        raise InputError(
+            f"A grid takes from {MIN_SAMPLES} to {MAX_SAMPLES:,} samples; got {times.sum():,}."
+        )
+    shuffled = np.random.default_rng(checked_seed(seed)).permutation(
+        np.repeat(values.astype(float), times)
+    )
+    building, held_out = np.array_split(shuffled, 2)
+    building.sort()
+    quartiles = _quartiles(building, discrete)
+    edges = _edges(building, min(48, max(6, len(building) // 25)), discrete)
+    shares = count_in_bins(edges, building, None, discrete) / len(building)
+    members, rows = [], []
+    with np.errstate(all="ignore"):  # the search strays outside the families, and gets NaN there
+        for family in spaces:  # which grows, by the anchored form of each that needs one
+            points = family.refine(quartiles, edges, shares, len(building))
+            below = family.cdf(points, edges)
+            valid = np.isfinite(below).all(axis=1)
+            members += [(family, point) for point in points[valid]]
+            rows.append(below[valid])
+            if anchored := family.anchored(points[0], building[0], building[-1]):
+                spaces.append(anchored)
+    return Grid(members, edges, np.maximum.accumulate(np.vstack(rows).clip(0, 1), axis=1), held_out)
+
+
+def _families(families: Iterable[Any] | Mapping[Any, Mapping[str, float]]) -> list[Family]:
+    if isinstance(families, str) or not isinstance(families, Iterable):
+        families = [families]
+    given = families if isinstance(families, Mapping) else {family: {} for family in families}
+    spaces = [Family(family, fixed) for family, fixed in given.items()]
+    if len({family.discrete for family in spaces}) != 1:
+        raise InputError(
+            "A grid needs at least one family, and all continuous or all discrete; got "
+            f"{[family.name for family in spaces]}."
+        )
+    return spaces
+
+
+def _quartiles(ordered: Floats, discrete: bool) -> Floats:
+    low, middle, high = np.quantile(ordered, [0.25, 0.5, 0.75])
+    if low == high:  # mostly one value
+        reach = np.abs(ordered - middle).mean() or float(discrete)
+        if not reach:
+            raise InputError(f"The samples are (nearly) all {middle}, which no density fits.")
+        low, high = middle - reach, middle + reach
+    return np.array([low, middle, high])
+
+
+def _edges(ordered: Floats, bins: int, discrete: bool) -> Floats:
+    """Cut at quantiles, more finely in the tails, and never through a run of equal values."""
+    levels = np.concatenate([np.arange(1, bins), [0.1, 0.4, bins - 0.4, bins - 0.1]]) / bins
+    cuts = ordered[(levels * len(ordered)).astype(int)]
+    if discrete:
+        # SciPy sums some families' cdfs term by term, which a far outlier would make endless.
+        low, middle, high = _quartiles(ordered, discrete)
+        cuts = np.minimum(cuts, np.ceil(middle + 1e4 * (high - low)))
+        return np.unique([*cuts, cuts.min() - 1, cuts.min() - 2, cuts.max() + 1])
+    distinct = np.unique(ordered)
+    after = distinct.searchsorted(cuts).clip(1, len(distinct) - 1)
+    return np.unique(distinct[after - 1] / 2 + distinct[after] / 2)

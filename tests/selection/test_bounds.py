@@ -1,0 +1,131 @@
+"""Bounds that hold on every run, given the sample's actual error, and plain reference selectors."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from sim.selection import kernel, prepare, select
+from sim.selection.methods import find_method
+
+
+class Problem:
+    """Sixteenths and 64 samples: full of ties, and exact in floating point."""
+
+    def __init__(self, seed):
+        rng = np.random.default_rng(seed)
+        n, width = rng.integers(2, 25), rng.integers(2, 7)
+        self.rows = rng.multinomial(16, rng.dirichlet(np.full(width, 0.5), n)) / 16
+        truth = self.rows[0] if seed % 3 == 0 else rng.multinomial(16, np.ones(width) / width) / 16
+        self.counts = rng.multinomial(64, truth) if seed % 2 else (truth * 64).astype(int)
+        sets = (1 + np.sign(self.rows[:, None] - self.rows)) / 2
+        self.semi = np.abs((sets * (self.rows[:, None] - self.counts / 64)).sum(axis=2))
+        self.apart = np.abs(self.rows[:, None] - self.rows).sum(axis=2) / 2
+        self.error = np.abs(sets @ (truth - self.counts / 64)).max()
+        self.distances = np.abs(self.rows - truth).sum(axis=1) / 2
+        self.n, self.width, self.opt = n, width, self.distances.min()
+
+    def select(self, method, **settings):
+        return select(self.rows, counts=self.counts, method=method, **settings)
+
+    def beats(self, i, j):
+        return (self.semi[i, j], i) < (self.semi[j, i], j)
+
+
+PROBLEMS = [Problem(seed) for seed in range(240)]
+
+
+def test_selectors_agree_with_their_definitions():
+    for p in PROBLEMS:
+        everyone = range(p.n)
+        wins = [sum(p.beats(i, j) for j in everyone) for i in everyone]
+        weights = [max([-1, *(p.apart[i, j] for j in everyone if p.beats(j, i))]) for i in everyone]
+        alive = set(everyone)
+        for i, j in sorted(itertools.combinations(everyone, 2), key=lambda ij: -p.apart[ij]):
+            if {i, j} <= alive:
+                alive.remove(j if p.beats(i, j) else i)
+        assert p.select("mde").index == p.select("auto").index == p.semi.max(axis=1).argmin()
+        assert p.select("scheffe").index == np.argmax(wins)
+        assert p.select("min-loss-weight").index == np.argmin(weights)
+        assert {p.select("elimination").index} == alive
+
+
+@pytest.mark.parametrize(
+    "method", ["auto", "mde", "scheffe", "min-loss-weight", "elimination", "knockout"]
+)
+def test_deterministic_bounds(method):
+    for p in PROBLEMS:
+        promise = find_method(method, p.n)
+        bound = promise.factor * p.opt + promise.errors * p.error
+        assert p.distances[p.select(method).index] <= bound
+
+
+@pytest.mark.parametrize("constants", ["practical", "paper"])
+def test_abs4_is_accurate_whatever_it_draws(constants):
+    for seed, p in enumerate(PROBLEMS):
+        chosen = p.select("abs4", epsilon=0.05, constants=constants, seed=seed, delta=0.99)
+        assert p.distances[chosen.index] <= 4 * p.opt + 0.02 + 6 * max(0.005, p.error)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_the_certificate_holds_at_any_budget(rows):
+    for p in PROBLEMS:
+        budget = 64 + rows * (p.n - 1) * p.width
+        chosen = p.select("auto", budget=budget)
+        assumed = math.sqrt(math.log(2 * (p.n - 1) / 0.05) / 128)
+        gap = chosen.guarantee.epsilon - 2 * assumed
+        assert chosen.operations <= budget
+        assert (p.apart[chosen.index] <= 2 * p.semi.max(axis=1) + gap + 1e-12).all()
+        assert p.distances[chosen.index] <= 3 * p.opt + 2 * p.error + gap + 1e-12
+        assert not chosen.exact or chosen.index == p.semi.max(axis=1).argmin()
+
+
+def test_costs_are_counted():
+    for p in PROBLEMS[:30]:
+        pairs = p.n * (p.n - 1) // 2
+        for method, queries in {"mde": pairs, "scheffe": pairs, "knockout": p.n - 1}.items():
+            chosen = p.select(method)
+            assert (chosen.pair_queries, chosen.operations) == (queries, 64 + queries * p.width)
+        assert p.select("auto").pair_queries <= pairs
+
+
+def test_the_lower_bound_is_below_opt():
+    bounds = np.array([(p.select("auto").lower_bound, p.opt) for p in PROBLEMS])
+    assert (bounds[:, 0] <= bounds[:, 1]).all()
+    assert bounds[:, 0].any()
+
+
+def test_mass_outside_every_support_shows_in_the_lower_bound():
+    chosen = select([[0.5, 0.5, 0], [0.4, 0.6, 0]], counts=[5000, 5000, 90_000])
+    assert 0.89 < chosen.lower_bound < 0.9
+    assert "none fits" in str(chosen)
+
+
+def test_maximum_likelihood_is_the_likeliest_and_promises_nothing():
+    rng = np.random.default_rng(0)
+    rows, counts = rng.dirichlet(np.ones(9), 50), rng.integers(0, 9, 9)
+    chosen = select(rows, counts=counts, method="max-likelihood")
+    assert chosen.index == (np.log(rows) @ counts).argmax()
+    assert chosen.guarantee is None
+    assert "no guarantee" in str(chosen)
+
+
+def test_compiled_and_plain_loops_give_the_same_bits(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = rng.dirichlet(np.full(301, 0.1), 200)
+    counts, answers = rng.integers(0, 9, 301), []
+    for threshold in (math.inf, 0):
+        monkeypatch.setattr(kernel, "_COMPILE_AFTER_CELLS", threshold)
+        forms = rows, rows.astype(np.float32), np.asfortranarray(rows)
+        answers.append([prepare(form).oracle(counts=counts).row(7) for form in forms])
+    assert np.array_equal(*answers)
+
+
+def test_a_query_is_the_same_from_either_side_and_in_any_column_order():
+    rng = np.random.default_rng(1)
+    rows, counts, order = rng.dirichlet(np.ones(99), 9), rng.integers(0, 9, 99), rng.permutation(99)
+    oracle, shuffled = prepare(rows).oracle(counts=counts), prepare(rows[:, order])
+    mine, theirs, _ = np.stack([oracle.row(i) for i in range(9)], axis=1)
+    assert np.array_equal(mine, theirs.T)
+    assert np.array_equal(shuffled.oracle(counts=counts[order]).row(3).mine, mine[3])

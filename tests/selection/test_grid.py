@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from sim.errors import InputError
+from sim.selection import grid, select
+
+
+def fitted(samples, *families):
+    candidates = grid(samples, *families)
+    return select(candidates, candidates.held_out).hypothesis
+
+
+def apart(one, other):
+    levels = np.linspace(0, 1, 501)[1:-1]
+    edges = np.union1d(one.ppf(levels), other.ppf(levels))
+    return np.abs(np.diff(one.cdf(edges) - other.cdf(edges), prepend=0, append=0)).sum() / 2
+
+
+@pytest.mark.parametrize(("outliers", "limit"), [(0, 0.015), (500, 0.1)])
+def test_gamma_among_five_families(outliers, limit):
+    truth, distances = stats.gamma(3, scale=2), []
+    for seed in range(20):
+        x = truth.rvs(5000, random_state=seed)
+        x[:outliers] += 100
+        distances.append(apart(truth, fitted(x)))
+    assert np.median(distances) < limit
+
+
+@pytest.mark.parametrize(
+    ("truth", "fixed"),
+    [
+        (stats.t(3, 5, 2), {}),
+        (stats.beta(0.5, 0.5), {}),
+        (stats.beta(2, 0.5), {}),
+        (stats.uniform(3, 2), {}),
+        (stats.genextreme(-0.3), {}),
+        (stats.gamma(0.3), {}),
+        (stats.weibull_min(0.5, 7), {}),
+        (stats.gamma(3, 1e9, 10), {}),
+        (stats.gamma(3, scale=1e-12), {}),
+        (stats.gamma(0.2, scale=100), {"loc": 0}),
+        (stats.gamma(5000), {"loc": 0}),
+        (stats.gamma(300), {"loc": 0, "scale": 1}),
+        (stats.poisson(0.1), {}),
+        (stats.poisson(1e5), {}),
+        (stats.nbinom(0.5, 0.01), {}),
+        (stats.binom(10, 0.3), {"n": 10}),
+    ],
+    ids=lambda value: f"{value.dist.name}{value.args}" if hasattr(value, "dist") else "",
+)
+def test_a_family_finds_its_own_member(truth, fixed):
+    found = fitted(truth.rvs(5000, random_state=0), {truth.dist.name: fixed})
+    assert apart(truth, found) < 0.04
+    assert fixed.items() <= found.kwds.items()
+
+
+def test_rounded_measurements():
+    truth = stats.norm(20, 3)
+    assert apart(truth, fitted(truth.rvs(5000, random_state=0).round())) < 0.03
+
+
+def test_held_out_samples_do_not_shape_the_candidates():
+    x = np.random.default_rng(0).gamma(2, size=400)
+    first = grid(x)
+    second = grid(np.where(np.isin(x, first.held_out), x + 50, x))
+    assert len(first.held_out) == 200
+    assert np.array_equal(second.held_out, first.held_out + 50)
+    assert np.array_equal(first.matrix.rows, second.matrix.rows)
+
+
+@pytest.mark.parametrize(
+    ("samples", "families", "message"),
+    [
+        (range(5), ["norm"], "from 20"),
+        ([1.5] * 50, ["norm"], "all 1.5"),
+        (range(50), ["gama"], "Did you mean 'gamma'"),
+        (range(50), [], "at least one family"),
+        (range(50), ["norm", "poisson"], "all continuous or all discrete"),
+        (range(50), {"norm": {"mean": 0}}, "parameter of norm"),
+        (range(50), ["binom"], "must be whole"),
+        (np.arange(50) / 4, ["poisson"], "whole numbers"),
+    ],
+)
+def test_bad_input(samples, families, message):
+    with pytest.raises(InputError, match=message):
+        grid(samples, families)
