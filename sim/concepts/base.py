@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from sim.columns import Array, Mask
-from sim.concepts.domain import Integers
+from sim.concepts.domain import Integers, brief
 from sim.concepts.tree import MistakeTree
 from sim.errors import InputError
 from sim.protocols import Rule
@@ -122,6 +122,16 @@ class Concepts(ABC):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+
+def concept_class(value: object, user: str) -> Concepts:
+    """Return ``value``, or say that ``user`` needs a concept class."""
+    if not isinstance(value, Concepts):
+        raise InputError(
+            f"{user} needs a concept class, such as sim.concepts.Table(rows) or "
+            f"sim.concepts.Thresholds(n); got {brief(value)}."
+        )
+    return value
 
 
 def balanced_value(size: int) -> float:

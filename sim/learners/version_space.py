@@ -11,6 +11,7 @@ import numpy as np
 
 from sim.columns import Array, Mask
 from sim.concepts import Concepts, Reveal
+from sim.concepts.base import concept_class
 from sim.concepts.domain import brief
 from sim.errors import ContradictionError, InputError
 from sim.protocols import Frozen, Rule, Snapshot, Update
@@ -28,12 +29,7 @@ class VersionSpaceLearner(ABC):
     """
 
     def __init__(self, concepts: Concepts, restart: bool = False) -> None:
-        if not isinstance(concepts, Concepts):
-            raise InputError(
-                f"{type(self).__name__} needs a concept class, such as sim.concepts.Table(rows) "
-                f"or sim.concepts.Thresholds(n); got {brief(concepts)}."
-            )
-        self.concepts = self.version_space = concepts
+        self.concepts = self.version_space = concept_class(concepts, type(self).__name__)
         self.restart = restart
 
     def __repr__(self) -> str:

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Floats, column
+from sim.columns import BLOCK, Floats, column
 from sim.concepts import Concepts, MistakeTree, Reveal, Thresholds
+from sim.concepts.base import concept_class
 from sim.concepts.domain import brief, whole
 from sim.errors import InputError
-from sim.columns import BLOCK
+from sim.protocols import Immutable
 from sim.streams.stream import Stream
 from sim.units import Duration, duration, multiples
 
@@ -84,7 +85,7 @@ class CoinCells:
                 yield n - 1 + np.arange(first, min(first + BLOCK, cells) + 1) / cells
 
 
-class TreeWalk:
+class TreeWalk(Immutable):
     """Theorem 3.3: walks down a mistake tree by coin flips, one level in each of equal cells.
 
     The stream is realisable, yet no instance says anything about its own label. ``concepts``
@@ -99,7 +100,8 @@ class TreeWalk:
     def __init__(self, cells: int, horizon: Duration, concepts: Concepts | None = None) -> None:
         self.cells = whole(cells, "The number of cells", least=1)
         self.horizon = duration(horizon, "The horizon", positive=True)
-        self.concepts = Thresholds(2**self.cells - 1) if concepts is None else concepts
+        given = Thresholds(2**self.cells - 1) if concepts is None else concepts
+        self.concepts = concept_class(given, "TreeWalk")
         if (depth := self.concepts.littlestone()) < self.cells:
             raise InputError(
                 f"{self.concepts!r} has Littlestone dimension {depth}, too little for a walk of "
@@ -115,7 +117,7 @@ class TreeWalk:
             yield Stream(edges[first : first + len(x)], x, y, edges[first + len(x)])
 
 
-class SelfRevealing:
+class SelfRevealing(Immutable):
     """The class that only an adaptive learner can learn (Lemmas 4.3 and 4.5).
 
     One reveal falls at 0 and one on a random cell edge inside each unit of time. It lasts no
