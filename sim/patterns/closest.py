@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from sim.columns import Ints
 from sim.concepts.search import Search
 from sim.patterns.blocks import CELLS, Block, Slack, small_sets
 from sim.patterns.grid import Guesses, Memo
-from sim.patterns.long_blocks import by_integer_program, by_local_search
+from sim.patterns.long_blocks import by_integer_program, by_local_search, nearest
 
 Rows = tuple[Guesses, ...]
 
@@ -20,8 +21,11 @@ def hamming(one: Guesses, other: Guesses) -> int:
 
 
 class Closest:
-    def __init__(self, search: Search) -> None:
-        self._search = search
+    """With ``is_goal``, the rows are the whole class and their radius is the search's goal."""
+
+    def __init__(self, search: Search, is_goal: bool = False) -> None:
+        self._search, self._is_goal = search, is_goal
+        self._nearest: Guesses | None = None
         self._blocks: Memo[Rows, Block] = Memo(CELLS // 8)
 
     def within(self, rows: Rows, slack: Slack) -> Guesses | None:
@@ -35,9 +39,17 @@ class Closest:
             if found:
                 return found[0]
             if steps > STEPS_BEFORE_SOLVER + len(rows[0]):
-                task = np.array(rows), slack, self._search
-                return by_local_search(*task) or by_integer_program(*task)
+                return self._on_long_block(np.array(rows), slack)
         return None
+
+    def _on_long_block(self, labels: Ints, slack: Slack) -> Guesses | None:
+        if found := by_local_search(labels, slack, self._search):
+            return found
+        if not self._is_goal:
+            return by_integer_program(labels, slack, self._search)
+        # One optimisation is quicker than a program for each step of a bisection.
+        self._nearest = self._nearest or nearest(labels, self._search)
+        return self._nearest if ((labels != self._nearest).sum(axis=1) <= slack).all() else None
 
     def radius(self, offsets: Mapping[Guesses, int], cap: int | None = None) -> int:
         """Return the least, over guesses, of the largest offset plus distance of any row.

@@ -30,33 +30,33 @@ class State(NamedTuple):
 class Game:
     """Asks "can any learner stay within B mistakes?" and bisects on B."""
 
-    def __init__(self, grid: Grid, search: Search) -> None:
-        self._grid, self._search = grid, search
-        self._closest, self._totals = Closest(search), Totals(grid, search)
+    def __init__(self, grid: Grid, queries: int, search: Search) -> None:
+        self._grid, self._queries, self._search = grid, queries, search
+        self._closest, self._totals = Closest(search, is_goal=not queries), Totals(grid, search)
         size = len(grid.everyone) + grid.rounds
         self._steps: Memo[State, Step | None] = Memo(size)
         self._orders: Memo[tuple[Group, int], list[tuple[float, int]]] = Memo(size * 8)
         self._blocks: Memo[tuple[Group, int, int, int], Block] = Memo(CELLS // 8)
 
-    def value(self, queries: int) -> int:
+    def value(self) -> int:
         """Return the optimum, keeping the search's bounds up to date on the way."""
         grid, search = self._grid, self._search
         search.lower, search.upper = _seeing_every_round(grid), grid.worst_of_majority()
         if search.lower < search.upper:
-            total = int(self._totals.least(grid.everyone, queries)[0])
+            total = int(self._totals.least(grid.everyone, self._queries)[0])
             search.lower = max(search.lower, -(-total // len(grid.everyone)))
         while search.lower < search.upper:
             middle = int(search.lower + search.upper) // 2
-            if unwind(self._step(self._opening(queries, middle))) is None:
-                search.lower = middle + 1
+            if unwind(self._step(self._opening(middle))) is None:
+                search.lower = max(search.lower, middle + 1)
             else:
-                search.upper = middle
+                search.upper = min(search.upper, middle)
         return int(search.upper)
 
-    def strategy(self, queries: int, mistakes: int) -> Strategy:
+    def strategy(self, mistakes: int) -> Strategy:
         """Write out a way to stay within a number of mistakes that is known to be enough."""
         steps = {}
-        pending: list[tuple[tuple[Pair, ...], State]] = [((), self._opening(queries, mistakes))]
+        pending: list[tuple[tuple[Pair, ...], State]] = [((), self._opening(mistakes))]
         while pending:
             answers, state = pending.pop()
             step = unwind(self._step(state))
@@ -70,9 +70,9 @@ class Game:
                     pending.append(((*answers, pair), after))
         return Strategy(steps)
 
-    def _opening(self, queries: int, mistakes: int) -> State:
+    def _opening(self, mistakes: int) -> State:
         everyone = self._grid.everyone
-        return State(everyone, (mistakes,) * len(everyone), queries)
+        return State(everyone, (mistakes,) * len(everyone), self._queries)
 
     def _outcomes(
         self, group: Group, query: int, queries: int, slack: Slack

@@ -12,6 +12,7 @@ from sim.patterns.blocks import Slack
 from sim.patterns.grid import Guesses
 
 FLIPS = 3_000
+_OUT_OF_TIME, _INFEASIBLE = 1, 2
 
 
 def by_local_search(labels: Ints, slack: Slack, search: Search) -> Guesses | None:
@@ -36,22 +37,42 @@ def by_local_search(labels: Ints, slack: Slack, search: Search) -> Guesses | Non
 
 def by_integer_program(labels: Ints, slack: Slack, search: Search) -> Guesses | None:
     """``None`` proves that there are no such guesses."""
+    # Minimising the excess guides the solver, and the wide gap stops it at its first solution.
+    result, guesses = _least_excess(labels, slack, search, most=0, gap=np.inf)
+    if guesses is None and result.status == _OUT_OF_TIME:
+        raise search.stopped()
+    return guesses
+
+
+def nearest(labels: Ints, search: Search) -> Guesses:
+    """Return guesses at the least distance from the farthest row, which is the search's goal."""
+    result, guesses = _least_excess(labels, (0,) * len(labels), search, most=np.inf, gap=0)
+    if guesses is not None:
+        search.lower = max(search.lower, int(np.ceil(max(result.mip_dual_bound, 0) - 1e-6)))
+        search.upper = min(search.upper, int((labels != guesses).sum(axis=1).max()))
+    if guesses is None or not result.success:
+        raise search.stopped()
+    return guesses
+
+
+def _least_excess(
+    labels: Ints, slack: Slack, search: Search, most: float, gap: float
+) -> tuple[Any, Guesses | None]:
+    """Minimise the largest excess of a row's distance over its slack."""
     from scipy.optimize import Bounds, LinearConstraint, milp
 
     # Rounds with the same labels are interchangeable: the unknown is how many of them get a 1.
     kinds, kind_of, counts = np.unique(labels, axis=1, return_inverse=True, return_counts=True)
-    # The last unknown is slack to spare. Asking for more of it guides the solver, which the wide
-    # gap stops at its first solution.
-    terms = np.column_stack([1 - 2 * kinds, np.ones(len(labels))])
-    results: list[Any] = []
+    terms = np.column_stack([1 - 2 * kinds, -np.ones(len(labels))])
+    zeros, results = np.zeros(len(counts)), []
 
     def solve() -> None:
         result = milp(
-            np.append(np.zeros(len(counts)), -1),
+            np.append(zeros, 1),
             integrality=np.ones(len(counts) + 1, dtype=int),
-            bounds=Bounds(0, np.append(counts, labels.shape[1])),
+            bounds=Bounds(np.append(zeros, -max(slack)), np.append(counts, most)),
             constraints=LinearConstraint(terms, ub=np.subtract(slack, labels.sum(axis=1))),
-            options={"time_limit": search.remaining, "mip_rel_gap": np.inf},
+            options={"time_limit": search.remaining, "mip_rel_gap": gap},
         )
         results.append(result)
 
@@ -59,15 +80,15 @@ def by_integer_program(labels: Ints, slack: Slack, search: Search) -> Guesses | 
     solver = Thread(target=solve, daemon=True)
     solver.start()
     while solver.is_alive():
-        solver.join(0.1)
         if search.remaining > 0.1:
             search.tick()
+        solver.join(0.1)
     (result,) = results
-    if result.status == 2:  # infeasible
-        return None
     if result.x is None:
-        raise search.stopped() if result.status == 1 else SimError(result.message)
+        if result.status not in (_OUT_OF_TIME, _INFEASIBLE):
+            raise SimError(f"The integer program failed: {result.message}")
+        return result, None
     guesses = np.zeros(labels.shape[1], dtype=int)
     for kind, count in enumerate(np.rint(result.x[:-1]).astype(int)):
         guesses[np.flatnonzero(kind_of == kind)[:count]] = 1
-    return tuple(guesses.tolist())
+    return result, tuple(guesses.tolist())

@@ -93,7 +93,7 @@ class PatternClass:
         q = self._budget(q)
         search = Search(f"M_{q}" if q else "the blind dimension", time_limit)
         if q not in self._optimum:
-            self._optimum[q] = Game(self._grid, search).value(q)
+            self._optimum[q] = Game(self._grid, q, search).value()
         return self._optimum[q]
 
     def optimal_strategy(self, q: int, time_limit: Duration | None = None) -> Strategy:
@@ -107,11 +107,11 @@ class PatternClass:
         q = self._budget(q)
         search = Search(f"M_{q}", time_limit)
         if q not in self._optimal_strategy:
-            game = Game(self._grid, search)
+            game = Game(self._grid, q, search)
             if q not in self._optimum:
-                self._optimum[q] = game.value(q)
+                self._optimum[q] = game.value()
             search.lower = search.upper = self._optimum[q]
-            self._optimal_strategy[q] = game.strategy(q, self._optimum[q])
+            self._optimal_strategy[q] = game.strategy(self._optimum[q])
         return self._optimal_strategy[q]
 
     def qld(self, q: int, time_limit: Duration | None = None) -> int:
@@ -164,7 +164,7 @@ class PatternClass:
             self._best_tree[q] = (
                 Trees(grid, search).least(grid.everyone, q, proved=search)
                 if q
-                else (Game(grid, search).value(0), None)
+                else (Game(grid, 0, search).value(), None)
             )
         return self._best_tree[q]
 

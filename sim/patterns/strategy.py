@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from sim.concepts.domain import brief
+from sim.errors import ContradictionError
 from sim.patterns.grid import Guesses, Pair, Pattern
 
 
@@ -21,7 +23,7 @@ class Strategy:
     steps: dict[tuple[Pair, ...], Step]
 
     def mistakes(self, pattern: Pattern) -> int:
-        """Return the wrong guesses on one pattern of the class."""
+        """Return the wrong guesses on one entry of the class's ``patterns``."""
         answers: tuple[Pair, ...] = ()
         count = 0
         while True:
@@ -30,6 +32,11 @@ class Strategy:
             if query is None:
                 return count
             answers += (pattern[query],)
+            if answers not in self.steps:
+                raise ContradictionError(
+                    f"No pattern of the class fits the answer {brief(pattern[query])} in round "
+                    f"{query}. Give one of the class's patterns."
+                )
 
     def __repr__(self) -> str:
         return f"<Strategy of {len(self.steps):,} steps>"
