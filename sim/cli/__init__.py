@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from sim.cli import plan, replay, run, show, sweep
+from sim.cli import plan, replay, run, select, show, sweep
 from sim.cli.failures import explain
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(run.run)
 app.command()(replay.replay)
 app.command()(plan.plan)
 app.command()(sweep.sweep)
+app.command()(select.select)
 app.command()(show.show)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sim.columns import Array, Ints, column
 from sim.errors import InputError
 from sim.learners.binning import UNKNOWN, Binning, Categories, Numbered, in_order
-from sim.protocols import Frozen
+from sim.protocols import Frozen, Immutable
 from sim.selection.matrix import Matrix
 from sim.selection.samples import numbers
 from sim.units import Duration, duration, multiples
@@ -25,7 +25,7 @@ MAX_CELLS = 100_000_000
 """The most probabilities that `Candidates.from_history` makes: 800 MB."""
 
 
-class Candidates:
+class Candidates(Immutable):
     """Joint distributions of instance and label. The array is checked once and not copied.
 
     Parameters
@@ -116,9 +116,6 @@ class Candidates:
         return "<{:,} candidates over {:,} instances and {:,} labels>".format(
             *self.probabilities.shape
         )
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Candidates:
-        return self  # never changed, and possibly huge
 
     def number(self, x: Array, y: Array) -> tuple[Ints, Ints]:
         """Return the numbers of these instances and labels, with -1 for those unknown."""

@@ -58,6 +58,7 @@ class Selecting:
         self.every = duration(
             window if every is None else every, "Selecting's every", positive=True
         )
+        self._exact_window = decimal(self.window)
         self.method, self.initial = method, initial
         self._selector = Selector(self.candidates.library, method, **settings)
         self.start(np.random.default_rng(0))
@@ -81,10 +82,8 @@ class Selecting:
         self._times = np.empty(0)
         self._seen = np.empty((2, 0), dtype=np.int64)  # instance and label numbers
         self._predictors: dict[int, Predictor] = {}
-        if self.initial is None or isinstance(self.initial, Timeline) or callable(self.initial):
-            given: Predictor | None = self.initial
-            return given
-        return Constant(self.initial)
+        is_label = not (isinstance(self.initial, Timeline | None) or callable(self.initial))
+        return Constant(self.initial) if is_label else self.initial
 
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
         """Select on the window.
@@ -101,18 +100,18 @@ class Selecting:
         cells = (instances * width + labels)[self._seen.min(axis=0) != UNKNOWN]
         counts = np.bincount(cells, minlength=height * width)
         oracle = MatrixOracle(self.candidates.library.rows, counts, outside=size - len(cells))
-        chosen = self._selector.select(oracle, self._rng)
-        if chosen.index not in self._predictors:
-            self._predictors[chosen.index] = self.candidates.predictor(chosen.index)
+        index = self._selector.choose(oracle, self._rng).index
+        if index not in self._predictors:
+            self._predictors[index] = self.candidates.predictor(index)
         note = {
-            "index": chosen.index,
-            "distance": chosen.distance,
+            "index": index,
+            "distance": oracle.distance(index),
             "snapshots": size,
             "labels": self.candidates.labels.tolist(),
-            "winner": joint[chosen.index].sum(axis=0).tolist(),
+            "winner": joint[index].sum(axis=0).tolist(),
             "seen": (np.bincount(labels + 1, minlength=width + 1)[1:] / size).tolist(),
         }
-        return Update(self._predictors[chosen.index], chosen.operations, note)
+        return Update(self._predictors[index], oracle.operations, note)
 
     def _slide(self, snapshots: Sequence[Snapshot], now: float) -> None:
         if snapshots:
@@ -120,5 +119,5 @@ class Selecting:
             numbered = self.candidates.number(column(x), column(y))
             self._times = np.concatenate([self._times, times])
             self._seen = np.concatenate([self._seen, numbered], axis=1)
-        recent = self._times >= float(decimal(now) - decimal(self.window))
+        recent = self._times >= float(decimal(now) - self._exact_window)
         self._times, self._seen = self._times[recent], self._seen[:, recent]

@@ -1,7 +1,8 @@
 """Hypothesis selection: which of n known distributions is about as near the data as any?"""
 
 from sim.selection.api import prepare, samples_needed, select
-from sim.selection.grids import Grid, grid
+from sim.selection.family import scipy_family
+from sim.selection.grids import DEFAULT_FAMILIES, Grid, grid
 from sim.selection.instances import FAMILIES, instance, planted_table
 from sim.selection.methods import METHODS
 from sim.selection.result import Guarantee, Selection
@@ -9,6 +10,7 @@ from sim.selection.sampled import Sampled
 from sim.selection.table import SemiDistances
 
 __all__ = [
+    "DEFAULT_FAMILIES",
     "FAMILIES",
     "METHODS",
     "Grid",
@@ -21,5 +23,6 @@ __all__ = [
     "planted_table",
     "prepare",
     "samples_needed",
+    "scipy_family",
     "select",
 ]

@@ -1,7 +1,8 @@
 """A SciPy family as a space to search: a coarse grid, refined around its best point."""
 
+import difflib
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,20 +19,30 @@ _NUDGE = 1e-6
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
+def scipy_family(family: Any) -> Any:
+    """Return the family of ``scipy.stats`` with this name, or suggest the nearest name.
+
+    >>> float(scipy_family("gamma")(2, scale=3).mean())
+    6.0
+    """
+    from scipy import stats
+
+    kinds = stats.rv_continuous | stats.rv_discrete
+    found = getattr(stats, family, None) if isinstance(family, str) else family
+    if not isinstance(found, kinds):
+        names = [name for name, value in vars(stats).items() if isinstance(value, kinds)]
+        nearest = difflib.get_close_matches(str(family), names, n=5, cutoff=0)
+        raise unknown("SciPy family", family, [*nearest, "or any other in scipy.stats"])
+    return found
+
+
 class Family:
     """A point has a coordinate for each free parameter, on which a step of 1 is a large one."""
 
     def __init__(self, family: Any, fixed: Mapping[str, float]) -> None:
-        from scipy import stats
-
-        kinds = stats.rv_continuous | stats.rv_discrete
-        found = getattr(stats, family, None) if isinstance(family, str) else family
-        if not isinstance(found, kinds):
-            names = [name for name, value in vars(stats).items() if isinstance(value, kinds)]
-            raise unknown("SciPy family", family, names)
-        self.scipy: Any = found
+        self.scipy = scipy_family(family)
         self.name: str = self.scipy.name
-        self.discrete = isinstance(self.scipy, stats.rv_discrete)
+        self.discrete = hasattr(self.scipy, "pmf")
         shapes = (self.scipy.shapes or "").replace(",", " ").split()
         placement = ["loc"] if self.discrete else ["loc", "scale"]
         for name in fixed.keys() - {*shapes, *placement}:
@@ -67,8 +78,6 @@ class Family:
         Nearness is in Hellinger distance, which is about as efficient as likelihood on clean
         data and cannot be dragged far by outliers.
         """
-        from scipy.optimize import least_squares
-
         self._middle, self._spread = quartiles[1], quartiles[2] - quartiles[0]
         roots = np.sqrt(shares)
 
@@ -90,18 +99,13 @@ class Family:
                 f"No member of {self.name} was found with {self.fixed or 'nothing'} fixed. Check "
                 "those, and fix any that must be whole, as in {'binom': {'n': 10}}."
             )
-        best = least_squares(
-            lambda point: misses(point[None])[0],
-            coarse[losses.argmin()],
-            slopes,
-            method="lm",
-            ftol=1e-3,
-            max_nfev=20,
+        best, jacobian = _descend(
+            misses, coarse[losses.argmin()], jac=slopes, method="lm", ftol=1e-3, max_nfev=20
         )
-        _, steepness, axes = np.linalg.svd(best.jac, full_matrices=False)
+        _, steepness, axes = np.linalg.svd(jacobian, full_matrices=False)
         errors = np.minimum(_FINE_STEP / (2 * np.sqrt(size) * steepness), 0.3)
         stencil = np.array(list(itertools.product((0, -1, 1), repeat=len(axes))))
-        return np.asarray(best.x + (stencil * errors) @ axes)
+        return np.asarray(best + (stencil * errors) @ axes)
 
     def _coarse(self, quartiles: Floats) -> Floats:
         """Return a ladder of shapes, each placed and scaled to match the quartiles."""
@@ -128,7 +132,6 @@ class Family:
 
     def _match(self, points: Floats, quartiles: Floats) -> Floats:
         """Return a start where no free location and scale can carry the ladder to the data."""
-        from scipy.optimize import least_squares
 
         def misses(rows: Floats) -> Floats:
             parameters = self.parameters(rows)
@@ -137,12 +140,11 @@ class Family:
                 found = mean + np.sqrt(variance) * [-0.675, 0, 0.675]
             else:
                 found = self.scipy.ppf(_QUARTILES, **parameters)
-            return np.nan_to_num(np.arcsinh((found - quartiles) / self._spread), nan=1e3).clip(
-                -1e3, 1e3
-            )
+            gaps: Floats = np.arcsinh((found - quartiles) / self._spread)
+            return np.where(np.isfinite(gaps), gaps, 1e3)
 
         start = points[np.square(misses(points)).sum(axis=1).argmin()]
-        return np.asarray(least_squares(lambda point: misses(point[None])[0], start).x[None])
+        return _descend(misses, start)[0][None]
 
     def anchored(self, point: Floats, low: float, high: float) -> "Family | None":
         """Return this family with its support fixed to the data's, if a fit piles up at an end.
@@ -160,3 +162,16 @@ class Family:
         if self.scipy.b == 1 and self.shapes:
             ends["scale"] = float(high - ends["loc"])
         return Family(self.scipy, self.fixed | ends)
+
+
+def _descend(
+    misses: Callable[[Floats], Floats], start: Floats, **options: Any
+) -> tuple[Floats, Floats]:
+    """Return the nearby point with the least squared misses, and their slopes there."""
+    from scipy.optimize import least_squares
+
+    def at(point: Floats) -> Floats:
+        return np.asarray(misses(point[None])[0])
+
+    found = least_squares(at, start, **options)
+    return found.x, np.asarray(found.jac)

@@ -36,6 +36,15 @@ class Grid(Binned):
         values = family.parameters(point[None])
         return family.name, {name: np.asarray(value).item() for name, value in values.items()}
 
+    def name(self, index: int) -> str:
+        """Write a candidate as a call of SciPy, with digits enough to place it."""
+        family, values = self.describe(index)
+        offset = abs(values.get("loc", 0)) / values.get("scale", 1)
+        digits = 4 + len(str(int(offset))) - 1
+        return (
+            f"{family}({', '.join(f'{key}={value:.{digits}g}' for key, value in values.items())})"
+        )
+
     def __getitem__(self, index: int) -> Any:
         # Freezing a distribution is slow, so only those asked for are frozen.
         return self.models[index][0].scipy(**self.describe(index)[1])
@@ -53,7 +62,7 @@ def grid(
     Each family's coarse grid is refined to a fine one around its best fit. Candidates must not
     have seen the samples that select among them, or the guarantee is void.
 
-    ``families`` are SciPy's, or their names. A mapping also fixes parameters, as in
+    ``families`` are SciPy's, or their names. A mapping, or its pairs, also fixes parameters:
     ``{"gamma": {"loc": 0}, "norm": {}}``.
 
     >>> from sim.selection import select
@@ -93,8 +102,8 @@ def grid(
 def _families(families: Iterable[Any] | Mapping[Any, Mapping[str, float]]) -> list[Family]:
     if isinstance(families, str) or not isinstance(families, Iterable):
         families = [families]
-    given = families if isinstance(families, Mapping) else {family: {} for family in families}
-    spaces = [Family(family, fixed) for family, fixed in given.items()]
+    given = families.items() if isinstance(families, Mapping) else families
+    spaces = [Family(*each) if isinstance(each, tuple) else Family(each, {}) for each in given]
     if len({family.discrete for family in spaces}) != 1:
         raise InputError(
             "A grid needs at least one family, and all continuous or all discrete; got "

@@ -107,6 +107,8 @@ class Oracle(ABC):
 class Library(ABC):
     """Hypotheses that have been checked once, for any number of selections."""
 
+    discrete = True
+
     @abstractmethod
     def __len__(self) -> int: ...
 

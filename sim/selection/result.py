@@ -1,6 +1,6 @@
 """A choice, and what it is worth."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 
@@ -45,6 +45,13 @@ class Selection:
     """Steps of queries, each of which had to wait for the answers before it."""
     bins: int | None
     """If distributions were binned, into how many. Distances are between the binned ones."""
+    discrete: bool
+    """Whether the hypotheses have masses, and not densities."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all but the hypothesis itself, as plain data."""
+        data = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+        return data | {"guarantee": self.guarantee and self.guarantee._asdict()}
 
     def __str__(self) -> str:
         binned = f" (on {self.bins:,} bins)" if self.bins else ""

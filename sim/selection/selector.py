@@ -53,9 +53,10 @@ class Selector:
             if given and method not in users:
                 raise InputError(f"{setting} is a setting of {' and '.join(users)}, not {method}.")
 
-    def select(self, oracle: Oracle, seed: Seed = 0) -> Selection:
+    def choose(self, oracle: Oracle, seed: Seed = 0) -> Choice:
+        """Run the method, without working out what its choice is worth."""
         method = self.method
-        error, mass_error = method.sampling_errors(oracle, self.delta)
+        error, _ = method.sampling_errors(oracle, self.delta)
         epsilon = self.epsilon or min(method.parts * error, LOOSEST_EPSILON) or LOOSEST_EPSILON
         task = Task(
             epsilon,
@@ -67,7 +68,11 @@ class Selector:
             self.test,
             lambda: np.random.default_rng(seed),
         )
-        choice = method.choose(oracle, task) if oracle.n > 1 else Choice(0, exact=True)
+        return method.choose(oracle, task) if oracle.n > 1 else Choice(0, exact=True)
+
+    def select(self, oracle: Oracle, seed: Seed = 0) -> Selection:
+        method, choice = self.method, self.choose(oracle, seed)
+        error, mass_error = method.sampling_errors(oracle, self.delta)
         guarantee = None
         if method.factor is not None:
             reach = method.errors * error + choice.gap + 2 * mass_error * method.uses_apart
@@ -85,6 +90,7 @@ class Selector:
             operations=oracle.operations,
             rounds=oracle.calls if choice.rounds is None else choice.rounds,
             bins=oracle.bins,
+            discrete=self.library.discrete,
         )
 
     def _lower_bound(self, oracle: Oracle, chosen: int) -> float:

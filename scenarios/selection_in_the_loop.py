@@ -1,0 +1,110 @@
+"""Selection inside a live system: time wrong against library size, processor speed and window.
+
+In each regime, every cue has a usual label. A larger library holds a nearer match for a regime but
+takes longer to search. A longer window chooses better but follows a change of regime later.
+"""
+
+import numpy as np
+import pandas as pd
+
+import sim
+from sim.learners import Selecting
+
+CUES, LABELS, HOUR = 4, 3, 3600
+
+
+def regimes(count, rng):
+    """Return joint distributions in which each cue shows its usual label 90% of the time."""
+    usual = np.eye(LABELS)[rng.integers(LABELS, size=(count, CUES))]
+    return np.where(usual, 0.9, 0.1 / (LABELS - 1)) / CUES
+
+
+def drifting(hours, rng):
+    """Return a stream with a sighting every 5 minutes and a new regime about every 12 hours."""
+    regime = np.cumsum(rng.random(12 * hours) < 1 / 144)
+    joint = regimes(regime[-1] + 1, rng).reshape(-1, CUES * LABELS)
+    x, y = np.divmod(rng.multinomial(1, joint[regime]).argmax(axis=1), LABELS)
+    return sim.Stream(300 * np.arange(len(x)), x, y, horizon=hours * HOUR)
+
+
+def hours_wrong(stream, seed, candidates, method, speed, window):
+    return (
+        sim.Scenario(
+            stream=stream,
+            learner=Selecting(candidates, window * HOUR, every="1h", method=method, initial=0),
+            schedule=sim.schedules.Poisson(1 / 600),
+            cost=sim.costs.PerOperation(1 / speed),
+        )
+        .run(seed)
+        .error
+        / HOUR
+    )
+
+
+def best_in_hindsight(stream, candidates):
+    """Return the hours wrong of the one candidate that would have done best throughout."""
+    right = candidates.argmax(axis=2)[:, stream.x] == stream.y
+    return (1 - right.mean(axis=1).max()) * stream.horizon / HOUR
+
+
+def experiment(
+    methods=("auto", "abs3", "abs4", "mde", "scheffe", "min-loss-weight"),
+    libraries=(4, 16, 64, 256),
+    speeds=(1, 10, 100, 1000),
+    windows=(0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0),
+    library=128,
+    speed=10,
+    window=3.0,
+    hours=96,
+    replicates=4,
+    seed=1,
+):
+    """Speeds are in operations a second, and windows in hours."""
+    rng, rows = np.random.default_rng(seed), []
+    usual = {"library": library, "speed": speed, "window": window}
+    varied = {"library": libraries, "speed": speeds, "window": windows}
+    for _ in range(replicates):
+        stream, pool = drifting(hours, rng), regimes(max(library, *libraries), rng)
+        queries = int(rng.integers(2**32))  # every learner is given the same snapshots
+        for name, value in ((name, value) for name in varied for value in varied[name]):
+            size, rate, length = (usual | {name: value}).values()
+            wrong = {
+                method: hours_wrong(stream, queries, pool[:size], method, rate, length)
+                for method in (methods[:1] if name == "window" else methods)
+            }
+            # Among candidates that are each sure of one label, the window's commonest wins.
+            wrong["majority label"] = hours_wrong(
+                stream, queries, np.eye(LABELS), "auto", 1e9, length
+            )
+            wrong["best in hindsight"] = best_in_hindsight(stream, pool[:size])
+            rows.append({"varied": name, "value": value, **wrong})
+    table = pd.DataFrame(rows).groupby(["varied", "value"], sort=False).mean()
+
+    def draw(figure):
+        figure.set_size_inches(10.5, 4.4)
+        titles = "candidates in the library", "operations a second", "window (hours)"
+        axes = figure.subplots(1, 3, sharey=True)
+        for ax, name, title in zip(axes, varied, titles, strict=True):
+            part = table.loc[name]
+            for number, method in enumerate(methods):
+                ax.semilogx(part[method], marker="osD^v<"[number % 6], label=method)
+            ax.plot(part["majority label"], "k:", label="the window's majority label")
+            ax.plot(part["best in hindsight"], "k--", label="best single candidate in hindsight")
+            ax.set_xticks(part.index, [f"{value:g}" for value in part.index])
+            ax.set(xlabel=title)
+            ax.minorticks_off()
+        axes[0].set(ylabel=f"hours wrong out of {hours} (mean of {replicates})", ylim=0)
+        figure.suptitle("What selection costs in time spent wrong")
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+
+    by_window = table.loc["window"][methods[0]]
+    summary = (
+        f"Mean hours wrong out of {hours}. Unless varied: {library} candidates, {speed:g} operations "
+        f"a second, a window of {window:g} h.\nThe best window for {methods[0]} is "
+        f"{by_window.idxmin():g} h, with {by_window.min():.3g} h wrong."
+    )
+    return sim.Findings(summary, table.reset_index(), draw)
+
+
+if __name__ == "__main__":
+    sim.main(experiment)

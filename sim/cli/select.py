@@ -1,0 +1,87 @@
+"""``sim select``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, echo
+
+import sim
+from sim.cli import options
+from sim.cli.output import print_result
+from sim.cli.select_inputs import parse_candidate, parse_family, read_hypotheses, read_samples
+
+
+def select(
+    samples: Annotated[Path, Argument(help="A table or a .npy file of independent samples.")],
+    column: Annotated[str | None, Option(help="The samples' column, if there are several.")] = None,
+    counts: Annotated[str | None, Option(help="A column of how often each was seen.")] = None,
+    header: Annotated[bool | None, Option(help="Whether the samples have a header.")] = None,
+    skip_missing: Annotated[
+        bool, Option("--skip-missing", help="Leave out empty samples.")
+    ] = False,
+    family: Annotated[
+        list[str] | None,
+        Option(help="A SciPy family to search, such as gamma or 'gamma(loc=0)'. Repeatable."),
+    ] = None,
+    candidate: Annotated[
+        list[str] | None, Option(help="A SciPy distribution, such as 'norm(0, 2)'. Repeatable.")
+    ] = None,
+    hypotheses: Annotated[
+        Path | None, Option(help="A table or a .npy file with a row of probabilities for each.")
+    ] = None,
+    hypotheses_header: Annotated[
+        bool | None, Option(help="Whether their first row gives each column's value.")
+    ] = None,
+    method: Annotated[str, Option(help=", ".join(sim.selection.METHODS))] = "auto",
+    epsilon: Annotated[float | None, Option(help="The additive error to aim for.")] = None,
+    delta: Annotated[float, Option(help="The chance that the guarantee may fail.")] = 0.05,
+    budget: Annotated[float | None, Option(help="For auto: the most operations to spend.")] = None,
+    constants: Annotated[str, Option(help="For abs3 and abs4: practical or paper.")] = "practical",
+    seed: Annotated[int, Option(help="Splits the samples, and seeds random methods.")] = 0,
+    out: options.Out = options.PLOTS,
+    plot: options.Plot = True,
+    json: options.Json = False,
+) -> None:
+    """Choose a distribution for samples, and say what the choice is worth.
+
+    Give one of --family, --candidate and --hypotheses. With none, five common families are
+    searched: norm, expon, gamma, lognorm and weibull_min.
+    """
+    if sum(map(bool, (family, candidate, hypotheses))) > 1:
+        raise sim.InputError("Give only one of --family, --candidate and --hypotheses.")
+    values, times = read_samples(samples, column, counts, header, skip_missing)
+    library: Any
+    names, value_names = candidate, None
+    if hypotheses:
+        table = read_hypotheses(hypotheses, hypotheses_header)
+        library, names, value_names = table
+        values = table.columns_of(values)
+    elif candidate:
+        library = [parse_candidate(text) for text in candidate]
+    else:
+        families = [parse_family(text) for text in family or ()] or sim.selection.DEFAULT_FAMILIES
+        library = sim.selection.grid(values, families, counts=times, seed=seed)
+        values, times = library.held_out, None
+    chosen = sim.selection.select(
+        library,
+        values,
+        method,
+        counts=times,
+        epsilon=epsilon,
+        delta=delta,
+        budget=budget,
+        constants=constants,
+        seed=seed,
+    )
+    name = names[chosen.index] if names else f"hypothesis {chosen.index}"
+    data = chosen.to_dict()
+    if isinstance(library, sim.selection.Grid):
+        name = library.name(chosen.index)
+        data["family"], data["parameters"] = library.describe(chosen.index)
+    print_result({"name": name, **data}, f"{name}\n{chosen}", json)
+    if plot:
+        from sim import viz
+
+        path = out / f"{samples.stem}-selection.png"
+        viz.selection(chosen, values, path, counts=times, name=name, value_names=value_names)
+        echo(f"Wrote {path}", err=True)

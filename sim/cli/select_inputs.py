@@ -1,0 +1,126 @@
+"""The files and the written distributions that ``sim select`` takes."""
+
+import ast
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import sim
+from sim.columns import Array, find_missing
+from sim.errors import InputError, unknown
+
+
+class Hypotheses(NamedTuple):
+    rows: Array
+    names: list[str] | None = None
+    values: list[str] | None = None
+    """What each column stands for, if not its number."""
+
+    def columns_of(self, samples: Array) -> Array:
+        if self.values is None:
+            return samples
+        numbers = {_value(name): number for number, name in enumerate(self.values)}
+        seen = {value: numbers.get(_value(value)) for value in set(samples.tolist())}
+        for value in sorted((value for value in seen if seen[value] is None), key=str):
+            raise unknown("column of the hypotheses for the sample", value, self.values[:30])
+        return np.array([seen[value] for value in samples.tolist()])
+
+
+def read_samples(
+    file: Path, column: str | None, counts: str | None, header: bool | None, skip_missing: bool
+) -> tuple[Array, Array | None]:
+    if file.suffix == ".npy":
+        if column or counts:
+            raise InputError(f"{file} has no named columns. Leave out --column and --counts.")
+        values, times = _load(file), None
+    else:
+        values = sim.streams.read_column(file, column, header=header)
+        times = None if counts is None else sim.streams.read_column(file, counts, header=header)
+    if (missing := find_missing(values)) is None:
+        return values, times
+    if not skip_missing:
+        raise InputError(
+            f"{file} has {missing.sum():,} missing or NaN samples; the first is sample "
+            f"{missing.argmax() + 1}. To leave them out, add --skip-missing."
+        )
+    return values[~missing], None if times is None else times[~missing]
+
+
+def read_hypotheses(file: Path, header: bool | None) -> Hypotheses:
+    """Read a row for each hypothesis, perhaps under a header and after a column of names."""
+    if file.suffix == ".npy":
+        return Hypotheses(_load(file))
+    from sim.streams.logs.sources import read_table
+    from sim.streams.logs.values import read_values
+
+    if header is None:
+        cells = read_table(file, header=False).columns.values()
+        header = _is_header([_value(column[0].as_py()) for column in cells], file)
+    table = read_table(file, header=header)
+    columns = {name: read_values(table, name, []) for name in table.columns}
+    first = next(iter(columns))
+    named = columns[first].dtype.kind in "OU" and len(columns) > 1
+    names = [str(name) for name in columns.pop(first)] if named else None
+    rows = np.column_stack(list(columns.values()))
+    return Hypotheses(rows, names, list(columns) if header else None)
+
+
+def _is_header(row: list[Any], file: Path) -> bool:
+    if any(isinstance(cell, str) for cell in row[1:]):
+        return True
+    numbers = [cell for cell in row if not isinstance(cell, str)]
+    if numbers == [0, 1]:
+        raise InputError(
+            f"The first row of {file} could be a header or a hypothesis. Say which, with "
+            "--hypotheses-header or --no-hypotheses-header."
+        )
+    return len(set(numbers)) == len(numbers) > 1 and all(cell % 1 == 0 for cell in numbers)
+
+
+def _value(cell: Any) -> Any:
+    """Make 1, 1.0 and "1" the same, and "0,5" a number."""
+    try:
+        return float(str(cell).replace(",", "."))
+    except ValueError:
+        return str(cell)
+
+
+def _load(file: Path) -> Array:
+    try:
+        return np.asarray(np.lib.format.open_memmap(file, mode="r"))
+    except ValueError as error:
+        raise InputError(f"{file} is not an array of numbers saved by NumPy: {error}") from None
+
+
+def parse_call(text: str) -> tuple[str, list[float], dict[str, float]]:
+    """Read ``gamma(2, scale=3)`` or ``gamma``. Nothing is evaluated but numbers."""
+    try:
+        match ast.parse(text.strip(), mode="eval").body:
+            case ast.Name(name):
+                return name, [], {}
+            case ast.Call(ast.Name(name), arguments, keywords):
+                named = {str(each.arg): float(ast.literal_eval(each.value)) for each in keywords}
+                return name, [float(ast.literal_eval(each)) for each in arguments], named
+    except (SyntaxError, TypeError, ValueError):
+        pass
+    raise InputError(f"Write a distribution with numbers, as in 'gamma(2, scale=3)'; got {text!r}.")
+
+
+def parse_family(text: str) -> tuple[str, dict[str, float]]:
+    name, arguments, fixed = parse_call(text)
+    if arguments:
+        raise InputError(f"Name the parameters to fix, as in 'gamma(loc=0)'; got {text!r}.")
+    return name, fixed
+
+
+def parse_candidate(text: str) -> Any:
+    name, arguments, named = parse_call(text)
+    family = sim.selection.scipy_family(name)
+    try:
+        return family(*arguments, **named)
+    except TypeError:
+        parameters = ", ".join(
+            filter(None, [family.shapes, "loc", "scale" * hasattr(family, "pdf")])
+        )
+        raise InputError(f"{name} takes the parameters {parameters}; got {text!r}.") from None
