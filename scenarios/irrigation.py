@@ -44,7 +44,7 @@ def experiment(
         fresh = np.exp(-2 * processing / spell) * -np.expm1(-2 * gap / spell) * spell / (2 * gap)
         wrong.plot(gap, season * (1 - fresh) / 2, "k--", label="long-run theory")
         wrong.plot(gaps, table["days_wrong"], "o", label="measured")
-        wrong.set(title="Blind error never levels off", ylabel="days watered wrongly in a season")
+        wrong.set(title="The price of looking seldom", ylabel="days watered wrongly in a season")
         cost.plot(gaps, table["cost"], "o-", label="total")
         cost.plot(gaps, look_price * table["looks"], ":", label="looks alone")
         cost.set(title="The season's cost", ylabel="cost")

@@ -4,7 +4,7 @@ import sim
 from sim.experiments import Bounded, against_bounds, paper
 
 
-def experiment(rate=2.0, replicates=2000, seed=1):
+def experiment(rate=2.0, replicates=1000, seed=1):
     uniform, poisson = sim.schedules.Uniform(2 / rate), sim.schedules.Poisson(rate)
     problems = {"bursts": (paper.bursts(), paper.PAIR), "stairs": (paper.stairs(), paper.STAIRS)}
     cases = {}

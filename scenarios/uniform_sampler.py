@@ -4,7 +4,7 @@ import sim
 from sim.experiments import Bounded, against_bounds, paper
 
 
-def experiment(replicates=2000, seed=1):
+def experiment(replicates=1000, seed=1):
     def case(stream, concepts):
         learner = sim.learners.UniformSampler(concepts, delta=1.0)
         return Bounded(sim.Scenario(stream, learner), at_most=concepts.littlestone())

@@ -6,7 +6,7 @@ import sim
 from sim.experiments import paper, worst_stream
 
 
-def experiment(delta=1.0, horizon=16.0, replicates=10_000, seed=1):
+def experiment(delta=1.0, horizon=16.0, replicates=20_000, seed=1):
     learner = sim.learners.UniformSampler(paper.PAIR, delta)
     found = worst_stream(learner, horizon=horizon, replicates=replicates, seed=seed)
     stream, study = found.stream, found.study
@@ -18,7 +18,8 @@ def experiment(delta=1.0, horizon=16.0, replicates=10_000, seed=1):
         above.stairs(stream.x, [*stream.starts, stream.horizon], fill=True, color="C1")
         above.set(title="The worst stream found for two concepts", ylabel="x", yticks=(0, 1))
         curve = study.curve
-        below.plot(curve["time"], curve["mean"], label=f"measured: {study.mean:.3g}")
+        below.plot(curve["time"], curve["mean"], label="mean of the first runs")
+        below.plot(horizon, study.mean, "oC0", label=f"mean of all runs: {study.mean:.3g}")
         below.fill_between(curve["time"], curve["low"], curve["high"], alpha=0.25)
         below.axhline(bound, color="black", linestyle="--", label="Theorem 3.2's bound")
         below.axhline(bound / 2, color="grey", linestyle=":", label="half of it")

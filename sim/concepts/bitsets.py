@@ -25,6 +25,10 @@ class Dimensions:
         self._depths: dict[int, tuple[int, int]] = {}
         self._values: dict[int, tuple[float, bool]] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        # Without its memos, a class pickles small, and to the same bytes before and after use.
+        return self.__dict__ | {"_depths": {}, "_values": {}}
+
     def littlestone(self, members: int, time_limit: Duration | None) -> int:
         lower, upper = self._depth_bounds(members)
         search = Search("the Littlestone dimension", time_limit, lower, upper)

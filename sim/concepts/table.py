@@ -64,6 +64,9 @@ class Table(Concepts):
         numbered = isinstance(instances, range) and instances == range(len(points))
         return Table(rows, None if numbered else points)
 
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_rules": {}}
+
     def __repr__(self) -> str:
         return f"<Table of {self.size:,} concepts on {self.domain.size:,} instances>"
 

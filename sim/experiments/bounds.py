@@ -47,8 +47,15 @@ def against_bounds(
         columns = len(cases) if len(cases) <= 3 else 2 if len(cases) == 4 else 3
         rows = math.ceil(len(cases) / columns)
         figure.set_size_inches(max(3.8 * columns, 7), 0.5 + 3 * rows)
-        for place, name in enumerate(cases, 1):
-            _panel(figure.add_subplot(rows, columns, place), name, cases[name], studies[name])
+        tops = table[["error", "at_least", "at_most"]].astype(float).max(axis=1).tolist()
+        for place, name in enumerate(cases):
+            ax = figure.add_subplot(rows, columns, place + 1)
+            _panel(ax, name, cases[name], studies[name])
+            # A row shares one scale, unless that would flatten a curve.
+            first, own = place - place % columns, tops[place]
+            shared = max(tops[first : first + columns]) or 1
+            top = own if 0 < 5 * own < shared else shared
+            ax.set_ylim(-0.03 * top, 1.4 * top)
 
     return Findings(summary, table.dropna(axis="columns", how="all"), draw)
 
@@ -72,14 +79,15 @@ def _row(case: Bounded, study: Study) -> dict[str, Any]:
 def _panel(ax: Any, name: str, case: Bounded, study: Study) -> None:
     curve = study.curve
     assert curve is not None
-    ax.plot(curve["time"], curve["mean"], label=f"measured: {study.mean:.3g}")
+    ax.plot(curve["time"], curve["mean"], color="C0")
+    # A long study's curve comes from its first runs only, and this point from them all.
+    ax.plot(curve["time"][-1], study.mean, "oC0", label=f"measured: {study.mean:.3g}")
     ax.fill_between(curve["time"], curve["low"], curve["high"], alpha=0.25, linewidth=0)
     if case.at_most is not None:
         ax.axhline(case.at_most, color="black", linestyle="--", label=f"at most {case.at_most:.3g}")
     if case.at_least is not None:  # a claim about the horizon alone
         label = f"at least {case.at_least:.3g} by the end"
         ax.plot(curve["time"][-1], case.at_least, "k^", markersize=8, label=label)
-    top = max(curve["mean"][-1], case.at_most or 0, case.at_least or 0) or 1
-    ax.set(xlabel="time", ylabel="time wrong so far", ylim=(-0.03 * top, 1.4 * top))
+    ax.set(xlabel="time", ylabel="time wrong so far")
     ax.set_title(textwrap.fill(name, 34), parse_math=False)
     ax.legend(loc="upper left")

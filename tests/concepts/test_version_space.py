@@ -1,4 +1,5 @@
 import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -74,6 +75,16 @@ def test_predictors_and_copies_are_untouched_by_later_learning():
     show(learner, 0, 1), show(learner, 5, 1)
     assert (first(np.arange(6)) == SOA(Intervals(6)).start(None)(np.arange(6))).all()
     assert (twin.version_space.size, learner.version_space.size) == (22, 1)
+
+
+@pytest.mark.parametrize("make", [Thresholds, Intervals, Singletons])
+def test_use_leaves_no_trace_in_a_pickle(make):
+    learner = SOA(make(8))
+    before = pickle.dumps(learner)
+    labels = learner.start(None)(np.arange(8))
+    learner.concepts.randomized_littlestone()
+    assert pickle.dumps(learner) == before
+    assert (pickle.loads(before).start(None)(np.arange(8)) == labels).all()
 
 
 def test_a_subclass_keeps_its_own_state_apart():

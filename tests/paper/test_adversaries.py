@@ -4,11 +4,19 @@ import math
 import numpy as np
 import pytest
 
-from sim import InputError, Scenario, Snapshot, Stream
+from sim import InputError, Scenario, Snapshot, Stream, check
 from sim.concepts import Intervals, SparseSets, Table, Thresholds
 from sim.experiments import Bounded, against_bounds, dodging_stream, paper
 from sim.experiments.paper import PAIR
-from sim.learners import SOA, AdaptiveSampler, Constant, Halving, HoldLast, UniformSampler
+from sim.learners import (
+    SOA,
+    AdaptiveSampler,
+    Constant,
+    Halving,
+    HoldLast,
+    RandomizedSOA,
+    UniformSampler,
+)
 from sim.schedules import At, Backoff, Periodic, Uniform
 from sim.streams import CoinCells, SelfRevealing, TreeWalk
 
@@ -149,3 +157,18 @@ def test_a_false_bound_is_reported_broken(tmp_path):
 def test_bad_input_is_named(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        Scenario(paper.stairs(), UniformSampler(paper.STAIRS, 1)),
+        Scenario(paper.bursts(), RandomizedSOA(PAIR), Uniform(1)),
+        Scenario(CoinCells(0.25), Halving(Intervals(4)), Uniform(1), horizon=9),
+        Scenario(TreeWalk(4, 9), SOA(Thresholds(15)), Uniform(1)),
+        Scenario(SelfRevealing(), AdaptiveSampler(), horizon=9, setting="blind"),
+        paper.many_labels(0.1, 3),
+    ],
+)
+def test_the_parts_keep_their_promises(scenario):
+    check(scenario)  # raises, naming the promise that is broken

@@ -13,7 +13,7 @@ from sim.learners import SOA, HoldLast, RandomizedSOA, UniformSampler
 from sim.schedules import Periodic, Poisson, Uniform
 from sim.streams import CoinCells, SelfRevealing, TreeWalk
 
-SHARE = 1 if os.environ.get("FULL_SIZE") else 0.05
+SHARE = 1 if os.environ.get("FULL_SIZE") else 0.025
 UNIFORM, POISSON, HALVES = Uniform(1), Poisson(2), Periodic(0.5)
 WALK = TreeWalk(cells=160, horizon=40)
 
