@@ -18,7 +18,7 @@ from sim.streams.logs.log import Log, Summary
 from sim.streams.logs.names import option
 from sim.streams.logs.request import Request
 from sim.streams.logs.segments import MEDIANS_HELD, from_intervals, from_points, steady_gap
-from sim.streams.logs.table import Table, first
+from sim.streams.logs.table import Table, as_text, first, matches
 from sim.streams.logs.times import read_times
 from sim.streams.logs.values import MOST_CLASSES, is_measurement, rows_where
 from sim.units import decimal, format_duration
@@ -103,8 +103,10 @@ def assemble(whole: Table, request: Request) -> Log:
 
 def _times(table: Table, whole: Table, request: Request) -> Times:
     groups = [request.time, request.end] if request.end else [request.time]
-    if len(request.end) == 1 and len(request.time) > 1:  # one date serves both times of day
-        groups[1] = [*request.time[:-1], *request.end]
+    if len(request.end) == 1 and len(request.time) > 1:
+        sample = as_text(table.columns[request.end[0]][:1])
+        if matches(sample, r"\d\d?(?::.*)?").all():  # one date serves both times of day
+            groups[1] = [*request.time[:-1], *request.end]
     try:
         return read_times(table, groups, request.time_format, request.day_first)
     except AmbiguousDatesError:

@@ -51,7 +51,7 @@ def segment_features(
         columns[name] = with_missing(values[rows], rows < 0)
     if not columns:
         return None, {}
-    kinds = {name: "text" if v.dtype.kind == "O" else "number" for name, v in columns.items()}
+    kinds = {name: "text" if v.dtype.kind in "OU" else "number" for name, v in columns.items()}
     x = np.empty((len(rows), len(columns)), object if "text" in kinds.values() else float)
     for at, (name, values) in enumerate(columns.items()):
         x[:, at] = values

@@ -114,6 +114,7 @@ def _ahead(parts: Cells) -> Ints:
 def _clocks(clocks: Cells, dated: bool) -> tuple[Ints, Ints, Mask, Mask]:
     """Return nanoseconds since midnight, UTC offsets, which have an offset, and which are valid."""
     clocks = pc.replace_substring_regex(clocks, _COMPACT_CLOCK, r"\1\4:\2\5:\3\6")
+    clocks = pc.replace_substring_regex(clocks, r"^(\d\d)(\d\d)", r"\1:\2")
     parts = pc.extract_regex(pc.replace_substring(clocks, "\u202f", " "), _CLOCK)
     hours, half = _field(parts, "h"), _is(parts, "half", ".+")
     valid = to_numpy(parts.is_valid()) & ~(half & (hours > 12))

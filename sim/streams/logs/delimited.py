@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ import pyarrow.csv
 from sim.columns import Ints
 from sim.errors import InputError
 from sim.streams.logs.layout import Layout, align, find_layout, split
-from sim.streams.logs.names import find_columns
+from sim.streams.logs.names import Wanted, find_columns
 from sim.streams.logs.table import Cells, Table, as_text, first, is_empty, to_numpy
 
 HEAD_LINES = 500
@@ -23,9 +22,7 @@ HEAD_LINES = 500
 _HEAD = re.compile(rb"(?:[^\n]*\n?){%d}" % HEAD_LINES)
 
 
-def read_delimited(
-    utf8: bytes, source: str, names: Sequence[str], optional: Sequence[str], header: bool | None
-) -> Table:
+def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> Table:
     """Return the named columns of a text. Only rows with nothing in them are left out."""
     if b"\r" in utf8:
         utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -34,13 +31,15 @@ def read_delimited(
         raise InputError(f"{source} is empty.")
     head = next(_HEAD.finditer(utf8))[0].decode().split("\n")
     try:
-        layout = find_layout(head, source, names, header)
-        places = find_columns(names, optional, layout.header)
+        layout = find_layout(head, source, wanted)
+        places = find_columns(wanted, layout.header)
         start = sum(len(line.encode()) + 1 for line in head[: layout.skip])
         table = _read_rows(utf8, start, source, layout, places)
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}.") from error
     table.usual_decimal = _usual_decimal(layout)
+    if layout.skip and wanted.header is False:
+        table.notes.append(f"the rows start at line {layout.skip + 1}")
     if layout.numbered:
         table.notes.append("each row starts with a row number that the header does not name")
     return table
@@ -52,8 +51,8 @@ def _read_rows(
     separator, quotes = layout.separator, utf8.find(b'"', start) >= 0
     if aligned := len(separator) > 1:
         utf8, start, separator = align(utf8[start:].decode(), separator).encode(), 0, "\t"
-    elif quotes and (loose := f'{separator} "'.encode()) in utf8:
-        utf8, start = utf8[start:].replace(loose, f'{separator}"'.encode()), 0
+    elif quotes and b' "' in utf8:  # PyArrow sees a quote only right after the separator
+        utf8, start = re.sub(f'([{separator}]) +"'.encode(), rb'\1"', utf8[start:]), 0
     body = pa.py_buffer(utf8)[start:]
     width = len(layout.header) + layout.numbered
     wanted = {at + layout.numbered for at in places.values()}

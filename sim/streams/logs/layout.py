@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sim.errors import InputError, unknown
-from sim.streams.logs.names import NO_HEADER, key
+from sim.streams.logs.names import NO_HEADER, Wanted, key
 
 SAMPLE_ROWS = 40
 """The rows under the header that are looked at to learn the layout."""
@@ -17,6 +17,7 @@ SAMPLE_ROWS = 40
 # Commas come late, as they may be decimal marks. Longer entries are patterns that line columns up.
 _SEPARATORS = ("\t", ";", "|", ",", r"[ \t]{2,}|\t", r"[ \t]+")
 _RULE = re.compile(r"(?=.*(?:--|==))[-=+|:,; \t]+")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's error, such as #REF!
 _DATA = re.compile(r"[-+]?[.,]?\d[\d.,:/ TZ+-]*(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -45,14 +46,17 @@ def split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def find_layout(lines: list[str], source: str, names: Sequence[str], header: bool | None) -> Layout:
+def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
     """Return the layout of a file that starts with these lines."""
-    words = [name for name in names if not name.isdecimal()]
+    header = wanted.header
+    words = [name for name in wanted.names if not name.isdecimal()]
     if words and header is False:
         raise InputError(
             f"With {NO_HEADER}, columns are numbered from 0: give a number, not {words[0]!r}."
         )
-    separator, top = _named_row(lines, source, words) if words else _first_full_row(lines)
+    separator, top = (
+        _named_row(lines, source, words) if words else _first_full_row(lines, wanted.decimal)
+    )
     cells = split(lines[top].lstrip("# "), separator)
     if not words:
         values = [cell for cell in cells if _DATA.fullmatch(cell)]
@@ -112,22 +116,27 @@ def _named_row(lines: list[str], source: str, names: Sequence[str]) -> tuple[str
     raise unknown("column", absent, filter(None, nearest))
 
 
-def _first_full_row(lines: list[str]) -> tuple[str, int]:
+def _first_full_row(lines: list[str], decimal: str | None = None) -> tuple[str, int]:
     """Return the separator that splits most lines alike, and the first line of the table."""
-    filled = [at for at, line in enumerate(lines) if line.strip(" \t,;") and line[0] != "#"]
+    filled = [
+        at for at, line in enumerate(lines) if line.strip(" \t,;") and not _COMMENT.match(line)
+    ]
     filled = filled[: 2 * SAMPLE_ROWS] or [0]
     for separator in _SEPARATORS:
+        if separator == decimal and '"' not in lines[filled[-1]]:
+            continue
         rows = [split(lines[at], separator) for at in filled]
         width, count = Counter(map(len, reversed(rows))).most_common(1)[0]
         if width > 1 and 2 * count > len(rows):
-            # Only a title is passed over: a short row that starts with a value is data.
-            return separator, next(
-                at
-                for at, row in zip(filled, rows, strict=True)
-                if sum(map(bool, row)) > 1 or len(row) == width == 2 or _DATA.fullmatch(row[0])
-                if len(row) >= width - 1 or _DATA.fullmatch(row[0])
-            )
+            table = (at for at, row in zip(filled, rows, strict=True) if not _is_title(row, width))
+            return separator, next(table, filled[0])
     return "\t", filled[0]
+
+
+def _is_title(row: list[str], width: int) -> bool:
+    if _DATA.fullmatch(row[0]):
+        return False  # a short row of data
+    return len(row) < width - 1 or not any(row[1:])
 
 
 def _padded_with_tabs(header: list[str], rows: list[list[str]], ruled: bool) -> bool:

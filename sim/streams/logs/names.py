@@ -3,10 +3,22 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sim.errors import InputError, unknown
 
 NO_HEADER = "header=False (--no-header)"
+
+
+class Wanted(NamedTuple):
+    """The columns to read, and what the user has said about the file."""
+
+    names: Sequence[str]
+    optional: Sequence[str]
+    header: bool | None
+    sheet: str | int | None
+    encoding: str | None
+    decimal: str | None
 
 
 def option(name: str, value: str | None = None) -> str:
@@ -40,14 +52,12 @@ def find_column(name: str, header: Sequence[str]) -> int | None:
     return int(name) if name.isdecimal() and int(name) < len(header) else None
 
 
-def find_columns(
-    names: Sequence[str], optional: Sequence[str], header: Sequence[str]
-) -> dict[str, int]:
+def find_columns(wanted: Wanted, header: Sequence[str]) -> dict[str, int]:
     """Return the place of each named column, or of every column if none is named."""
-    if not names:
+    if not wanted.names:
         return {cell or str(at): at for at, cell in enumerate(header)}
-    places = {name: find_column(name, header) for name in (*names, *optional)}
-    for name in names:
+    places = {name: find_column(name, header) for name in (*wanted.names, *wanted.optional)}
+    for name in wanted.names:
         if places[name] is None:
             raise unknown("column", name, filter(None, header))
     return {name: at for name, at in places.items() if at is not None}

@@ -3,11 +3,13 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import os
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ import pyarrow as pa
 
 from sim.errors import InputError, unknown
 from sim.streams.logs.delimited import read_delimited
-from sim.streams.logs.names import find_columns, option
+from sim.streams.logs.names import Wanted, find_columns, option
 from sim.streams.logs.table import Cells, Table, as_text
 
 _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
@@ -32,10 +34,10 @@ _FRAMES: dict[str, Callable[[io.BytesIO], pd.DataFrame]] = {
     ".pq": pd.read_parquet,
     ".feather": pd.read_feather,
     ".arrow": pd.read_feather,
-    ".jsonl": lambda file: pd.read_json(
-        file, lines=True, dtype=False, convert_dates=False, precise_float=True
-    ),
+    ".jsonl": lambda file: pd.DataFrame([json.loads(line) for line in file if line.strip()]),
 }
+# A log has too few words to tell other code pages apart: a free guess turns "°C" into Chinese.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 _DAMAGED = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -55,14 +57,15 @@ def read_table(
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"{option('decimal')} must be '.' or ',', not {decimal!r}.")
+    wanted = Wanted(names, optional, header, sheet, encoding, decimal)
     if isinstance(source, pd.DataFrame):
-        table = _from_frame(source, "the data frame", names, optional)
+        table = _from_frame(source, "the data frame", wanted)
     elif isinstance(source, str | os.PathLike):
         path = Path(os.path.expanduser(source))
         if not path.exists():
             raise InputError(f"There is no file {str(source)!r}. Give the path of a local file.")
         try:
-            table = _from_file(path, names, optional, header, sheet, encoding)
+            table = _from_file(path, wanted)
         except InputError:
             raise
         except _DAMAGED as error:
@@ -75,24 +78,17 @@ def read_table(
     return table
 
 
-def _from_file(
-    path: Path,
-    names: Sequence[str],
-    optional: Sequence[str],
-    header: bool | None,
-    sheet: str | int | None,
-    encoding: str | None,
-) -> Table:
+def _from_file(path: Path, wanted: Wanted) -> Table:
     data, suffix = _unpack(path)
     if suffix in (".xlsx", ".xlsm"):
-        return _from_workbook(data, path.name, names, optional, header, sheet)
+        return _from_workbook(data, path.name, wanted)
     if suffix in (".xls", ".xlsb", ".ods"):
         raise InputError(f"{path.name} cannot be read as it is. Save it as .xlsx or .csv.")
-    if sheet is not None:
+    if wanted.sheet is not None:
         raise InputError(f"{option('sheet')} is for workbooks, and {path.name} is not one.")
     if suffix in _FRAMES:
-        return _from_frame(_FRAMES[suffix](io.BytesIO(data)), path.name, names, optional)
-    return read_delimited(_to_utf8(data, path.name, encoding), path.name, names, optional, header)
+        return _from_frame(_FRAMES[suffix](io.BytesIO(data)), path.name, wanted)
+    return read_delimited(_to_utf8(data, path.name, wanted.encoding), path.name, wanted)
 
 
 def _unpack(path: Path) -> tuple[bytes, str]:
@@ -112,9 +108,14 @@ def _unpack(path: Path) -> tuple[bytes, str]:
 
 def _to_utf8(data: bytes, source: str, encoding: str | None) -> bytes:
     if encoding is None:
-        guess = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
+        guess = charset_normalizer.from_bytes(
+            data, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
         if guess is None:
-            raise InputError(f"{source} is not text, or needs its {option('encoding')} named.")
+            raise InputError(
+                f"{source} is not text in Unicode or Windows-1252. If it is text, name its "
+                f"{option('encoding')}, such as cp1251, shift_jis or gb18030."
+            )
         encoding = guess.encoding
     try:
         return data if encoding == "ascii" and data.isascii() else data.decode(encoding).encode()
@@ -122,18 +123,11 @@ def _to_utf8(data: bytes, source: str, encoding: str | None) -> bytes:
         raise InputError(f"{option('encoding')} does not fit {source}: {error}.") from error
 
 
-def _from_workbook(
-    data: bytes,
-    source: str,
-    names: Sequence[str],
-    optional: Sequence[str],
-    header: bool | None,
-    sheet: str | int | None,
-) -> Table:
+def _from_workbook(data: bytes, source: str, wanted: Wanted) -> Table:
     """Read the given sheet, or the first that holds the columns."""
     with pd.ExcelFile(io.BytesIO(data), engine="openpyxl") as book:
         titles = [str(title) for title in book.sheet_names]
-        if sheet is not None:
+        if (sheet := wanted.sheet) is not None:
             by_number = {str(at): title for at, title in enumerate(titles)}
             title = str(sheet) if str(sheet) in titles else by_number.get(str(sheet))
             if title is None:
@@ -145,27 +139,25 @@ def _from_workbook(
             grid = grid.map(lambda cell: " ".join(str(cell).splitlines()), na_action="ignore")
             text = grid.to_csv(sep="\t", header=False, index=False).encode()
             try:
-                table = read_delimited(text, f"{source}, sheet {title}", names, optional, header)
+                table = read_delimited(text, f"{source}, sheet {title}", wanted)
             except InputError as refusal:
-                refusals.append(refusal)
+                refusals.append((grid.size, refusal))
             else:
-                table.line_word, table.usual_decimal = "row", "."
+                table.line_word, table.usual_decimal = "row", table.usual_decimal or "."
                 return table
-    raise refusals[0]
+    raise max(refusals, key=itemgetter(0))[1]  # the largest sheet is likely the log
 
 
-def _from_frame(
-    frame: pd.DataFrame, source: str, names: Sequence[str], optional: Sequence[str]
-) -> Table:
+def _from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> Table:
     header = [str(name).strip() for name in frame.columns]
     columns: list[Any] = [values for _, values in frame.items()]
-    if names:  # times are often the index
+    if wanted.names:  # times are often the index
         for level, name in enumerate(frame.index.names):
             title = "index" if name is None else str(name)
             if title not in header:
                 header.append(title)
                 columns.append(frame.index.get_level_values(level))
-    places = find_columns(names, optional, header)
+    places = find_columns(wanted, header)
     cells = {name: _cells(columns[at]) for name, at in places.items()}
     return Table(source, cells, np.arange(1, len(frame) + 1), line_word="row")
 
@@ -173,6 +165,8 @@ def _from_frame(
 def _cells(values: "pd.Series[Any]") -> Cells:
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object)
+    if values.dtype == object and pd.api.types.infer_dtype(values) == "boolean":
+        values = values.astype("boolean")
     if values.dtype == object or isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
         values = values.astype("str")
     cells = pa.table({"": pa.array(values, from_pandas=True)})[0]

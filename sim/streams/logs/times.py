@@ -80,7 +80,7 @@ def _joined(columns: list[Cells]) -> Cells:
         text = cells if is_text(cells) else as_text(cells)
         if at == 0 and "00:00:00" in text[0].as_py():  # a date that was stored with its midnight
             text = pc.replace_substring_regex(text, r"[ T]00:00:00(\.0+)?$", "")
-        texts.append(pc.if_else(pc.equal(text, ""), "?", text))
+        texts.append(pc.if_else(pc.equal(text, ""), "(empty)", text))
     return pc.binary_join_element_wise(*texts, pa.scalar(" ", pa.large_string()))
 
 
@@ -108,7 +108,9 @@ def _from_numbers(column: Column, unit: str | None) -> Times:
                 f"{option('time_format', 'excel')} or {option('time_format', 's')}.",
             )
         unit = next((u for u, count in _PER_SECOND.items() if high < _LAST_EPOCH * count), "ns")
-        if unit != "s" and low < _FIRST_EPOCH * _PER_SECOND[unit]:
+        least = _FIRST_EPOCH * _PER_SECOND[unit]
+        # A logger whose clock was not set yet writes times near 0 among the real ones.
+        if low < least and (unit != "s" or np.mean(ticks / scale >= 10 * least) > 0.9):
             raise column.refuse(
                 int(ticks.argmin()),
                 f"is far smaller than other times, which look like epoch {unit}. Correct it, "

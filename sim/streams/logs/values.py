@@ -29,7 +29,7 @@ MOST_CLASSES = 10
 """Whole numbers with more different values than this are measurements."""
 
 _NO_NUMBER = r"[-+]?nan|n/?a|<na>|null|\\n|\?|-+|\.|#[a-z/0]+[!?]?"
-_NEARLY_A_NUMBER = r"[^\pL\d]{0,2}\d[\d.,]* ?(?:°[CF]|[%)€$-])?"
+_NEARLY_A_NUMBER = r"[^\pL\d]{0,2}\d[\d.,]* ?(?:°[CF]|[%)€$-])?|[-+]?inf(?:inity)?"
 _WIDEST_TEXT = 24  # NumPy pads every string to the longest
 
 Role = Literal["label", "feature", "number", "text"]
@@ -106,7 +106,7 @@ def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Ro
         numbers = to_numpy(cast(digits, pa.int64()) or digits.cast(pa.float64()))
         overlong = role != "number" and (numeric & matches(plain, r"\d{19,}")).any()
         words |= np.isinf(numbers)
-        if not words.any() and not overlong and (numeric.any() or role != "label"):
+        if not words.any() and not overlong:
             return _whole(with_missing(numbers, gaps | np.isin(numbers, _as_numbers(codes)))[rows])
         numeral = matches(values, _NEARLY_A_NUMBER) | numeric
         mostly_numbers = 2 * (numeral & ~gaps)[rows].sum() > (~gaps)[rows].sum()
@@ -124,7 +124,7 @@ def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Ro
                 f"if it stands for no value, add it to {option('missing')}"
             )
     texts = _composed(values)
-    if not absent.any() and role == "label" and max(map(len, texts)) <= _WIDEST_TEXT:
+    if not absent.any() and role != "feature" and max(map(len, texts)) <= _WIDEST_TEXT:
         texts = texts.astype(str)
     return with_missing(texts, absent)[rows]
 

@@ -1,0 +1,262 @@
+import bz2
+import gzip
+import lzma
+import subprocess
+import sys
+import zipfile
+from datetime import date, datetime, time
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from sim.errors import InputError
+from sim.streams import read_column, read_stream
+
+PLAIN = """time,temp,state
+2024-03-01 10:00:00,20.5,on
+2024-03-01 10:01:00,-1.25,off
+2024-03-01 10:03:00,19,on
+"""
+HEADER, *ROWS = PLAIN.splitlines()
+BODY = "\n".join(ROWS) + "\n"
+SPELLINGS = {
+    "plain": PLAIN,
+    "windows": "\ufeff" + PLAIN.replace("\n", "\r\n"),
+    "old mac": PLAIN.replace("\n", "\r"),
+    "no last newline": PLAIN.rstrip(),
+    "tabs": PLAIN.replace(",", "\t"),
+    "decimal commas": PLAIN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": PLAIN.replace("20.5", '"20,5"').replace("-1.25", '"-1,25"'),
+    "spaces after commas": PLAIN.replace(",", ", "),
+    "spaces before quotes": PLAIN.replace(",on", ', "on"').replace(",off", ',   "off"'),
+    "title": "Boiler room, March\nAll times local; state as logged\n\n" + PLAIN,
+    "separator hint": "sep=;\n" + PLAIN.replace(",", ";"),
+    "commented header": "# " + PLAIN,
+    "empty rows": PLAIN.replace("off\n", "off\n\n  \n,,\n") + "\n\n",
+    "letter case": " TIME , Temp,State \n" + BODY,
+    "row numbers": HEADER + "".join(f"\n{at + 140},{row}" for at, row in enumerate(ROWS)),
+    "named row numbers": f",{HEADER}" + "".join(f"\n{at},{row}" for at, row in enumerate(ROWS)),
+    "separator after rows": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "separator after header": HEADER + ",\n" + BODY,
+    "ruled tabs": "time   \ttemp\tstate\t\n-------\t----\t-----\n" + BODY.replace(",", "\t\t"),
+    "uneven tabs": "time\t\t\ttemp\tstate\n" + BODY.replace(",", "\t"),
+    "lined up with spaces": PLAIN.replace(",", "    "),
+    "single spaces": PLAIN.replace(" ", "T").replace(",", " "),
+    "markdown": "| time | temp | state |\n|---|--:|---|\n"
+    + "".join(f"| {row.replace(',', ' | ')} |\n" for row in ROWS),
+    "typographic minus": PLAIN.replace("-1.25", "\u22121.25"),
+    "newest first": "\n".join([HEADER, *reversed(ROWS)]),
+    "cell over two lines": HEADER + ",note\n" + BODY.replace("off", 'off,"a\n\nb"'),
+}
+
+
+def assert_plain(log):
+    assert (log.starts.tolist(), log.horizon) == ([0, 60], 180)
+    assert log.y.tolist() == ["on", "off"]
+    assert log.x.tolist() == [[20.5], [-1.25]]
+    assert log.origin == datetime(2024, 3, 1, 10)
+    assert log.summary.rows == 3
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_spellings_of_one_log(read, spelling):
+    assert_plain(read(SPELLINGS[spelling], features="temp"))
+
+
+@pytest.mark.parametrize(
+    "title", ["", "Boiler room\n\n", "Boiler room,,\n", "# time, temp, state\n"]
+)
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|", "   "])
+def test_no_header(read, separator, title):
+    text = (title + BODY).replace(",", separator)
+    assert_plain(read(text, time="0", label=2, features=[1], header=False))
+
+
+def test_columns_by_number_under_a_header(read):
+    assert_plain(read(PLAIN, time=0, label="2", features=1))
+    assert_plain(read(PLAIN, label=2, features="temp"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "column", "label"),
+    [
+        ("utf-8", "Température", "arrêté"),
+        ("utf-16", "Température", "arrêté"),
+        ("cp1252", "Temperature(°C)", "off"),
+        ("cp1252", "Außentemperatur", "Küche"),
+        ("utf-8", "室内の温度", "停止"),
+    ],
+)
+def test_encodings(read, encoding, column, label):
+    data = PLAIN.replace("temp", column).replace("off", label).encode(encoding)
+    assert read(data, features=column).y.tolist() == ["on", label]
+
+
+def test_another_code_page_must_be_named(read):
+    data = PLAIN.replace("temp", "Температура").replace("off", "выключено").encode("cp1251")
+    with pytest.raises(InputError, match="--encoding"):
+        read(data)
+    assert read(data, encoding="cp1251").y.tolist() == ["on", "выключено"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "compress"),
+    [
+        ("gz", gzip.compress),
+        ("BZ2", bz2.compress),
+        ("xz", lzma.compress),
+        ("zst", lambda data: pa.compress(data, "zstd", asbytes=True)),
+    ],
+)
+def test_compressed(read, suffix, compress):
+    data = compress(PLAIN.encode())
+    assert_plain(read(data, f"log.csv.{suffix}", features="temp"))
+    with pytest.raises(InputError, match="cannot be read"):
+        read(data[:-12], f"log.csv.{suffix}")
+
+
+def test_zip(tmp_path):
+    path = tmp_path / "log.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("export/log.csv", PLAIN)
+        archive.writestr("__MACOSX/._log.csv", "x")
+    assert_plain(read_stream(path, time="time", label="state", features="temp"))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("other.csv", PLAIN)
+    with pytest.raises(InputError, match="holds 2 files"):
+        read_stream(path, time="time", label="state")
+
+
+@pytest.fixture
+def frame():
+    rows = pd.DataFrame([row.split(",") for row in ROWS], columns=HEADER.split(","))
+    return rows.astype({"time": "datetime64[ns]", "temp": float})
+
+
+def test_frames_and_their_files(frame, tmp_path):
+    frame.set_index("time").to_parquet(tmp_path / "a.parquet")
+    frame.to_feather(tmp_path / "a.feather")
+    frame.to_excel(tmp_path / "a.xlsx", startrow=2, startcol=1)
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True, date_format="iso")
+    before = frame.copy()
+    sources = [
+        frame,
+        frame.set_index("time"),
+        frame.astype(object),
+        frame.astype({"state": "category", "temp": "Float32"}),
+        frame.convert_dtypes(dtype_backend="pyarrow"),
+        pd.concat([frame[:1], frame[1:]]),
+        *tmp_path.iterdir(),
+    ]
+    for source in sources:
+        assert_plain(read_stream(source, time="time", label="state", features="temp"))
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_workbook_with_a_cover_sheet_and_split_times(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About this export"])
+    for title, state in (("North", "on"), ("South", "off")):
+        sheet = book.create_sheet(title)
+        sheet.append(["day", "clock", "state"])
+        sheet.append([date(2024, 3, 1), time(23, 30), state])
+        sheet.append([date(2024, 3, 2), time(0, 0), None])
+    book.save(path := tmp_path / "log.xlsx")
+    options = {"time": ["day", "clock"], "label": "state"}
+    for sheet, state in ((None, "on"), ("South", "off"), ("2", "off"), (1, "on")):
+        log = read_stream(path, sheet=sheet, **options)
+        assert (log.horizon, log.y.tolist()) == (1800, [state])
+    with pytest.raises(InputError, match="Did you mean 'South'"):
+        read_stream(path, sheet="south", **options)
+    with pytest.raises(InputError, match="Did you mean 'state'"):
+        read_stream(path, time=["day", "clock"], label="stat")
+
+
+def test_points_in_a_workbook_of_decimal_commas_are_not_guessed(frame, tmp_path):
+    frame.assign(temp="20,5", n=["1.200", "3", "4"]).to_excel(path := tmp_path / "log.xlsx")
+    with pytest.raises(InputError, match=r"row 2: the mark in '1\.200'"):
+        read_stream(path, time="time", label="n")
+
+
+def test_an_empty_cell_between_tabs_stays_a_cell(read):
+    log = read(PLAIN.replace("20.5", "").replace(",", "\t"), features="temp")
+    np.testing.assert_array_equal(log.x, [[np.nan], [-1.25]])
+
+
+def test_a_row_that_ends_early_is_kept_and_reported(read):
+    log = read(PLAIN.replace(",off", ""))
+    assert log.y.tolist() == ["on", None]
+    assert "from line 3" in str(log.summary)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        (HEADER, {}, "no rows"),
+        (PLAIN, {"label": "stat"}, "Did you mean 'state'"),
+        (PLAIN, {"time": "when", "label": "what"}, "Choose from: time, temp, state"),
+        (PLAIN, {"header": False}, "numbered from 0"),
+        (PLAIN, {"time": 0, "label": 2, "header": False}, "line 1.*leave out header=False"),
+        (PLAIN, {"sheet": "a"}, "for workbooks"),
+        (PLAIN, {"encoding": "nonsense"}, "--encoding"),
+        (BODY, {}, "--no-header"),
+        ("#REF!,1\n1,0\n2,1\n", {"time": 0, "label": 1, "header": False}, "line 1.*#REF!"),
+        (BODY, {"time": 0, "label": 2}, "line 1.*--no-header"),
+        (BODY, {"time": 0, "label": 3, "header": False}, "no column '3'"),
+        (PLAIN.replace("temp", "state"), {}, "1 or 2"),
+        (PLAIN.replace("-1.25", "-1,25"), {}, "line 3.*4 cells for 3"),
+        ("time,state\n1700000000,20,5\n1700000001,20,7\n", {}, "line 2.*3 cells for 2"),
+        (PLAIN.replace("off", '"off'), {}, "line 3.*quote"),
+        (PLAIN + ",7,\n", {}, "line 5: the time ''"),
+        ("Title\n\n" + PLAIN + "\nTotal,38.25,\n", {}, "line 8: the time 'Total'"),
+        (PLAIN.replace("off", '"o\nff"') + "soon,1,on\n", {}, "line 6: the time 'soon'"),
+        ("time temp state\n0 1 a\n1 b\n2 3 c\n", {}, "line 3.*2 cells for 3"),
+        (bytes(range(256)) * 9, {}, "not text"),
+    ],
+)
+def test_refusals(read, text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **options)
+
+
+def test_a_path_is_only_ever_a_local_file(tmp_path):
+    (path := tmp_path / "log.csv").write_text(PLAIN)
+    with pytest.raises(InputError, match="local file"):
+        read_stream(path.as_uri(), time="time", label="state")
+    with pytest.raises(InputError, match="cannot be read"):
+        read_stream(tmp_path, time="time", label="state")
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "values"),
+    [
+        ("1.5\n2\n\n-3e2\n", None, [1.5, 2, -300]),
+        ("wait\n1\n2\n", None, [1, 2]),
+        ("wait\n1,5\n2,25\n", "Wait", [1.5, 2.25]),
+        ("a,b\n1,x\n2,y\n", "b", ["x", "y"]),
+        ("1,5\n2,6\n", 1, [5, 6]),
+    ],
+)
+def test_one_column(tmp_path, text, column, values):
+    (path := tmp_path / "samples.txt").write_text(text)
+    assert read_column(path, column).tolist() == values
+
+
+@pytest.mark.parametrize("header", ["", "wait time\n"])
+def test_one_column_of_decimal_commas(tmp_path, header):
+    (path := tmp_path / "samples.txt").write_text(header + "1,5\n2,25\n")
+    assert read_column(path, decimal=",").tolist() == [1.5, 2.25]
+
+
+def test_one_column_of_several_must_be_named(frame):
+    with pytest.raises(InputError, match="time, temp, state"):
+        read_column(frame)
+
+
+def test_table_libraries_load_only_when_a_log_is_read():
+    code = "import sys, sim.streams; print({'pandas', 'pyarrow'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,166 @@
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sim.errors import InputError
+from sim.streams import read_stream
+
+
+def log_of(*times):
+    return "time;state\n" + "".join(f"{time};s{at}\n" for at, time in enumerate(times))
+
+
+def clock(log):
+    return [*log.starts.tolist(), log.horizon]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "%Y-%m-%d %H:%M:%S",
+        "%Y-%m-%dT%H:%M:%S.%f",
+        "%Y-%m-%d %H:%M:%S,%f",
+        "%Y/%m/%d %H:%M",
+        "%d.%m.%Y %H:%M:%S",
+        "%d/%m/%Y %H.%M.%S",
+        "%m/%d/%Y %I:%M %p",
+        "%m/%d/%y %I:%M:%S %p",
+        "%d-%b-%Y %H:%M:%S",
+        "%d-%b-%y %H:%M",
+        "%B %d, %Y, %H:%M",
+        "%a, %d %b %Y %H:%M:%S",
+        "%d/%b/%Y:%H:%M:%S",
+        "%Y%m%dT%H%M%S",
+        "%Y%m%d %H%M",
+        "%Y%m%d%H%M%S",
+        "%Y%m%d%H%M",
+    ],
+)
+def test_patterns_are_read_with_and_without_being_named(read, pattern):
+    times = [datetime(2024, 3, 1, 0, 5), datetime(2024, 3, 1, 12, 30), datetime(2024, 3, 13, 21)]
+    text = log_of(*(time.strftime(pattern) for time in times))
+    for log in (read(text), read(text, time_format=pattern)):
+        assert log.origin == times[0]
+        assert clock(log) == [(time - times[0]).total_seconds() for time in times]
+
+
+@pytest.mark.parametrize(
+    ("times", "options", "seconds"),
+    [
+        (["0", "0.8", "1"], {}, [0, 0.8, 1]),
+        (["0,1", "0,4", "1"], {}, [0, 0.3, 0.9]),
+        (["-1.1", "1e-1", "+2"], {}, [0, 1.2, 3.1]),
+        (["1700000000", "1700000000.9", "1700000001.2"], {}, [0, 0.9, 1.2]),
+        (["1700000000.000000001", "1700000000.900000002"], {}, [0, 0.900000001]),
+        (["1700000000000", "1700000000900"], {}, [0, 0.9]),
+        (["1700000000000000", "1700000000900000"], {}, [0, 0.9]),
+        (["1700000000000000001", "1700000000900000001"], {}, [0, 0.9]),
+        (["0", "900"], {"time_format": "ms"}, [0, 0.9]),
+        (["0.1", "0.3"], {"time_format": "h"}, [0, 720]),
+        (["45352.416667", "45352.5"], {"time_format": "excel"}, [0, 7200]),
+        (["45352", "45353"], {"time_format": "s"}, [0, 1]),
+        (["20240228", "20240301"], {}, [0, 2 * 86400]),
+        (["2023", "2024"], {"time_format": "%Y"}, [0, 365 * 86400]),
+        (["2024-01", "2024-02"], {}, [0, 31 * 86400]),
+        (["9:59:59.1", "10:00", "25:00:00"], {}, [0, 0.9, 54000.9]),
+        (["2024-03-01 23:00", "2024-03-01 24:00"], {}, [0, 3600]),
+        (["13/03/2024", "13/03/2024 0:01", "13/03/2024 00:01:30"], {}, [0, 60, 90]),
+        (["2024-03-01 00:00:00.000000001", "2024-03-01 00:00:01"], {}, [0, 0.999999999]),
+        (["29.01.1945", "1.3.1945", "02.03.1945"], {}, [0, 31 * 86400, 32 * 86400]),
+        (["01/02/2024", "02/02/2024"], {"day_first": True}, [0, 86400]),
+        (["01/02/2024", "02/02/2024"], {"day_first": False}, [0, 31 * 86400]),
+        (["01/01/2024 10:00", "01/01/2024 11:00"], {}, [0, 3600]),
+        (["2022-03-27T01:00:00+01:00", "2022-03-27T03:00:00+02:00"], {}, [0, 3600]),
+        (
+            ["2022-03-27T01:00:00Z", "2022-03-26 22:00 -0330", "2022-03-27 2:00 UTC"],
+            {},
+            [0, 1800, 3600],
+        ),
+    ],
+)
+def test_clock(read, times, options, seconds):
+    assert clock(read(log_of(*times), **options)) == seconds
+
+
+@settings(max_examples=60)
+@given(
+    base=st.sampled_from([0, -5, 1_700_000_000]),
+    places=st.integers(0, 6),
+    steps=st.lists(st.integers(0, 30_000), min_size=2, max_size=6, unique=True).map(sorted),
+    kind=st.sampled_from([str, float]),
+)
+def test_the_origin_is_subtracted_in_decimal(base, places, steps, kind):
+    times = [base + Decimal(step).scaleb(-places) for step in steps]
+    frame = pd.DataFrame({"time": list(map(kind, times)), "state": 1})
+    log = read_stream(frame, time="time", label="state")
+    assert clock(log) == [float(time - times[0]) for time in times]
+
+
+def test_origins(read):
+    assert read(log_of(5, 6)).origin is None
+    assert read(log_of(1700000000, 1700000001)).origin == datetime.fromtimestamp(1700000000, UTC)
+    text = log_of("2022-03-27T03:00:00+02:00", "2022-03-27T01:00:00+01:00")
+    for time_format in (None, "%Y-%m-%dT%H:%M:%S%z"):
+        assert read(text, time_format=time_format).origin.isoformat() == "2022-03-27T01:00:00+01:00"
+
+
+@pytest.mark.parametrize(
+    "hours", [[23, 1], [23.0, 1.0], ["23:00", "01:00"], [timedelta(hours=23), timedelta(hours=1)]]
+)
+@pytest.mark.parametrize("kind", [str, "datetime64[s]"])
+def test_split_date_and_time(hours, kind):
+    frame = pd.DataFrame({"day": ["2024-03-01", "2024-03-02"], "hour": hours, "state": 1})
+    log = read_stream(frame.astype({"day": kind}), time=["day", "hour"], label="state")
+    assert (log.origin, log.horizon) == (datetime(2024, 3, 1, 23), 7200)
+
+
+def test_a_column_for_each_part_of_the_time(read):
+    text = "y,m,d,h,state\n2013,3,1,0,a\n2013,3,2,5,b\n"
+    assert read(text, time=["y", "m", "d", "h"]).horizon == 29 * 3600
+
+
+def test_rows_left_out_still_settle_the_order_of_day_and_month(read):
+    text = "time,room,state\n01/02/2024,A,x\n02/02/2024,A,y\n13/02/2024,B,x\n"
+    assert read(text, where={"room": "A"}).horizon == 86400
+
+
+@pytest.mark.parametrize(
+    ("times", "options", "message"),
+    [
+        (["01/02/2024", "02/02/2024"], {}, "line 2.*'01/02/2024'.*day_first.*--day-first"),
+        (["24-03-13", "24-03-14"], {}, "year first or last"),
+        (["13/02/2024", "14/02/2024", "02/15/2024"], {}, "line 4.*'02/15/2024'"),
+        (["13/02/2024", "14/02/2024"], {"day_first": False}, "line 2.*day_first"),
+        (["2023-02-28", "2023-02-29"], {}, "line 3.*'2023-02-29'"),
+        (["2024-03-01 10:00", "2024-03-01 25:00"], {}, "line 3"),
+        (["2024-03-01 10:00", "2024-03-01 11:00+01:00"], {}, "line 3.*offset"),
+        (["2024-03-01 10:00 CET", "2024-03-01 11:00 CET"], {}, "line 2.*--time-format"),
+        (["2024-03-01", "now"], {"time_format": "%Y-%m-%d"}, "line 3.*'now'"),
+        (["2024-03-01", "", "2024-03-03"], {}, "line 3.*''"),
+        (["1", "", "3"], {}, "line 3.*''"),
+        (["1", "nan", "3"], {}, "line 3.*'nan'"),
+        (["1", "1e400", "3"], {}, "line 3.*'1e400'"),
+        (["23:59", "00:01"], {}, "line 3.*no date"),
+        (["45352.5", "45353"], {}, "--time-format excel"),
+        (["1700000000000", "0"], {}, "line 3.*far smaller"),
+        ([1700000000, 0, *range(1700000060, 1700000080)], {}, "line 3.*far smaller"),
+        (["20240227", "20240228", "20240230", "20240301"], {}, "line 4"),
+        (["1", "2"], {"time_format": "fortnights"}, "unit of numeric"),
+        (["1", "2"], {"time_format": "%Q"}, "not valid"),
+        (["1"], {}, "only one row"),
+        (["2024-03-01", "2024-03-01"], {}, "same time in every row"),
+    ],
+)
+def test_refusals(read, times, options, message):
+    with pytest.raises(InputError, match=message):
+        read(log_of(*times), **options)
+
+
+def test_a_frame_with_no_time_in_a_row():
+    frame = pd.DataFrame({"time": pd.to_datetime(["2024-03-01", None]), "state": 1})
+    with pytest.raises(InputError, match="row 2"):
+        read_stream(frame, time="time", label="state")
