@@ -30,7 +30,7 @@ def experiment(size=12, rounds=20, instances=1, queries=5, time_limit=60.0, seed
         ax.set_title(f"Worst case over {len(patterns)} random patterns of {rounds} rounds")
         ax.set(xlabel="queries allowed", ylabel="mistakes", ylim=(0, None))
         ax.locator_params(integer=True)
-        ax.legend()
+        figure.legend(loc="outside lower center", ncols=2)
 
     summary = (
         "Each learner played every pattern, and its worst count is shown. Of "

@@ -1,13 +1,13 @@
 """Blind learners of a discrete pattern class, which choose their own query rounds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from sim.concepts.domain import _plain, brief
-from sim.errors import ContradictionError
-from sim.patterns import PatternClass, Strategy
+from sim.errors import ContradictionError, InputError
+from sim.patterns import PatternClass, Step, Strategy
 from sim.patterns.grid import Pair
 from sim.protocols import Snapshot, Timeline, Update
 from sim.units import Duration
@@ -16,41 +16,52 @@ from sim.units import Duration
 class _Player:
     """Follows a strategy that was solved beforehand, and that all copies share."""
 
-    def __init__(self, strategy: Strategy) -> None:
-        self.strategy = strategy
-        self._answers: tuple[Pair, ...] = ()
+    _solve: Callable[[PatternClass, int, Duration | None], Strategy]
+
+    def __init__(
+        self,
+        patterns: PatternClass | Iterable[Any],
+        queries: int,
+        time_limit: Duration | None = None,
+    ) -> None:
+        known = patterns if isinstance(patterns, PatternClass) else PatternClass(patterns)
+        self.strategy = self._solve(known, queries, time_limit)
+        self._answers: dict[float, Pair] = {}
 
     def start(self, rng: np.random.Generator) -> Timeline | None:
-        self._answers = ()
-        return self._predictor()
+        self._answers = {}
+        return _timeline(self._step())
 
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
         for snapshot in snapshots:
-            answers = (*self._answers, (_plain(snapshot.x), snapshot.y))
-            if snapshot.time != self._due() or answers not in self.strategy.steps:
-                raise self._contradiction(snapshot)
-            self._answers = answers
-        return Update(self._predictor())
+            self._record(snapshot)
+        return Update(_timeline(self._step(until=snapshots[-1].time)))
 
     def next_query(self, last: Snapshot | None, rng: np.random.Generator) -> int | None:
-        if last is not None and last.y is None:
-            raise self._contradiction(last)
-        return self._due()
+        if last is not None:
+            self._record(last)  # its update may still be waiting for an earlier one to end
+        return self._step().query
 
-    def _due(self) -> int | None:
-        return self.strategy.steps[self._answers].query
+    def _step(self, until: float = np.inf) -> Step:
+        return self.strategy.steps[tuple(z for time, z in self._answers.items() if time <= until)]
 
-    def _predictor(self) -> Timeline | None:
-        start, guesses, _ = self.strategy.steps[self._answers]
-        return Timeline(range(start, start + len(guesses)), guesses) if guesses else None
-
-    def _contradiction(self, snapshot: Snapshot) -> ContradictionError:
-        return ContradictionError(
-            f"The snapshot at time {snapshot.time:.15g} (x={brief(snapshot.x)}, "
-            f"y={brief(snapshot.y)}) contradicts the class: no pattern fits it"
-            f"{' and the earlier ones' if self._answers else ''}. Play one of the class's "
-            "patterns, or add this stream to the class."
-        )
+    def _record(self, snapshot: Snapshot) -> None:
+        if snapshot.time in self._answers:
+            return
+        if snapshot.time != self._step().query:
+            raise InputError(
+                f"{type(self).__name__} chooses its own query rounds, and did not ask for the "
+                f"snapshot at time {snapshot.time:.15g}. Give the Scenario no schedule."
+            )
+        pair = _plain(snapshot.x), snapshot.y
+        if (*self._answers.values(), pair) not in self.strategy.steps:
+            raise ContradictionError(
+                f"The snapshot at time {snapshot.time:.15g} (x={brief(snapshot.x)}, "
+                f"y={brief(snapshot.y)}) contradicts the class: no pattern fits it"
+                f"{' and the earlier ones' if self._answers else ''}. Play one of the class's "
+                "patterns, or add this stream to the class."
+            )
+        self._answers[snapshot.time] = pair
 
 
 class OptimalPatternLearner(_Player):
@@ -62,13 +73,7 @@ class OptimalPatternLearner(_Player):
     Step(start=0, guesses=(0, 0, 0), query=2)
     """
 
-    def __init__(
-        self,
-        patterns: PatternClass | Iterable[Any],
-        queries: int,
-        time_limit: Duration | None = None,
-    ) -> None:
-        super().__init__(_as_class(patterns).optimal_strategy(queries, time_limit))
+    _solve = staticmethod(PatternClass.optimal_strategy)
 
 
 class BPSOA(_Player):
@@ -81,14 +86,9 @@ class BPSOA(_Player):
     3
     """
 
-    def __init__(
-        self,
-        patterns: PatternClass | Iterable[Any],
-        queries: int,
-        time_limit: Duration | None = None,
-    ) -> None:
-        super().__init__(_as_class(patterns).bp_soa_strategy(queries, time_limit))
+    _solve = staticmethod(PatternClass.bp_soa_strategy)
 
 
-def _as_class(patterns: PatternClass | Iterable[Any]) -> PatternClass:
-    return patterns if isinstance(patterns, PatternClass) else PatternClass(patterns)
+def _timeline(step: Step) -> Timeline | None:
+    rounds = range(step.start, step.start + len(step.guesses))
+    return Timeline(rounds, step.guesses) if rounds else None

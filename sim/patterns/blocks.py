@@ -58,6 +58,7 @@ class Block:
         self._labels, self._sets = labels, sets
         self._fewest = minorities(sets, labels)
         self._needed = self._fewest.sum(axis=1) + later
+        self.size = 2 * (labels.size + self._fewest.size) + sets.size
 
     @cached_property
     def _regrets(self) -> list[list[tuple[int, int]]]:

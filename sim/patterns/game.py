@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.concepts.search import Recursion, Search, unwind
-from sim.patterns.blocks import CELLS, Block, Slack, minorities, small_sets
+from sim.concepts.search import Recursion, Search, TimeLimitError, unwind
+from sim.patterns.blocks import Block, Slack, minorities, small_sets
 from sim.patterns.closest import Closest, hamming
 from sim.patterns.grid import Grid, Group, Memo, Pair
 from sim.patterns.strategy import Step, Strategy
@@ -36,7 +36,7 @@ class Game:
         size = len(grid.everyone) + grid.rounds
         self._steps: Memo[State, Step | None] = Memo(size)
         self._orders: Memo[tuple[Group, int], list[tuple[float, int]]] = Memo(size * 8)
-        self._blocks: Memo[tuple[Group, int, int, int], Block] = Memo(CELLS // 8)
+        self._blocks: Memo[tuple[Group, int, int, int], Block] = Memo(100)
 
     def value(self) -> int:
         """Return the optimum, keeping the search's bounds up to date on the way."""
@@ -47,10 +47,14 @@ class Game:
             search.lower = max(search.lower, -(-total // len(grid.everyone)))
         while search.lower < search.upper:
             middle = int(search.lower + search.upper) // 2
-            if unwind(self._step(self._opening(middle))) is None:
-                search.lower = max(search.lower, middle + 1)
-            else:
-                search.upper = min(search.upper, middle)
+            try:
+                if unwind(self._step(self._opening(middle))) is None:
+                    search.lower = max(search.lower, middle + 1)
+                else:
+                    search.upper = min(search.upper, middle)
+            except TimeLimitError:
+                if search.lower < search.upper:  # an integer program may just have closed them
+                    raise
         return int(search.upper)
 
     def strategy(self, mistakes: int) -> Strategy:
@@ -150,7 +154,7 @@ class Game:
             np.vstack([sets, members, np.ones(len(group))]),
             np.concatenate([later, totals, [sum(totals)]]),
         )
-        return self._blocks.keep(key, block)
+        return self._blocks.keep(key, block, block.size)
 
 
 def _seeing_every_round(grid: Grid) -> int:

@@ -63,10 +63,12 @@ class Memo(dict[Key, Value]):
     """Forgets everything when it is full, so that a long search holds bounded memory."""
 
     def __init__(self, entry_size: int) -> None:
-        self._capacity = max(MEMO_NUMBERS // entry_size, 16)
+        self._entry_size, self._held = entry_size, 0
 
-    def keep(self, key: Key, value: Value) -> Value:
-        if len(self) >= self._capacity:
+    def keep(self, key: Key, value: Value, extra_size: int = 0) -> Value:
+        if self._held > MEMO_NUMBERS:
             self.clear()
+            self._held = 0
+        self._held += self._entry_size + extra_size
         self[key] = value
         return value

@@ -5,14 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Ints
+from sim.columns import Floats, Ints
 from sim.concepts.search import Search
 from sim.errors import SimError
 from sim.patterns.blocks import Slack
 from sim.patterns.grid import Guesses
 
+REWEIGHTINGS = 80
 FLIPS = 3_000
 _OUT_OF_TIME, _INFEASIBLE = 1, 2
+
+
+def hardest_mixture(labels: Ints, slack: Slack, search: Search) -> Floats:
+    """Return whole weights for the rows, under which their slack barely covers their minorities.
+
+    Any weights give a valid constraint. These approach the dual of the linear relaxation.
+    """
+    signs, spare = 2.0 * labels - 1, np.array(slack) - labels.shape[1] / 2
+    weights = np.full(len(labels), 1 / len(labels))
+    best, least_room = weights, np.inf
+    for step in range(REWEIGHTINGS):
+        search.tick()
+        votes = weights @ signs
+        if (room := weights @ spare + np.abs(votes).sum() / 2) < least_room:
+            best, least_room = weights, room
+        left = spare + signs @ np.tanh(votes * (8 + step / 4)) / 2
+        weights = weights * np.exp(np.maximum(left.min() - left, -30) / (8 + step / 2))
+        weights /= weights.sum()
+    return np.array(np.rint(1000 * best), dtype=float)
 
 
 def by_local_search(labels: Ints, slack: Slack, search: Search) -> Guesses | None:

@@ -139,7 +139,7 @@ class Trees:
         key = (tuple(offsets.items()), cap)
         if key in self._radii:
             return self._radii[key]
-        return self._radii.keep(key, self.closest.radius(offsets, cap))
+        return self._radii.keep(key, self.closest.radius(offsets, cap), sum(map(len, offsets)))
 
 
 def _parts(forks: Forks, label: int) -> list[Group]:

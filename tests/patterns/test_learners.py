@@ -13,9 +13,9 @@ from tests.patterns.examples import CASES, small_classes
 both_learners = pytest.mark.parametrize("make", [OptimalPatternLearner, BPSOA])
 
 
-def play(learner, pattern):
+def play(learner, pattern, **options):
     stream = sim.Stream.discrete(*zip(*pattern, strict=True))
-    return sim.Scenario(stream=stream, learner=learner, setting="blind").run(seed=0)
+    return sim.Scenario(stream=stream, learner=learner, setting="blind", **options).run(seed=0)
 
 
 def worst_case(make, patterns, q):
@@ -79,3 +79,17 @@ def test_copies_share_the_solution(make):
     assert pickle.loads(pickle.dumps(learner)).strategy == learner.strategy
     assert isinstance(learner, sim.Adaptive)
     assert learner.next_query(None, np.random.default_rng(0)) == learner.strategy.steps[()].query
+
+
+def test_slow_updates_make_the_guesses_late_but_leave_the_queries():
+    patterns = PatternClass(["aaaaaa/000000", "abaaaa/001111", "baaaaa/010101"])
+    learner = OptimalPatternLearner(patterns, 2)
+    run = play(learner, patterns.patterns[1], cost=1.5)
+    assert (run.query_count, run.error) == (2, 1)  # the second update ends at 3, one round late
+
+
+@both_learners
+def test_a_schedule_is_refused(make):
+    learner = make(["0000", "1111"], 1)
+    with pytest.raises(sim.InputError, match="no schedule"):
+        play(learner, [(0, 1)] * 4, schedule=sim.schedules.Periodic(1))

@@ -3,6 +3,7 @@
 from itertools import product
 from math import inf
 
+import numpy as np
 import pytest
 
 from sim.patterns import PatternClass
@@ -43,3 +44,14 @@ def test_what_survives_of_the_lower_bound():
         assert patterns.qld(1) <= patterns.optimal_mistakes(1)
         one_instance = PatternClass(map(brute_force.labels, patterns.patterns))
         assert one_instance.qld(2) <= one_instance.optimal_mistakes(2)
+
+
+def test_how_often_the_quantities_differ_on_random_classes():
+    rows = []
+    for patterns, q in small_classes(400, seed=8, most_patterns=8, most_rounds=6):
+        optimum, qld = patterns.optimal_mistakes(q), patterns.qld(q)
+        bp_soa = max(map(patterns.bp_soa_strategy(q).mistakes, patterns.patterns))
+        rows.append([qld < optimum, qld > optimum, bp_soa > qld, bp_soa > optimum])
+    expected = np.array([253, 1, 321, 124]) / 1600  # a separate implementation's counts, 0 as 1
+    standard_error = np.sqrt(expected * (1 - expected) * (1 / 400 + 1 / 1600))
+    assert (np.abs(np.mean(rows, axis=0) - expected) < 4 * standard_error).all()

@@ -9,6 +9,8 @@ from sim.patterns import PatternClass, QueryTree, blocks, closest, grid, long_bl
 from tests.patterns import brute_force
 from tests.patterns.examples import CASES, small_classes
 
+NO_DEPTH_FIRST = [(closest, "PLAIN_STEPS", -99), (closest, "WEIGHTED_STEPS", -99)]
+
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_reference_values(case):
@@ -46,10 +48,11 @@ def test_optimum_on_long_and_lopsided_classes():
     [
         [(blocks, "PAIRS_UP_TO", 0), (totals, "CELLS", 0)],
         [(grid, "MEMO_NUMBERS", 0)],
-        [(closest, "STEPS_BEFORE_SOLVER", -99)],
-        [(closest, "STEPS_BEFORE_SOLVER", -99), (long_blocks, "FLIPS", 0)],
+        NO_DEPTH_FIRST[:1],
+        [*NO_DEPTH_FIRST, (long_blocks, "FLIPS", 50)],
+        [*NO_DEPTH_FIRST, (long_blocks, "FLIPS", 0)],
     ],
-    ids=["no bounds", "tiny memory", "local search", "integer program"],
+    ids=["no bounds", "tiny memory", "weights", "local search", "integer program"],
 )
 def test_the_routes_for_large_classes_give_the_same_values(monkeypatch, limits):
     def values():
