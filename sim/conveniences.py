@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +22,17 @@ class Drawable:
 
         return viz.plot(self, path, **options)
 
+    def report(self, path: str | os.PathLike[str] = "plots/report.html", **options: Any) -> Path:
+        """Write an interactive page that works offline, and return its path."""
+        from sim import viz
+
+        return viz.report(self, path, **options)
+
+    def _repr_html_(self) -> str:
+        from sim.viz.notebook import figure_html
+
+        return f"<pre>{html.escape(str(self))}</pre>{figure_html(self)}"
+
 
 class Playable(Drawable):
     """A result that unfolds in time."""
@@ -29,7 +41,7 @@ class Playable(Drawable):
         """Write a film of the timeline, and return its path."""
         from sim import viz
 
-        return viz.animate(self, path, **options)
+        return viz.animate(cast(Any, self), path, **options)
 
 
 class Replicable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +14,8 @@ from sim.columns import Array
 from sim.errors import InputError, name_of
 from sim.results.comparison import Comparison
 from sim.results.run import Run
-from sim.results.text import format_error, format_rate, headline
-from sim.viz.clock import Clock
+from sim.results.text import format_rate, headline
+from sim.viz.clock import Clock, roughly
 from sim.viz.style import brief, series
 
 
@@ -47,11 +48,23 @@ class Arm:
         if not scored:
             score = "nothing scored"
         elif run.loss == "zero-one":
-            score = f"wrong for {format_error(error, run.loss, run.unit)} ({rate})"
+            score = f"wrong for {roughly(error, run.unit, 4)} ({rate})"
         else:
             score = f"mean loss {rate}"
         count = int(run.cumulative_queries(time))
         return f"{count:,} {'query' if count == 1 else 'queries'}, {score}"
+
+    def pace(self) -> str:
+        """Say how long an update computes for, if it takes any time."""
+        work = self.run.recording.work
+        if not self.run.compute_time:
+            return ""
+        over = work["end"] < self.run.horizon
+        # An update that is interrupted has several stretches, and its operations on the last.
+        if not (count := np.count_nonzero(work["operations"][over]) or over.sum()):
+            return "no update finishes"
+        mean = (work["end"] - work["start"])[over].sum() / count
+        return f"computes for {roughly(mean, self.run.unit, 2)} per update"
 
     def _since_start(self, total: Any, time: ArrayLike) -> Any:
         return total(np.maximum(time, self.scored_from)) - total(self.scored_from)
@@ -87,18 +100,22 @@ class Arms(list[Arm]):
         """Answer the question in one sentence."""
         if isinstance(self.result, Run):
             return headline(self.result)
-        rates = {name: score["error_rate"] for name, score in self.result.scores.items()}
-        ranked = sorted(
-            (name for name in rates if not math.isnan(rates[name])), key=rates.__getitem__
-        )
-        if not ranked:
-            return "No time was scored."
-        best, worst = ranked[0], ranked[-1]
-        low, high = (format_rate(rates[name], self.result[name].loss) for name in (best, worst))
-        claim = f"was wrong {low} of the time" if self.zero_one else f"had a mean loss of {low}"
-        if low == high:
-            return f"{'Each learner' if len(ranked) > 1 else brief(best, 40)} {claim}."
-        return f"{brief(best, 40)} {claim}; {brief(worst, 40)}, {high}."
+        scores = self.result.scores
+        return ranking({name: (s["error_rate"], s["loss"]) for name, s in scores.items()})
+
+
+def ranking(scores: Mapping[str, tuple[float, str]]) -> str:
+    """Name the best and the worst in a sentence, given each one's error rate and loss."""
+    ranked = sorted((n for n in scores if not math.isnan(scores[n][0])), key=scores.__getitem__)
+    if not ranked:
+        return "No time was scored."
+    best, worst = ranked[0], ranked[-1]
+    low, high = format_rate(*scores[best]), format_rate(*scores[worst])
+    zero_one = scores[best][1] == "zero-one"
+    claim = f"was wrong {low} of the time" if zero_one else f"had a mean loss of {low}"
+    if low == high:
+        return f"{'Each' if len(ranked) > 1 else brief(best, 60)} {claim}."
+    return f"{brief(best, 60)} {claim}; {brief(worst, 60)}, {high}."
 
 
 def _is_measured(run: Run) -> bool:

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, TypeAlias
 
-from matplotlib import dates, ticker
+import matplotlib.dates
+from matplotlib import ticker
 from matplotlib.axis import Axis
 
 from sim.errors import InputError
@@ -20,6 +21,7 @@ from sim.viz.style import literal
 Moment: TypeAlias = Duration | datetime | None
 Window: TypeAlias = tuple[float, float]
 
+dates: Any = matplotlib.dates  # it has no type annotations
 _UNIT_NAMES = {"s": "seconds", "min": "minutes", "h": "hours", "d": "days"}
 
 
@@ -60,8 +62,9 @@ class Clock(NamedTuple):
         if step is None:
             return format_duration(time, self.unit)
         name, length = scale_of(self.horizon, self.unit)
-        digits = max(0, -int(f"{step / length:e}".partition("e")[2]))
-        return f"{time / length:,.{digits}f} {name}".rstrip()
+        digits = max(0, -_exponent(step / length))
+        number = f"{time / length:,.{digits}f}"
+        return f"{number} {name}" if name else f"time {number}"
 
     def mark(self, axis: Axis, window: Window) -> None:
         """Give a time axis its ticks and its label."""
@@ -99,11 +102,26 @@ def scale_of(largest: float, unit: str | None) -> tuple[str, float]:
     return _UNIT_NAMES[name], length
 
 
+def roughly(value: float, unit: str | None, digits: int) -> str:
+    """Write a duration to this many digits, or to its last whole unit."""
+    length = scale_of(value, unit)[1]
+    places = digits - 1 - _exponent(value / length)
+    return format_duration(round(value / length, max(0, places)) * length, unit)
+
+
+def _exponent(value: float) -> int:
+    return int(f"{value:e}".partition("e")[2])
+
+
+def with_unit(label: str, unit: str | None) -> str:
+    return f"{label} ({unit})" if unit else label
+
+
 def mark_durations(axis: Axis, label: str, largest: float, unit: str | None) -> None:
     name, length = scale_of(largest, unit)
     axis.set_major_locator(_ScaledTicks(length, whole=unit == "rounds"))
     axis.set_major_formatter(lambda value, _: f"{value / length:,.12g}")
-    axis.set_label_text(literal(f"{label} ({name})" if name else label))
+    axis.set_label_text(literal(with_unit(label, name)))
 
 
 class _ScaledTicks(ticker.MaxNLocator):

@@ -65,7 +65,7 @@ def coverage(starts: Floats, ends: Floats) -> tuple[Floats, Array]:
     return times[holds], depth[holds] > 0
 
 
-def stretches(edges: Floats, mask: Array) -> tuple[Floats, Floats]:
+def stretches(edges: Array, mask: Array) -> tuple[Array, Array]:
     """Return the starts and ends of the longest runs of columns in which the mask holds."""
     turns = edges[np.diff(mask, prepend=False, append=False).nonzero()[0]]
     return turns[::2], turns[1::2]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from typing import Any
 
 import imageio_ffmpeg
 from PIL import Image
@@ -19,7 +19,7 @@ _MP4 = "-c:v libx264 -preset veryfast -crf 20 -pix_fmt yuv420p -movflags +fastst
 _GIF = "-lavfi paletteuse=dither=none:diff_mode=rectangle"
 
 
-def encode(frames: Iterable[Image.Image], sample: Image.Image, path: FilePath, fps: float) -> Path:
+def encode(frames: Iterable[Image.Image], sample: Image.Image, path: FilePath, fps: float) -> None:
     """Write RGB frames as a GIF or an MP4. ``sample`` has their size and all their colours."""
     with replacing(path) as scratch:
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", "-f", "rawvideo"]
@@ -43,12 +43,11 @@ def encode(frames: Iterable[Image.Image], sample: Image.Image, path: FilePath, f
             if ffmpeg.wait():
                 log.seek(0)
                 raise SimError(f"FFmpeg could not write {path}: {log.read().strip()}")
-    return Path(path)
 
 
 def _palette(sample: Image.Image) -> Image.Image:
     """Return 256 colours: the commonest exactly, and a spread for the edges of letters."""
-    counted = sorted(sample.getcolors(sample.width * sample.height) or [], reverse=True)
+    counted: Any = sorted(sample.getcolors(sample.width * sample.height) or [], reverse=True)
     distinct = Image.new("RGB", (len(counted), 1))
     distinct.putdata([colour for _, colour in counted])
     palette = Image.new("RGB", (256, 1), "white")

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -18,8 +19,9 @@ from sim.results.run import Run
 from sim.viz import style
 from sim.viz.clock import Moment
 from sim.viz.encoding import FORMATS, encode
-from sim.viz.knowledge import Panel, font
+from sim.viz.knowledge import Panel
 from sim.viz.lanes import UNFOLDING
+from sim.viz.notebook import FilmPath
 from sim.viz.timeline import Timeline
 
 PANEL = 0.19
@@ -35,15 +37,13 @@ class Film:
         dpi = width // 2 * 2 / inches  # H.264 needs even sides
         self._size = width // 2 * 2, math.ceil(timeline.size[1] * dpi / 2) * 2
         self._point = dpi / 72
-        figure = Figure([(side + 0.01) / dpi for side in self._size], dpi, facecolor="white")
-        figure.set_layout_engine("constrained", rect=(0, 0, 1 - PANEL, 1))
+        across, down = ((side + 0.01) / dpi for side in self._size)
+        figure = Figure((across, down), dpi, facecolor="white")
+        figure.set_layout_engine("constrained", rect=(0, 0, 1 - PANEL, 1), h_pad=0.07, hspace=0)
         canvas = FigureCanvasAgg(figure)
         with style.styled():
-            self._lanes, self._curve = axes = timeline.add_axes(figure)
-            for ax in axes:  # near its final place, so that text is fitted to the right width
-                ax.set_position((0.09, 0, 0.9 - PANEL, 1))
-                ax.set_in_layout(True)
-            timeline.draw(*axes, title)
+            self._lanes, self._curve = timeline.add_axes(figure, 1 - PANEL)
+            timeline.draw(self._lanes, self._curve, title)
             for text in timeline.totals:
                 text.set_visible(False)
             self._full = _picture(canvas)
@@ -62,7 +62,7 @@ class Film:
         place = self._left, self._panels[0][1][1] - 4 * self._point
         for image in self._full, self._empty:
             pen = ImageDraw.Draw(image)
-            pen.text(place, "what it knows", style.MUTED, font(9 * self._point), anchor="ls")
+            pen.text(place, "what it knows", style.MUTED, style.font(9 * self._point), anchor="ls")
 
     def frames(self, count: int, hold: int = 0) -> Iterator[Image.Image]:
         start, end = self._timeline.window
@@ -83,13 +83,13 @@ class Film:
             for box in self._lanes.bbox, self._curve.bbox:
                 pen.line((x, image.height - box.y1, x, image.height - box.y0), style.INK)
         clock = timeline.arms.clock.write(time, step)
-        place = self._left, 6 * point
-        pen.text(place, clock, style.INK, font(min(14, 210 / len(clock)) * point, "bold"))
+        place = self._left, 4 * point
+        pen.text(place, clock, style.INK, style.font(min(14, 210 / len(clock)) * point, "bold"))
         for arm, text, (panel, corner) in zip(
             timeline.arms, timeline.totals, self._panels, strict=True
         ):
             place = self._pixel(timeline.window[1], text.get_position()[1])
-            totals, letters = arm.totals(time), font(9.5 * point)
+            totals, letters = arm.totals(time), style.font(9.5 * point)
             box = pen.textbbox(place, totals, letters, anchor="rs")
             pen.rectangle(box, "white")
             pen.text(place, totals, style.INK, letters, anchor="rs")
@@ -121,7 +121,8 @@ def animate(
     _check("width", width, 320, 4096)
     film = Film(Timeline(result, window), int(width), title)
     (last,) = film.frames(1)
-    return encode(film.frames(max(1, round(seconds * fps)), round(HOLD * fps)), last, path, fps)
+    encode(film.frames(max(1, round(seconds * fps)), round(HOLD * fps)), last, path, fps)
+    return FilmPath(path)
 
 
 def _check(name: str, value: float, least: float, most: float) -> None:
@@ -129,6 +130,6 @@ def _check(name: str, value: float, least: float, most: float) -> None:
         raise InputError(f"A film's {name} must be from {least} to {most}; got {value!r}.")
 
 
-def _picture(canvas: FigureCanvasAgg) -> Image.Image:
+def _picture(canvas: Any) -> Image.Image:
     canvas.draw()
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")

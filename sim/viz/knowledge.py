@@ -4,36 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import numpy as np
-from matplotlib.font_manager import FontProperties, findfont
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
-from sim.units import format_duration
 from sim.viz import style
 from sim.viz.arms import Arm
-from sim.viz.clock import Clock
+from sim.viz.clock import roughly
 
 _SELECTION = {"index", "snapshots", "labels", "winner", "seen"}
 MAX_BARS = 8
-
-
-@cache
-def font(pixels: float, weight: str = "normal") -> ImageFont.FreeTypeFont:
-    path = findfont(FontProperties(family="DejaVu Sans", weight=weight, style="normal"))
-    return ImageFont.truetype(str(path), pixels, layout_engine=ImageFont.Layout.BASIC)
 
 
 class Panel:
     def __init__(self, arm: Arm, size: tuple[int, int], point: float) -> None:
         """``point`` is the size of a typographic point in pixels."""
         self._arm, self._size = arm, size
-        self._font, self._line = font(8 * point), round(11 * point)
+        self._font, self._line = style.font(8 * point), round(11 * point)
         deployments = arm.run.recording.deployments
         self._times, self._notes = deployments["time"], deployments["note"]
         self._taken = deployments["snapshot_time"]
+        self._footer = size[1] - self._line - 2
         self._shown: tuple[int, Image.Image] | None = None
 
     def at(self, time: float) -> Image.Image:
@@ -43,35 +35,33 @@ class Panel:
             self._pen, self._y = ImageDraw.Draw(image), self._line // 4
             self._draw(live)
             self._shown = live, image
-        return self._shown[1]
+        image = self._shown[1].copy()
+        if live >= 0 and not math.isnan(age := time - self._taken[live]):
+            text = f"newest snapshot: {roughly(age, self._arm.run.unit, 2)} old"
+            self._pen, self._y = ImageDraw.Draw(image), self._footer
+            self._write(text)
+        return image
 
     def _draw(self, live: int) -> None:
         if live < 0:
-            self._write("nothing learnt yet", style.MUTED)
+            self._write("no update is live yet", style.MUTED)
             return
         note = self._notes[live]
         if isinstance(note, Mapping) and note.keys() >= _SELECTION:
             self._selection(note)
             return
-        for line in describe(note)[:3]:
+        lines = describe(note) or [f"{live + 1:,} {'updates' if live else 'update'} so far"]
+        for line in lines[: self._footer // self._line - 1]:
             self._write(line)
         if _concepts_left(note) is not None:
             self._version_space(live)
-        elif not math.isnan(taken := self._taken[live]):
-            run = self._arm.run
-            self._write("newest snapshot:", style.MUTED)
-            self._write(
-                format_duration(taken, run.unit)
-                if run.origin is None
-                else Clock(run.horizon, run.unit, run.origin).write(taken)
-            )
 
     def _selection(self, note: Mapping[str, Any]) -> None:
-        self._write(f"■ candidate {note['index']}, selected", self._arm.colour)
-        self._write(f"■ its {note['snapshots']:,} snapshots", style.MUTED)
+        self._write(f"■ its choice: candidate {note['index']}", self._arm.colour)
+        self._write(f"■ the {note['snapshots']:,} snapshots it saw", style.MUTED)
         shares = np.array([note["winner"], note["seen"]])
-        room = self._size[1] - self._y - 2
-        count = max(1, min(MAX_BARS, int(room / self._font.size)))
+        room = self._footer - self._y - 2
+        count = max(1, min(MAX_BARS, int(room / (0.85 * self._font.size))))
         shown = np.sort(np.argsort(-shares.max(axis=0), kind="stable")[:count])
         pitch = min(room / len(shown), 1.6 * self._line)
         left = round(0.38 * self._size[0])
@@ -91,7 +81,7 @@ class Panel:
         self._write("by update (log scale)", style.MUTED)
         counts = [_concepts_left(note) for note in self._notes[max(0, live - 23) : live + 1]]
         heights = np.array([math.log(2 * (count or 1)) for count in counts])
-        floor, width = self._size[1] - 6, (self._size[0] - 12) / max(12, len(counts))
+        floor, width = self._footer - 3, (self._size[0] - 12) / max(12, len(counts))
         for place, height in enumerate(heights / heights.max() * max(0, floor - self._y - 2)):
             colour = self._arm.colour if place == len(counts) - 1 else style.FAINT
             left = 6 + place * width
@@ -111,6 +101,8 @@ def describe(note: Any) -> list[str]:
     """Write any note as a few short lines."""
     if not isinstance(note, Mapping):
         return [] if note is None else [style.brief(note, 60)]
+    if note.keys() >= _SELECTION:
+        return [f"candidate {note['index']}, selected from {note['snapshots']:,} snapshots"]
     return [
         f"{style.brief(name)}: {f'{value:,}' if type(value) is int else style.brief(value, 60)}"
         for name, value in note.items()

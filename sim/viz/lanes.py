@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,33 @@ GAP = 0.22
 UNFOLDING = "unfolding"
 """The id of text that a film reveals along with the data."""
 
-_QUERIES: dict[str, dict[str, Any]] = {
+QUERIES: dict[str, dict[str, Any]] = {
     "mistaken query": {"color": style.WRONG, "marker": "x", "mew": 1.5, "zorder": 4},
-    "right query": {"color": "#8A8A8A", "marker": "|", "mew": 1.2, "ms": 7},
-    "empty query": {"color": style.FAINT, "marker": "o", "mec": style.MUTED, "mfc": "white"},
+    "right query": {"color": "#969696", "marker": "|", "mew": 1.2, "ms": 7},
+    "empty query": {"color": "#D8D8D8", "marker": "o", "mec": style.MUTED, "mfc": "white"},
+    "unscored query": {"color": "#B8AED0", "marker": "s", "ms": 4},
 }
 _HATCHED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#AAAAAA", "hatch": "////", "lw": 0}
+
+
+def outcomes(answers: Array, loss: Floats) -> Array:
+    """Return the place in `QUERIES` of each query."""
+    kinds = np.where(loss > 0, 0, 1)
+    unscored = np.isnan(loss)
+    kinds[unscored] = np.where(np.equal(answers[unscored], np.array(None)), 2, 3)
+    return kinds
+
+
+def activities(arm: Arm) -> Iterator[tuple[str, str, tuple[float, float], Floats, Floats]]:
+    """Yield what keeps a predictor from going live: name, colour, heights, starts and ends."""
+    work, deployed = arm.run.recording.work, arm.run.recording.deployments
+    for name, colour, heights, starts, ends in (
+        ("waiting", style.FAINT, (0.0, 0.6), work["ready"], work["start"]),
+        ("computing", "#3D4654", (0.0, 0.6), work["start"], work["end"]),
+        ("on its way", "#8FA8C0", (0.66, 0.86), deployed["sent"], deployed["time"]),
+    ):
+        if (lasting := starts < ends).any():
+            yield name, colour, heights, starts[lasting], ends[lasting]
 
 
 class Lanes:
@@ -79,32 +101,33 @@ class Lanes:
             self.names[self._y(height)] = f"{value:.4g}"
 
     def atoms(self, arm: Arm) -> None:
-        times = thinned(np.asarray(getattr(arm.run.recording, "atoms", ()), float), self.window)
+        times = thinned(np.asarray(arm.run.recording.atoms, float), self.window)
         self._marks("atom (an instant)", times, 0.5, marker="D", ms=4, color=style.INK, mfc="white")
 
     def queries(self, arm: Arm) -> None:
         made = arm.run.recording.queries
         rows = slice(*made["time"].searchsorted(self.window))
-        times, empty = made["time"][rows], np.equal(made["y"][rows], np.array(None))
-        mistaken = made["loss"][rows] > 0
-        kinds = dict(zip(_QUERIES, (mistaken, ~mistaken & ~empty, empty), strict=True))
+        times, found = made["time"][rows], outcomes(made["y"][rows], made["loss"][rows])
+        kinds = {name: found == place for place, name in enumerate(QUERIES)}
         if len(times) <= MAX_MARKS:
             for name, chosen in kinds.items():
-                self._marks(name, times[chosen], 0.5, **_QUERIES[name])
+                self._marks(name, times[chosen], 0.5, **QUERIES[name])
             return
         edges = np.linspace(*self.window, MAX_MARKS + 1)
         counts = np.array([np.diff(times[chosen].searchsorted(edges)) for chosen in kinds.values()])
         heights = np.where(counts, np.maximum(counts / counts.sum(axis=0).max(), 0.12), 0)
         tops = heights.cumsum(axis=0) / heights.sum(axis=0).max()
         for name, low, high in zip(kinds, [tops[0] * 0, *tops], tops, strict=False):
-            self._area(edges, low, high, f"{name[:-1]}ies", facecolor=_QUERIES[name]["color"])
+            self._area(edges, low, high, f"{name[:-1]}ies", facecolor=QUERIES[name]["color"])
 
     def work(self, arm: Arm) -> None:
-        work, deployed = arm.run.recording.work, arm.run.recording.deployments
-        self._busy("waiting", work["ready"], work["start"], 0.0, 0.6, style.FAINT)
-        self._busy("computing", work["start"], work["end"], 0.0, 0.6, "#555555")
-        self._busy("on its way", deployed["sent"], deployed["time"], 0.66, 0.82, "#8FA8C0")
-        times = thinned(deployed["time"], self.window)
+        for name, colour, (low, high), starts, ends in activities(arm):
+            steps, busy = coverage(starts, ends)
+            columns = Columns(steps, self.window)
+            share = np.where(columns.extreme(busy), np.maximum(columns.mean(busy), 0.1), 0)
+            floor, top = np.full(len(share), low), low + share * (high - low)
+            self._area(columns.edges, floor, top, name, color=colour, lw=0.4)
+        times = thinned(arm.run.recording.deployments["time"], self.window)
         crowded = len(times) > MAX_MARKS
         look = {"marker": "|", "ms": 4, "mew": 0.6} if crowded else {"marker": "v", "mew": 0.5}
         edge = style.INK if crowded else "white"
@@ -150,21 +173,11 @@ class Lanes:
             if name:
                 self.key[name] = Patch(**look)
 
-    def _busy(
-        self, name: str, starts: Floats, ends: Floats, low: float, high: float, colour: str
-    ) -> None:
-        if not (lasting := starts < ends).any():
-            return
-        steps, busy = coverage(starts[lasting], ends[lasting])
-        columns = Columns(steps, self.window)
-        share = np.where(columns.extreme(busy), np.maximum(columns.mean(busy), 0.1), 0)
-        floor = np.full(len(share), low)
-        self._area(columns.edges, floor, low + share * (high - low), name, color=colour, lw=0.4)
-
     def _marks(self, name: str, times: Floats, height: float, **look: Any) -> None:
         if len(times):
             heights = np.full(len(times), self._y(height))
-            self.key[name] = self.ax.add_line(Line2D(times, heights, ls="", clip_on=False, **look))
+            marks = Line2D(times, heights, ls="", clip_on=False, in_layout=False, **look)
+            self.key[name] = self.ax.add_line(marks)
 
     def _name_stretches(self, edges: Floats, labels: Array, palette: Palette) -> None:
         firsts = np.append(True, labels[1:] != labels[:-1]).nonzero()[0]
@@ -172,7 +185,10 @@ class Lanes:
         room = np.diff(turns) / np.ptp(self.window) * style.width_in_points(self.ax)
         for at in (room > 16).nonzero()[0]:
             label = labels.item(firsts[at])
-            if label is not None and 5.6 * len(name := style.brief(label)) + 8 < room[at]:
+            if (
+                label is not None
+                and style.text_width(name := palette.name(label), 8) + 8 < room[at]
+            ):
                 ink = ink_on(palette.colours[palette.band(label)])
                 place = turns[at : at + 2].mean(), self._y(0.46)
                 text = self.ax.text(*place, style.literal(name), size=8, color=ink, gid=UNFOLDING)

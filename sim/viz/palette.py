@@ -21,7 +21,7 @@ class Palette:
     """A few labels get a colour each. Many are sorted, and neighbours share one."""
 
     def __init__(self, labels: Iterable[Any]) -> None:
-        ordered = sorted(set(map(_hashable, labels)) - {None}, key=_order)
+        ordered = sorted(set(map(hashable, labels)) - {None}, key=_order)
         if len(ordered) <= len(LABELS):
             self.colours = list(LABELS[: len(ordered)])
         else:
@@ -30,6 +30,7 @@ class Palette:
         self._bands = {
             label: rank * len(self.colours) // len(ordered) for rank, label in enumerate(ordered)
         }
+        self._spellings = {label: label for label in ordered}
         groups: list[list[Any]] = [[] for _ in self.colours]
         for label, band in self._bands.items():
             groups[band].append(label)
@@ -40,7 +41,11 @@ class Palette:
 
     def band(self, label: Any) -> int:
         """Return the number of a label's colour, or `MISSING`."""
-        return self._bands.get(_hashable(label), MISSING)
+        return self._bands.get(hashable(label), MISSING)
+
+    def name(self, label: Any) -> str:
+        """Write equal labels, such as 1 and True, the way that they were first given."""
+        return brief(self._spellings[hashable(label)])
 
     def bands(self, labels: Array) -> Ints:
         return np.array([self.band(label) for label in labels.ravel().tolist()]).reshape(
@@ -53,7 +58,7 @@ def ink_on(colour: str) -> str:
     return INK if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.5 else "white"
 
 
-def _hashable(label: Any) -> Any:
+def hashable(label: Any) -> Any:
     return label if label.__hash__ else str(label)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from sim.errors import InputError, name_of
@@ -11,6 +12,8 @@ from sim.results.comparison import Comparison
 from sim.results.findings import Findings
 from sim.results.run import Run
 from sim.viz import style
+from sim.viz.chart import Chart
+from sim.viz.studies import Studied, main_charts
 from sim.viz.timeline import timeline
 
 
@@ -28,16 +31,13 @@ def plot(
     With neither ``path`` nor ``ax`` the figure is pyplot's, so a notebook or ``plt.show()``
     shows it. ``size`` is in inches. Other options go to the result's own figure function.
     """
-    if ax is not None:
-        axes = _draw(result, ax, options)
-        figure = (ax if hasattr(ax, "figure") else ax[0]).figure.figure
-    else:
-        figure = style.new_figure(shown=path is None)
-        axes = _draw(result, figure, options)
-    if size is not None:
-        figure.set_size_inches(size)
-    if path is not None:
-        style.save(figure, path, dpi)
+    with style.target(ax, shown=path is None) as on:
+        axes = _draw(result, on, options)
+        figure = np.ravel(on)[0].figure.figure
+        if size is not None:
+            figure.set_size_inches(size)
+        if path is not None:
+            style.save(figure, path, dpi)
     return axes
 
 
@@ -46,12 +46,26 @@ def _draw(result: object, on: Any, options: dict[str, Any]) -> Any:
         return timeline(result, on, **options)
     if isinstance(result, Findings):
         return _findings(result, on, **options)
+    if isinstance(result, Studied):
+        return _charts(main_charts(result), on, **options)
     raise InputError(f"There is no figure for {name_of(result)}.")
+
+
+def _charts(charts: list[Chart], on: Any, title: str | None = None) -> Any:
+    """Stack the charts on a figure, or draw as many of them as there are axes."""
+    if isinstance(on, Figure):
+        heights = [chart.height for chart in charts]
+        on.set_size_inches(style.SIZE[0], sum(heights))
+        on = on.subplots(len(charts), height_ratios=heights)
+    if title is not None:
+        charts[0].title = title
+    for chart, ax in zip(charts, np.ravel(on), strict=False):
+        chart.draw(ax)
+    return on
 
 
 def _findings(findings: Findings, figure: Any) -> Any:
     if not isinstance(figure, Figure):
         raise InputError("Findings lay out a whole figure. Pass an empty Figure as ax, or none.")
-    with style.styled():
-        findings.draw(figure)
+    findings.draw(figure)
     return figure.axes[0] if len(figure.axes) == 1 else figure.axes

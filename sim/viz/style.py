@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import textwrap
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,7 +16,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
+from PIL import ImageFont
 
 from sim.errors import unknown
 from sim.files import replacing
@@ -58,6 +63,7 @@ _SETTINGS: dict[Any, Any] = {
     "lines.linewidth": 1.8,
     "lines.markersize": 5,
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "savefig.bbox": "standard",
     "savefig.facecolor": "white",
     "text.color": INK,
     "text.usetex": False,
@@ -75,22 +81,37 @@ def styled() -> AbstractContextManager[None]:
 
 def new_figure(size: tuple[float, float] = SIZE, *, shown: bool) -> Figure:
     """Return an empty figure. Only one that is to be shown is known to pyplot, which keeps it."""
+    layout = ConstrainedLayoutEngine(h_pad=0.09, w_pad=0.09, hspace=0)
     if shown:
         from matplotlib import pyplot
 
-        return pyplot.figure(figsize=size, layout="constrained", facecolor="white")
-    figure = Figure(figsize=size, layout="constrained", facecolor="white")
+        return pyplot.figure(figsize=size, layout=layout, facecolor="white")
+    figure = Figure(figsize=size, layout=layout, facecolor="white")
     FigureCanvasAgg(figure)
     return figure
 
 
 @contextmanager
+def target(given: Any, *, shown: bool = True) -> Iterator[Any]:
+    """Yield what was given to draw on, or else a new figure, with the style in force."""
+    # A notebook's back end starts with the first figure, and leaving the style would undo that.
+    figure = new_figure(shown=shown) if given is None else given
+    try:
+        with styled():
+            yield figure
+    except BaseException:
+        if given is None and shown:
+            from matplotlib import pyplot
+
+            pyplot.close(figure)
+        raise
+
+
+@contextmanager
 def drawing_on(ax: Axes | None) -> Iterator[Axes]:
     """Yield the given axes, or those of a new pyplot figure, with the style in force."""
-    # A notebook's back end starts with the first figure, and leaving the style would undo that.
-    figure = new_figure(shown=True) if ax is None else ax.figure
-    with styled():
-        yield figure.add_subplot() if ax is None else ax
+    with target(ax) as on:
+        yield on.add_subplot() if ax is None else ax
 
 
 def save(figure: Figure, path: FilePath, dpi: float = DPI) -> None:
@@ -124,18 +145,37 @@ def series(number: int) -> dict[str, Any]:
     return {"color": SERIES[number % len(SERIES)], "linestyle": DASHES[number % len(DASHES)]}
 
 
+@cache
+def font(pixels: float, weight: str = "normal") -> ImageFont.FreeTypeFont:
+    """Return the figures' typeface for Pillow."""
+    path = findfont(FontProperties(family="DejaVu Sans", weight=weight, style="normal"))
+    return ImageFont.truetype(str(path), pixels, layout_engine=ImageFont.Layout.BASIC)
+
+
+def text_width(text: str, size: float, weight: str = "normal") -> float:
+    return font(100, weight).getlength(text) * size / 100
+
+
 def width_in_points(ax: Axes) -> float:
     return float(ax.bbox.width * 72 / ax.figure.dpi)
 
 
-def add_key(ax: Axes, key: Key, *, above: bool) -> int:
+def add_heading(ax: Axes, title: str, key: Key, room: float = 1.0) -> None:
+    """Put a title and a legend above the axes, within this share of their width."""
+    rows = add_key(ax, key, above=True, room=room)
+    fits = room * width_in_points(ax) / max(text_width(title, 11.5, "bold"), 1)
+    wrapped = textwrap.fill(title, max(20, int(len(title) * (1 if fits >= 1 else 0.95 * fits))))
+    ax.set_title(literal(wrapped), pad=8 + 12.5 * rows, y=1)
+
+
+def add_key(ax: Axes, key: Key, *, above: bool, room: float = 1.0) -> int:
     """Put a legend above or below the axes in as few rows as fit, and return how many."""
     if not key:
         return 0
-    widths = [SMALL * (0.6 * len(name) + 2.8) for name in key]
+    widths = [text_width(name, SMALL) + 3 * SMALL for name in key]
     for rows in range(1, len(key) + 1):
         columns = [max(widths[first : first + rows]) for first in range(0, len(key), rows)]
-        if sum(columns) <= width_in_points(ax):
+        if sum(columns) <= room * width_in_points(ax):
             break
     legend = Legend(
         ax,
@@ -147,7 +187,7 @@ def add_key(ax: Axes, key: Key, *, above: bool) -> int:
         borderaxespad=0.2,
         borderpad=0.1,
         columnspacing=1.2,
-        handlelength=1.2,
+        handlelength=1.4,
         handletextpad=0.4,
         labelspacing=0.3,
     )

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
 
 from sim.errors import InputError
 from sim.results.comparison import Comparison
@@ -18,12 +19,12 @@ from sim.results.run import Run
 from sim.results.text import format_error
 from sim.viz import style
 from sim.viz.arms import Arm, Arms
-from sim.viz.clock import Moment, Window, mark_durations
+from sim.viz.clock import Moment, Window, mark_durations, with_unit
 from sim.viz.columns import Columns
 from sim.viz.lanes import GAP, Lanes
 from sim.viz.palette import Palette
 
-WIDTH, LINE, CURVE, MARGINS = 10.0, 0.19, 1.6, 1.65
+WIDTH, LINE, CURVE, MARGINS = 10.0, 0.21, 1.6, 1.8
 """In inches: the figure, a unit of the lanes' height, the error curve, and all the text."""
 MAX_ARMS = 24
 
@@ -50,7 +51,9 @@ class Timeline:
     def size(self) -> tuple[float, float]:
         return WIDTH, self._lanes_height() + CURVE + MARGINS
 
-    def add_axes(self, figure: Figure) -> Any:
+    def add_axes(self, figure: Figure, right: float = 1.0) -> Any:
+        """Add the two axes near where layout will put them, as text is fitted to their width."""
+        figure.subplotpars.update(left=0.085, right=right - 0.01)
         return figure.subplots(2, sharex=True, height_ratios=(self._lanes_height(), CURVE))
 
     def draw(self, ax: Axes, curve: Axes | None, title: str | None) -> None:
@@ -75,10 +78,8 @@ class Timeline:
             self._curve(curve)
         colours = zip(self.palette.names, self.palette.colours, strict=True)
         key: style.Key = {name: Patch(color=colour) for name, colour in colours}
-        rows = style.add_key(ax, key | (lanes.key if curve is None else {}), above=True)
         title = self.arms.headline() if title is None else title
-        wrapped = textwrap.fill(title, max(20, int(style.width_in_points(ax) / 7)))
-        ax.set_title(style.literal(wrapped), pad=8 + 12.5 * rows, y=1)
+        style.add_heading(ax, title, key | (lanes.key if curve is None else {}))
 
     def _lanes_height(self) -> float:
         each = sum(self._heights.values()) + GAP * len(self._heights)
@@ -120,13 +121,8 @@ class Timeline:
 
     def _arm(self, lanes: Lanes, arm: Arm, limits: Window, ceiling: float) -> None:
         lanes.open("", self._heights[""])
-        ax, top, line = lanes.ax, lanes.top, lanes.bottom - 0.15
-        across = ax.get_yaxis_transform()
-        name = style.brief(arm.name, max(8, int((style.width_in_points(ax) - 250) / 7)))
-        ax.text(0, line, style.literal(name), transform=across, color=arm.colour, weight="bold")
-        whole = self.window[1] == self.arms.clock.horizon
-        totals = style.literal(("" if whole else "so far ") + arm.totals(self.window[1]))
-        self.totals.append(ax.text(1, line, totals, transform=across, ha="right", size=9.5))
+        top = lanes.top
+        self._heading(lanes.ax, arm, lanes.bottom - 0.15)
         if not self.shared:
             self._truth(lanes, arm, limits)
         lanes.open("queries", self._heights["queries"])
@@ -147,6 +143,21 @@ class Timeline:
             lanes.names[lanes.top + 0.3] = f"{ceiling:.4g}"
         self.blocks.append((top, lanes.bottom))
 
+    def _heading(self, ax: Axes, arm: Arm, y: float) -> None:
+        """Write the arm's name and pace on the left, as far as its totals leave room."""
+        across, pace = ax.get_yaxis_transform(), arm.pace()
+        whole = self.window[1] == self.arms.clock.horizon
+        totals = ("" if whole else "so far ") + arm.totals(self.window[1])
+        look: dict[str, Any] = {"transform": across, "in_layout": False}
+        self.totals.append(ax.text(1, y, style.literal(totals), ha="right", size=9.5, **look))
+        room = style.width_in_points(ax) - style.text_width(totals, 9.5) - 30
+        name = style.brief(arm.name, max(8, int(room / 7)))
+        ax.text(0, y, style.literal(name), color=arm.colour, weight="bold", **look)
+        taken = style.text_width(name, 10, "bold") + 10
+        if taken + style.text_width(pace, 9.5) < room:
+            look["transform"] = across + ScaledTranslation(taken / 72, 0, ax.figure.dpi_scale_trans)
+            ax.text(0, y, style.literal(pace), color=style.MUTED, size=9.5, **look)
+
     def _curve(self, ax: Axes) -> None:
         arms, (start, end) = self.arms, self.window
         key: style.Key = {}
@@ -159,7 +170,7 @@ class Timeline:
                 key[style.brief(arm.name, 40)] = line
         low = min(arm.error_until(start) for arm in arms)
         high = reach = max(arm.error_until(end) for arm in arms)
-        bounds = {arm.run.bound: arm for arm in arms if getattr(arm.run, "bound", None) is not None}
+        bounds = {arm.run.bound: arm for arm in arms if arm.run.bound is not None}
         for bound, arm in bounds.items():
             name = f"bound on the mean: {format_error(bound, arm.run.loss, arm.run.unit)}"
             if bound <= low + 8 * (reach - low) or not reach:  # a far one would flatten the curve
@@ -173,8 +184,8 @@ class Timeline:
         if arms.zero_one:
             mark_durations(ax.yaxis, "total time\nwrong", high, arms.clock.unit)
         else:
-            unit = f" ({arms.clock.unit})" if arms.clock.unit else ""
-            ax.set_ylabel(style.literal(textwrap.fill(f"total {arms.error_name()}{unit}", 20)))
+            label = with_unit(f"total {arms.error_name()}", arms.clock.unit)
+            mark_durations(ax.yaxis, textwrap.fill(label, 20), high, None)
         if key:
             ax.legend(key.values(), map(style.literal, key), ncols=(len(key) + 4) // 5, loc="best")
 
@@ -202,8 +213,7 @@ def timeline(
     drawing = Timeline(result, window)
     if not (ax is None or isinstance(ax, Figure | Axes) or np.shape(ax) == (2,)):
         raise InputError(f"A timeline needs one axes, or two for its curve as well; got {ax!r}.")
-    ax = style.new_figure(shown=True) if ax is None else ax
-    with style.styled():
+    with style.target(ax) as ax:
         if isinstance(ax, Figure):
             ax.set_size_inches(drawing.size)
             ax = drawing.add_axes(ax)

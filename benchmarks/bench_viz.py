@@ -1,0 +1,106 @@
+"""Films against a plain `FuncAnimation`, and stills of long streams against short ones."""
+
+import os
+import tempfile
+import tracemalloc
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import imageio_ffmpeg
+import matplotlib
+import numpy as np
+from matplotlib.animation import FuncAnimation
+from matplotlib.figure import Figure
+
+import sim
+from benchmarks.timing import Row, best_of
+
+PLAIN_FRAMES = 20
+FRAMES = 150
+"""As many as a film has by default. Plain frames cost the same however many there are."""
+
+
+def cpu_with_children() -> float:
+    return sum(os.times()[:4])
+
+
+def make_run(segments: int, labels=(0, 1, 2)) -> sim.Run:
+    rng = np.random.default_rng(1)
+    ends = rng.exponential(size=segments).cumsum()
+    shown = np.array(labels)[rng.integers(1, 3, segments).cumsum() % 3]
+    stream = sim.Stream(np.append(0, ends[:-1]), None, shown, horizon=ends[-1])
+    schedule = sim.schedules.Poisson(1000 / segments)
+    return sim.Scenario(stream, sim.learners.HoldLast(), schedule, cost=segments / 4000).run(1)
+
+
+def plain_film(run: sim.Run, path: Path) -> None:
+    """The same lanes as Matplotlib's manual would have them: artists made once, and updated."""
+    pieces, work = run.recording.pieces, run.recording.work
+    starts, queries = pieces["start"], run.recording.queries["time"]
+    steps = [pieces[name].astype(float) for name in ("truth", "prediction", "loss")]
+    figure = Figure((11, 5.2), dpi=100)
+    axes = figure.subplots(6, sharex=True)
+    busy = np.column_stack((work["start"], work["end"])).ravel()
+    lanes = [
+        *((starts, values, {"drawstyle": "steps-post"}) for values in steps),
+        (queries, np.zeros(len(queries)), {"ls": "", "marker": "|"}),
+        (busy, 1 - np.arange(len(busy)) % 2, {"drawstyle": "steps-post"}),
+        (starts, run.cumulative_error(starts), {}),
+    ]
+    lines = [ax.plot(x, y, **look)[0] for ax, (x, y, look) in zip(axes, lanes, strict=True)]
+
+    def show(now: float) -> None:
+        for line, (x, y, _) in zip(lines, lanes, strict=True):
+            line.set_data(x[x <= now], y[x <= now])
+        axes[0].set_title(f"{now:.0f}: wrong for {run.cumulative_error(now):.0f}")
+
+    times = (np.arange(PLAIN_FRAMES) + 0.5) / PLAIN_FRAMES * run.horizon
+    with matplotlib.rc_context({"animation.ffmpeg_path": imageio_ffmpeg.get_ffmpeg_exe()}):
+        FuncAnimation(figure, show, times, interval=80).save(path, "ffmpeg")
+
+
+def peak_megabytes(job) -> float:
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def films(folder: Path) -> Iterator[Row]:
+    run = make_run(100_000)
+    for path in folder / "film.gif", folder / "film.mp4":
+        theirs = best_of(partial(plain_film, run, path), 1, cpu_with_children)
+        ours = best_of(partial(run.animate, path), 2, cpu_with_children)
+        if (count := imageio_ffmpeg.count_frames_and_secs(path)[0]) != FRAMES:
+            raise AssertionError(f"{path.name} has {count} frames, not {FRAMES}")
+        job = f"A frame of {path.suffix[1:].upper()}, 100k segments, with set-up and encoding"
+        note = f"{FRAMES / ours.seconds:.0f} frames a CPU second"
+        yield Row(
+            job,
+            "FuncAnimation.save",
+            theirs.seconds / PLAIN_FRAMES,
+            ours.seconds / FRAMES,
+            20,
+            note,
+        )
+
+
+def stills(folder: Path) -> Iterator[Row]:
+    def draw(runs: list[sim.Run]) -> None:
+        runs.pop().plot(folder / "still.png")  # a fresh run, so that making its tables counts
+
+    for kind, labels in ("numbers", (0, 1, 2)), ("words", ("deer", "fox", "boar")):
+        small, large = (
+            best_of(partial(draw, [make_run(size, labels) for _ in range(3)])).seconds
+            for size in (1000, 1_000_000)
+        )
+        job, note = f"A still of 1M segments, labelled by {kind}", f"{large / small:.2f}x as long"
+        yield Row(job, "our still of 1k segments", small, large, 0.333, note)
+
+
+def measure() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield from stills(Path(folder))
+        yield from films(Path(folder))

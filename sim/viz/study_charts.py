@@ -1,0 +1,185 @@
+"""What the figures of studies and plans show."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sim.columns import Floats
+from sim.errors import InputError
+from sim.results.plan import Plan
+from sim.results.study import PairedStudy, Study
+from sim.results.study_text import study_headline
+from sim.results.text import format_rate
+from sim.viz import style
+from sim.viz.arms import ranking
+from sim.viz.chart import Chart, Level, Scale, Series
+from sim.viz.clock import scale_of, with_unit
+
+BANDS = "Bands are 95% intervals of the mean."
+BARS = "Bars are 95% intervals of the mean."
+
+
+def named(result: Study | PairedStudy) -> Mapping[str, Study]:
+    return {result.learner: result} if isinstance(result, Study) else result
+
+
+def headline(result: Study | PairedStudy) -> str:
+    if isinstance(result, Study):
+        return study_headline(result)
+    return ranking({name: (study.error_rate, study.loss) for name, study in result.items()})
+
+
+def rate_scale(study: Study) -> tuple[str, float]:
+    """Return the name of a study's error rate, and what to multiply it by for display."""
+    if study.loss == "zero-one":
+        return "share of time wrong (%)", 100.0
+    return f"mean {study.loss} loss", 1.0
+
+
+def error_scale(study: Study, largest: float) -> tuple[str, float]:
+    """Return the same for its error integral."""
+    if study.loss == "zero-one":
+        unit, length = scale_of(largest, study.unit)
+        return with_unit("time wrong", unit), 1 / length
+    return with_unit(f"{study.loss} loss \N{MULTIPLICATION SIGN} time", study.unit), 1.0
+
+
+def wide(values: Sequence[float] | Floats) -> bool:
+    """Whether values need a logarithmic scale."""
+    return bool(0 < 15 * np.min(values) < np.max(values))
+
+
+def mean_curve(result: Study | PairedStudy) -> Chart:
+    studies = named(result)
+    curves = [study.curve for study in studies.values() if study.curve is not None]
+    if len(curves) < len(studies):
+        raise InputError("A sweep's or plan's study has no curve. Use scenario.replicate.")
+    first = next(iter(studies.values()))
+    unit, length = scale_of(max(curve["time"][-1] for curve in curves), first.unit)
+    label, factor = error_scale(first, max(curve["mean"][-1] for curve in curves))
+    scales = Scale(with_unit("time", unit)), Scale(f"total {label}")
+    chart = Chart(headline(result), *scales, note=BANDS)
+    for number, (name, curve) in enumerate(zip(studies, curves, strict=True)):
+        mean, low, high = (factor * curve[column] for column in ("mean", "low", "high"))
+        chart.series.append(Series(name, curve["time"] / length, mean, (low, high), number))
+    bounds = {
+        s.bound: (n, name) for n, (name, s) in enumerate(studies.items()) if s.bound is not None
+    }
+    for bound, (number, name) in bounds.items():
+        whose = f"bound for {style.brief(name)}", factor * bound, style.series(number)["color"]
+        chart.levels.append(Level(*whose) if len(bounds) > 1 else Level("bound", factor * bound))
+    return chart
+
+
+def spread(result: Study | PairedStudy) -> Chart:
+    studies = named(result)
+    label, factor = rate_scale(next(iter(studies.values())))
+    chart = Chart("How single runs vary", Scale(label), Scale("runs at or below this (%)"))
+    for number, (name, study) in enumerate(studies.items()):
+        rates = np.sort(study.error_rates[np.isfinite(study.error_rates)])
+        ranks = np.unique(np.linspace(0, len(rates), 501).round().astype(int))
+        shares = (100 * ranks / max(len(rates), 1)).repeat(2)[1:-1]
+        chart.series.append(
+            Series(name, factor * rates[ranks[1:] - 1].repeat(2), shares, None, number)
+        )
+    return chart
+
+
+def differences(paired: PairedStudy, reference: str | None = None) -> Chart:
+    reference = next(iter(paired)) if reference is None else reference
+    others = [name for name in paired if name != reference]
+    if reference not in paired or not others:
+        raise InputError(f"Differences need the arm {reference!r} and another; got {list(paired)}.")
+    found = np.array([paired.difference(name, reference) for name in others])
+    label, factor = error_scale(paired[reference], np.abs(found[:, 0]).max())
+    mean, low, high = factor * found.T
+    return Chart(
+        f"Compared with {style.brief(reference, 40)}, on the same random numbers",
+        Scale("", names=[style.brief(name) for name in others]),
+        Scale(f"extra {label}"),
+        [Series("", np.arange(len(others)), mean, (low, high), kind="points")],
+        [Level("no difference", 0.0)],
+        note=BARS,
+    )
+
+
+def against_bound(groups: Mapping[str, Sequence[Study]]) -> Chart:
+    bounded = {name: [s for s in group if s.bound is not None] for name, group in groups.items()}
+    studies = [study for group in bounded.values() for study in group]
+    if not studies:
+        raise InputError("None of these studies has a bound. Give the Scenario one: bound=...")
+    values = np.array([(study.bound, study.mean) for study in studies], float)
+    label, factor = error_scale(studies[0], values.max())
+    log = wide(values[:, 0]) and values.min() > 0
+    over = sum(study.interval[0] > (study.bound or 0) for study in studies)
+    title = f"{over} of {len(studies)} means are clearly above their bounds"
+    scales = Scale(f"bound on the mean {label}", log), Scale(f"measured mean {label}", log)
+    chart = Chart(title if over else "No mean is clearly above its bound", *scales, note=BARS)
+    for number, (name, group) in enumerate(bounded.items()):
+        if group:
+            rows = np.array([(study.bound, *study.estimate("error")) for study in group], float)
+            bound, mean, low, high = factor * rows.T
+            chart.series.append(Series(name, bound, mean, (low, high), number, "points"))
+    ends = factor * np.array([values[:, 0].min() * log, values[:, 0].max()])
+    chart.series.append(Series("equal to the bound", ends, ends, kind="guide"))
+    return chart
+
+
+def plan_errors(plan: Plan) -> Chart:
+    label, factor = rate_scale(plan.study)
+    ys = (factor * plan.curve[name] for name in ("error_rate", "low", "high"))
+    chart = _plan_chart(plan, plan.headline, Scale(label), *ys)
+    chart.levels = baseline_levels({name: factor * rate for name, rate in plan.baselines.items()})
+    if (target := plan.goal.target) is not None:
+        name = f"target: {format_rate(target, plan.study.loss)}"
+        chart.levels.append(Level(name, factor * target, style.WRONG, "-"))
+    _mark_choice(chart, plan, factor * plan.error_rate)
+    return chart
+
+
+def plan_costs(plan: Plan) -> Chart:
+    goal, curve = plan.goal, plan.curve
+    if plan.cost_per_day is None:
+        raise InputError("This plan has no prices. Give sim.plan a label_price for a cost curve.")
+    per = "a day" if goal.in_seconds else "per unit of time"
+    parts = "labels and of being wrong" if goal.error_price else "labels"
+    labels = curve["labels_per_day"]
+    ys = (goal.daily_cost(labels, curve[name]) for name in ("error_rate", "low", "high"))
+    title = f"The {'choice' if plan.verdict != 'unreachable' else 'closest'} costs"
+    title += f" {plan.cost_per_day:,.5g} {per}"
+    chart = _plan_chart(plan, title, Scale(f"cost of {parts}, {per}"), *ys)
+    if goal.error_price:
+        ordered = np.sort(labels)
+        alone = Series("labels alone", ordered, goal.daily_cost(ordered, 0.0), None, 2, "guide")
+        chart.series.append(alone)
+        costs = {name: goal.daily_cost(0.0, rate) for name, rate in plan.baselines.items()}
+        chart.levels = baseline_levels(costs)
+    _mark_choice(chart, plan, plan.cost_per_day)
+    return chart
+
+
+def baseline_levels(values: Mapping[str, float]) -> list[Level]:
+    return [
+        Level(f"no labels: {style.brief(name, 40)}", value, dashes=style.DASHES[1 + number % 3])
+        for number, (name, value) in enumerate(values.items())
+    ]
+
+
+def _plan_chart(plan: Plan, title: str, y: Scale, *ys: Floats) -> Chart:
+    labels, schedules = plan.curve["labels_per_day"], plan.curve["schedule"]
+    x = Scale("labels a day" if plan.goal.in_seconds else "labels per unit of time", log=True)
+    chart = Chart(title, x, y, note=BANDS)
+    for number, name in enumerate(dict.fromkeys(schedules.tolist())):
+        rows = ((schedules == name) & (labels > 0)).nonzero()[0]
+        rows = rows[labels[rows].argsort()]
+        mean, low, high = (values[rows] for values in ys)
+        chart.series.append(Series(f"{name} queries", labels[rows], mean, (low, high), number))
+    return chart
+
+
+def _mark_choice(chart: Chart, plan: Plan, y: float) -> None:
+    if plan.gap is not None:
+        name = "recommended" if plan.verdict == "sample" else "closest"
+        chart.series.append(Series(name, [plan.labels_per_day], [y], kind="choice"))

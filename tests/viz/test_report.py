@@ -1,0 +1,165 @@
+"""Reports in a real browser that is offline."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sim
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Open a result's report. The test fails on any error in the page, or any request."""
+    context = browser.new_context(offline=True, viewport={"width": 1200, "height": 1000})
+    page, faults = context.new_page(), []
+    page.on("console", lambda said: said.type == "error" and faults.append(said.text))
+    page.on("pageerror", faults.append)
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+
+    def opened(result):
+        page.goto(result.report(tmp_path / "report.html").as_uri())
+        if not isinstance(result, sim.Findings):
+            page.wait_for_selector("body[data-ready]", timeout=120_000)
+        return page
+
+    yield opened
+    context.close()
+    assert faults == []
+
+
+def place(page, x, lane):
+    """Return the point in the window of a place on the time axis, in a lane."""
+    return page.eval_on_selector(
+        "#timeline",
+        """(plot, [x, lane]) => {
+            const { xaxis, yaxis } = plot._fullLayout, box = plot.getBoundingClientRect();
+            const y = yaxis.tickvals[yaxis.ticktext.findIndex((name) => name.trim() === lane)];
+            return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)];
+        }""",
+        [x, lane],
+    )
+
+
+def tip(page, x, lane):
+    page.mouse.move(*place(page, x, lane))
+    return page.inner_text("#tip").splitlines()
+
+
+def view(page):
+    return page.eval_on_selector("#timeline", "(plot) => plot.layout.xaxis.range")
+
+
+def drag(page, start, end):
+    before = page.inner_text("#clock")
+    page.mouse.move(*place(page, start, "truth"))
+    page.mouse.down()
+    page.mouse.move(*place(page, end, "truth"), steps=3)
+    page.mouse.up()
+    page.locator("#clock").get_by_text(before, exact=True).wait_for(state="detached")
+
+
+def so_far(page):
+    return page.locator("#so-far td").all_inner_texts()
+
+
+def test_the_figures_are_the_runs(opened, simple):
+    page = opened(simple)
+    assert page.inner_text("h1") == "HoldLast was wrong for 16 of 90 (17.8%)."
+    assert so_far(page)[:3] == ["10", "16", "17.8%"]
+    settings = page.locator("section").last.inner_text()
+    assert all(line in settings for line in ("seed\t7", "latency\t0.5", "Periodic"))
+    assert tip(page, 27, "wrong")[1:] == ["from 25 for 7", "truth: wet", "prediction: dry", "wrong"]
+    assert tip(page, 85, "wrong")[-1] == "not scored"
+    assert tip(page, 30, "queries")[1] == "mistaken query at 30"
+    assert tip(page, 41, "learner")[2] == "computing"
+
+    page.fill("#scrub", "280")
+    assert (page.inner_text("#clock"), so_far(page)[:3]) == ("28", ["3", "5", "17.9%"])
+    assert page.locator("#future").bounding_box()["x"] == pytest.approx(
+        place(page, 28, "truth")[0], abs=1
+    )
+    page.click("#play")
+    page.locator("#clock").get_by_text("28", exact=True).wait_for(state="detached")
+    page.click("#play")
+    now = float(page.inner_text("#clock"))
+    assert now >= 28
+    assert float(so_far(page)[1]) == pytest.approx(simple.cumulative_error(now), abs=0.06)
+
+    drag(page, 20, 40)
+    assert view(page) == pytest.approx([20, 40], abs=0.2)
+    page.keyboard.down("Shift")
+    drag(page, 35, 25)
+    page.keyboard.up("Shift")
+    assert view(page) == pytest.approx([30, 50], abs=0.3)
+    page.click("#whole")
+    assert view(page) == [0, 100]
+
+
+def test_markup_is_shown_as_text(opened, hostile):
+    page = opened(hostile)
+    assert page.locator("b, i:not(.key i)").count() == 0
+    assert {"</script><b>", "$x_"} < set(page.locator(".key span").all_inner_texts())
+    assert page.locator(".annotation-text").all_text_contents() == list(hostile)
+    assert page.locator(".xtitle").text_content() == "time ($<i>$)"
+    assert "truth: </script><b>" in tip(page, 10, "truth")
+
+
+def test_measurements_and_dates_are_scored_from_a_common_start(opened, measured, held):
+    pieces = measured.pieces
+    slow = held(
+        pieces.start,
+        pieces.truth,
+        86400,
+        3600,
+        latency=7200,
+        loss="absolute",
+        origin=measured.origin,
+    )
+    comparison = sim.Comparison({"quick": measured, "slow": slow})
+    page = opened(comparison)
+    errors = [float(text.replace(",", "")) for text in so_far(page)[1::4]]
+    assert errors == pytest.approx(comparison.table.error.tolist(), rel=1e-5)
+    assert tip(page, 6.08, "truth")[1:3] == ["from 2024-05-06 06:00 for 10 min", "truth: 0.675463"]
+
+
+def test_a_million_segments_zoom_down_to_one(opened, held):
+    count = 1_000_000
+    labels = np.random.default_rng(1).integers(1, 3, count).cumsum() % 3
+    run = held(np.arange(count), labels, count, 1000)
+    page = opened(run)
+    assert so_far(page)[1] == f"{run.error:,.0f}"
+    points = "(plot) => plot.data.reduce((sum, trace) => sum + trace.x.length, 0)"
+    assert page.eval_on_selector("#timeline", points) < 50_000
+    for reach in 20_000, 500, 10:
+        drag(page, 600_500 - reach, 600_500 + reach)
+    row = int(np.mean(view(page)))
+    assert tip(page, row + 0.5, "truth")[1:3] == [f"from {row:,} for 1", f"truth: {labels[row]}"]
+
+
+def test_studies_and_plans_have_reports(opened, paired, grid, plan):
+    def traces(page):
+        return page.eval_on_selector(".chart", "(chart) => chart.data")
+
+    page = opened(paired)
+    assert page.locator(".chart").first.locator(".legendtext").all_text_contents()[:2] == list(
+        paired
+    )
+    assert traces(page)[1]["y"][-1] == pytest.approx(paired["$x_$"].mean)
+    page = opened(grid)
+    assert np.max(traces(page)[0]["z"]) == pytest.approx(100 * grid.table.error_rate.max())
+    page = opened(plan)
+    assert page.inner_text("h1") == plan.headline
+    assert traces(page)[-1]["y"] == [pytest.approx(100 * plan.error_rate)]
+
+
+def test_findings_have_a_report(opened):
+    table = pd.DataFrame({"<b>": [0.5]})
+    page = opened(sim.Findings("<b>So.", table, lambda figure: figure.subplots().plot([1, 2])))
+    assert page.inner_text("h1") == "<b>So."
+    assert page.eval_on_selector("img", "(image) => image.naturalWidth") > 0
+
+
+def test_too_large_a_report_is_refused(simple, tmp_path, monkeypatch):
+    monkeypatch.setattr("sim.viz.payload.MAX_RECORDS", 5)
+    with pytest.raises(sim.InputError, match="holds up to 5 segments"):
+        simple.report(tmp_path / "report.html")
