@@ -40,9 +40,15 @@ class Rows(NamedTuple):
         return Rows(self.times[which], self.x[which], self.y[which])
 
 
-def as_table(x: Array) -> Array:
+def as_table(x: Array, width: int | None = None) -> Array:
     """Return instances with a column for each feature, even if there is only one."""
-    return x if x.ndim == 2 else x.reshape(len(x), -1)
+    table = x if x.ndim == 2 else x.reshape(len(x), -1)
+    if width is not None and table.shape[1] != width:
+        raise InputError(
+            f"The model or its history has {width} features, but the stream has "
+            f"{table.shape[1]}. Give both the same ones."
+        )
+    return table
 
 
 class Adapter(ABC):
@@ -90,12 +96,7 @@ class Adapter(ABC):
             return Update(operations=0)
         waiting, self._waiting = self._waiting, []
         times, x, y, _ = zip(*waiting, strict=True)
-        new = Rows(np.array(times), as_table(column(x)), flat_column(y))
-        if self._width not in (None, new.x.shape[1]):
-            raise InputError(
-                f"The history has {self._width} features, but the stream has {new.x.shape[1]}. "
-                "Give both the same ones."
-            )
+        new = Rows(np.array(times), as_table(column(x), self._width), flat_column(y))
         return self._learn(new, now)
 
     @abstractmethod

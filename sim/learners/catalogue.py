@@ -39,8 +39,9 @@ def named(name: str, *, regression: bool, history: Stream | None = None, **optio
         return _selecting(regression, history, options)
     if name == "hoeffding-tree":
         return River(_hoeffding_tree(regression), history=history, **options)
-    defaults = {"window": REFIT_WINDOW, "retrain_every": 10 if name == "forest" else 1}
-    return Sklearn(_batch_model(name, regression), history=history, **defaults | options)
+    options.setdefault("window", REFIT_WINDOW)
+    options.setdefault("retrain_every", 10 if name == "forest" else 1)
+    return Sklearn(_batch_model(name, regression), history=history, **options)
 
 
 def adapt(obj: Any, history: Stream | None = None, **options: Any) -> Learner:
@@ -78,9 +79,9 @@ def _selecting(regression: bool, history: Stream | None, options: dict[str, Any]
         raise InputError("The selecting learner makes its candidates from a history: give one.")
     if regression:
         raise InputError("The selecting learner predicts classes. For measurements, try tree.")
-    whole = Candidates.from_history(history, history.horizon).predictor(0)
-    settings = {"window": history.horizon / HISTORY_WINDOWS, "initial": whole} | options
-    return Selecting(Candidates.from_history(history, settings["window"]), **settings)
+    options.setdefault("window", history.horizon / HISTORY_WINDOWS)
+    options.setdefault("initial", Candidates.from_history(history, history.horizon).predictor(0))
+    return Selecting(Candidates.from_history(history, options["window"]), **options)
 
 
 def _hoeffding_tree(regression: bool) -> Any:

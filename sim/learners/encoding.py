@@ -39,30 +39,32 @@ class Encoding:
         totals = self.totals + numbers.sum(axis=0, where=present)
         return Encoding(totals, self.counts + present.sum(axis=0), categories)
 
+    @property
+    def numeric(self) -> list[int]:
+        """The features that have shown numbers and no categories."""
+        return [i for i in self._uncategorised() if self.counts[i]]
+
     def filled(self, x: Array) -> Array:
-        """Put the mean, or 0 if there is none yet, in the place of each missing number."""
-        numbers, text = split(x)
-        gaps = np.isnan(numbers)
+        """Put the mean, or 0 if there is none yet, for each missing number. Categories get NaN."""
+        gaps = np.equal(x, np.array(None)) | (x != x) if x.dtype == object else x != x
         if not gaps.any():
             return x
-        gaps &= ~text & np.array([not known for known in self.categories])
         means = self.totals / np.maximum(self.counts, 1)
-        return np.where(gaps, means, x if text.any() or x.dtype == object else numbers)
+        means[[bool(known) for known in self.categories]] = np.nan
+        return np.where(gaps, means, x)
 
-    def one_hot(self, x: Array) -> Floats:
-        """Return the numeric features, then a column of 0 and 1 for each category."""
-        numbers, _ = split(x)
-        if not any(self.categories):
-            return numbers
+    def one_hot(self, x: Array, *, fill: bool) -> Floats:
+        """Return the features without categories, then a column of 0 and 1 for each category."""
+        numbers = self.filled(split(x)[0]) if fill else split(x)[0]
         flags = [x[:, i] == value for i, known in enumerate(self.categories) for value in known]
-        return np.column_stack([numbers[:, self._numeric()], *flags])
+        return np.column_stack([numbers[:, self._uncategorised()], *flags])
 
     def one_hot_names(self, names: Sequence[Any]) -> list[Any]:
         pairs = zip(names, self.categories, strict=True)
         flags = [f"{name}={value}" for name, known in pairs for value in known]
-        return [names[i] for i in self._numeric()] + flags
+        return [names[i] for i in self._uncategorised()] + flags
 
-    def _numeric(self) -> list[int]:
+    def _uncategorised(self) -> list[int]:
         return [i for i, known in enumerate(self.categories) if not known]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import pickle
 import random
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,8 +14,9 @@ import numpy as np
 
 from sim.columns import Array, flat_column
 from sim.learners.adapter import Adapter, Rows, Window, as_table, draw_seed, wrong_model
-from sim.learners.encoding import Encoding
-from sim.learners.river_input import Reader, TwoLabels
+from sim.learners.encoding import Encoding, split
+from sim.learners.river_arrays import Step, array_steps
+from sim.learners.river_input import Reader, TwoLabels, is_rivers_own
 from sim.protocols import Frozen, Predictor, Update
 
 if TYPE_CHECKING:
@@ -71,7 +73,7 @@ class River(Adapter):
         if history is not None:
             self._train(history)
         self._silent = _has_no_answer(_last_step(self._learning))
-        return None if self._silent else Frozen(self._deployed())
+        return None if self._silent else Frozen(self._deployed(self._width))
 
     def _learn(self, new: Rows, now: float) -> Update:
         if self.window is not None:
@@ -80,7 +82,7 @@ class River(Adapter):
                 return Update(operations=0)
             self._start_again()
         self._train(new)
-        deployed = self._deployed()
+        deployed = self._deployed(new.x.shape[1])
         if self._silent and deployed(new.x[-1:])[0] is None:
             return Update(operations=len(new.y))
         self._silent = False
@@ -91,7 +93,7 @@ class River(Adapter):
         self._encoding: Encoding | None = None
 
     def _train(self, rows: Rows) -> None:
-        if rows.x.dtype.kind not in "biuf":
+        if rows.x.dtype.kind not in "biuf" or self._reader.needs_every_feature:
             self._encoding = (self._encoding or Encoding.blank(rows.x.shape[1])).after(rows.x)
         labels = rows.y.tolist()
         if self._two_labels:
@@ -99,9 +101,13 @@ class River(Adapter):
         for row, label in zip(self._reader.rows(rows.x, self._encoding), labels, strict=True):
             self._learning.learn_one(row, label)
 
-    def _deployed(self) -> _Deployed:
-        labels = self._two_labels.labels() if self._two_labels else None
-        return _Deployed(self._copy(self._learning), self._reader, self._encoding, labels)
+    def _deployed(self, width: int | None) -> _Deployed:
+        labels = flat_column(self._two_labels.labels()) if self._two_labels else None
+        names = self._reader.names(width) if width and self._encoding is None else None
+        if names and (steps := array_steps(self._learning, names)):
+            return _Deployed(_ByArray(steps), width, labels)
+        rule = _ByRow(self._copy(self._learning), self._reader, self._encoding)
+        return _Deployed(rule, width, labels)
 
     def _copy(self, model: Any) -> Any:
         if self._picklable:  # several times faster than deepcopy, but lambdas defeat it
@@ -113,14 +119,35 @@ class River(Adapter):
 
 @dataclass(slots=True, eq=False)
 class _Deployed:
+    rule: Callable[[Array], Array]
+    width: int | None
+    labels: Array | None
+    """What a binary classifier's False and True stand for."""
+
+    def __call__(self, x: Array) -> Array:
+        answers = self.rule(as_table(x, self.width))
+        return answers if self.labels is None else self.labels[answers.astype(np.intp)]
+
+
+@dataclass(slots=True, eq=False)
+class _ByRow:
     model: Any
     reader: Reader
     encoding: Encoding | None
-    labels: list[Any] | None
 
     def __call__(self, x: Array) -> Array:
-        answers = map(self.model.predict_one, self.reader.rows(as_table(x), self.encoding))
-        return flat_column(list(map(self.labels.__getitem__, answers) if self.labels else answers))
+        return flat_column(list(map(self.model.predict_one, self.reader.rows(x, self.encoding))))
+
+
+@dataclass(slots=True, eq=False)
+class _ByArray:
+    steps: list[Step]
+
+    def __call__(self, x: Array) -> Array:
+        x = x if x.dtype == float else split(x)[0]
+        for step in self.steps:
+            x = step(x)
+        return x
 
 
 def is_river(model: Any) -> bool:
@@ -159,7 +186,7 @@ def _has_no_answer(model: Any) -> bool:
     """Whether it predicts ``None`` for every row, as many do before their first label."""
     # A user's own classifier may look rows up, and so know others but not the empty one.
     ancestors = {kind.__name__ for kind in type(model).__mro__}
-    if type(model).__module__.startswith("river.") or "Regressor" in ancestors:
+    if is_rivers_own(model) or "Regressor" in ancestors:
         with suppress(Exception):
             return copy.deepcopy(model).predict_one({}) is None
     return False

@@ -13,7 +13,7 @@ import numpy as np
 from sim.columns import Array, flat_column
 from sim.errors import InputError, name_of
 from sim.learners.adapter import Adapter, Rows, Window, draw_seed, wrong_model
-from sim.learners.sklearn_input import Inputs, parts
+from sim.learners.sklearn_input import Inputs, allow_new_categories, parts
 from sim.protocols import Constant, Frozen, Predictor, Update
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Sklearn(Adapter):
                 f"incremental=True needs a model with partial_fit and no window; got "
                 f"{name_of(model)} and window={window!r}. Leave it out, and the model is refitted."
             )
-        self.incremental = possible if incremental is None else incremental
+        self.incremental = possible and not frozen if incremental is None else incremental
         if frozen and history is None and not _is_fitted(model):
             raise InputError(
                 f"A frozen {name_of(model)} would never predict: fit it first, or give a history."
@@ -87,6 +87,7 @@ class Sklearn(Adapter):
             if getattr(part, "random_state", 0) is None:
                 part.random_state = draw_seed(rng)
         self._blank, self._regression = clone(model), is_regressor(model)
+        allow_new_categories(self._blank)
         self._blank_inputs = Inputs.of(model, self._names, fitted=False)
         self._latest: _Fitted | None = None
         self._enough = np.inf  # the fewest rows that have given a model that predicts
@@ -126,7 +127,11 @@ class Sklearn(Adapter):
         model, inputs = copy.deepcopy(self._blank), self._blank_inputs.after(rows.x)
         fitted, y = _Fitted(model, inputs, labels), self._targets(rows.y, labels)
         try:
-            model.fit(inputs(rows.x), y)
+            if self.incremental:
+                classes = {} if self._regression else {"classes": np.unique(y)}
+                model.partial_fit(inputs(rows.x), y, **classes)
+            else:
+                model.fit(inputs(rows.x), y)
             if size < self._enough:
                 fitted(rows.x[:1])  # nearest neighbours only find out now that they are too few
         except ValueError as error:

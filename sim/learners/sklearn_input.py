@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from sim.columns import Array
-from sim.errors import InputError
 from sim.learners.adapter import as_table, positions
-from sim.learners.encoding import Encoding, split
+from sim.learners.encoding import Encoding
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +21,7 @@ class Inputs:
     """The stream's features that the model takes, if not all of them in order."""
     names: list[Any] | None
     """The model is given a data frame with these columns, or else an array."""
+    width: int | None
     encodes: bool
     fills: bool
     encoding: Encoding | None = None
@@ -34,7 +34,8 @@ class Inputs:
         raw = any(map(_reads_raw_columns, parts(model)))
         if not fitted:
             own = (own or (list(names) if names else None)) if raw else None
-        return cls(columns, own, encodes=not (fitted or raw), fills=not _takes_nan(model))
+        width = getattr(model, "n_features_in_", None)
+        return cls(columns, own, width, encodes=not (fitted or raw), fills=not _takes_nan(model))
 
     def after(self, x: Array) -> Inputs:
         """Return inputs that also know these rows' categories and means."""
@@ -47,37 +48,39 @@ class Inputs:
         return self.encoding.categories if self.encodes and self.encoding else ()
 
     def __call__(self, x: Array) -> Any:
-        x = self._chosen(as_table(x))
+        x = self._chosen(x)
         encoding = self.encoding or Encoding.blank(x.shape[1])
-        if self.encodes and x.dtype.kind not in "biuf":
-            # A category in a feature that has shown none so far is as good as missing.
-            numbers, text = split(x)
-            x = np.where(
-                text & np.array(list(map(bool, encoding.categories))), x, numbers.astype(object)
-            )
-        if self.fills:
-            x = encoding.filled(x)
+        if x.dtype.kind in "biuf" and not any(encoding.categories):
+            numbers = encoding.filled(x) if self.fills else x
+            return numbers if self.names is None else _frame(numbers, self.names, [])
         if self.encodes:
-            return encoding.one_hot(x)
-        if x.dtype == object:
-            numbers, text = split(x)
-            x = np.where(text, x, numbers) if text.any() else numbers
-        if self.names is None:
-            return x
-        import pandas as pd
-
-        return pd.DataFrame(x, columns=self.names).infer_objects()
+            return encoding.one_hot(x, fill=self.fills)
+        x = encoding.filled(x) if self.fills else np.where(np.equal(x, np.array(None)), np.nan, x)
+        return x if self.names is None else _frame(x.astype(object), self.names, encoding.numeric)
 
     def _chosen(self, x: Array) -> Array:
         if self.columns is not None:
-            return x[:, self.columns]
-        width = len(self.encoding.counts) if self.encoding else len(self.names or x.T)
-        if x.shape[1] != width:
-            raise InputError(
-                f"The model has learnt from {width} features, but the stream has {x.shape[1]}. "
-                "Give both the same ones."
-            )
-        return x
+            return as_table(x)[:, self.columns]
+        return as_table(x, len(self.encoding.counts) if self.encoding else self.width)
+
+
+def _frame(x: Array, names: list[Any], numeric: list[int]) -> Any:
+    """Types come from what was learnt, so that they do not change with the rows asked about."""
+    import pandas as pd
+
+    frame = pd.DataFrame(x, columns=names, dtype=x.dtype)
+    return frame.astype({names[i]: float for i in numeric}) if numeric else frame
+
+
+def allow_new_categories(model: Any) -> None:
+    """A model trained on a few labels is bound to meet categories that it has not seen."""
+    from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+
+    for part in parts(model):
+        if isinstance(part, OneHotEncoder) and part.handle_unknown == "error":
+            part.set_params(handle_unknown="ignore")
+        elif isinstance(part, OrdinalEncoder) and part.handle_unknown == "error":
+            part.set_params(handle_unknown="use_encoded_value", unknown_value=-1)
 
 
 def parts(model: Any) -> list[Any]:

@@ -1,0 +1,111 @@
+"""Copies of River's commonest models that predict a table of numbers without a dictionary a row.
+
+Only these exact classes qualify: a subclass may predict differently.
+"""
+
+import copy
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from sim.columns import Array, Floats, flat_column
+
+Step = Callable[[Floats], Array]
+"""Takes a row for each instance, with NaN for what is missing."""
+
+COMPILED_TREES = "0.28."
+"""The release of River whose compiled tree, which is private, the tests have been run against."""
+
+
+def array_steps(model: Any, names: Sequence[Any]) -> list[Step] | None:
+    """Return functions that predict, in turn, as the model does now; or ``None``."""
+    pipeline = _class_of(model) == "river.compose.pipeline.Pipeline"
+    steps = []
+    for part in model.steps.values() if pipeline else [model]:
+        make = _MAKERS.get(_class_of(part))
+        if (step := make(part, names) if make else None) is None:
+            return None
+        steps.append(step)
+    return steps
+
+
+@dataclass(slots=True, eq=False)
+class _Scale:
+    means: Floats
+    deviations: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        return (x - self.means) / self.deviations
+
+
+def _scaler(scaler: Any, names: Sequence[Any]) -> Step | None:
+    if getattr(scaler, "window_size", None) is not None or not scaler.with_std:
+        return None
+    means = [scaler.means.get(name, 0.0) for name in names]
+    # River scales a feature that has not varied to 0.
+    return _Scale(np.array(means), np.sqrt([scaler.vars.get(name) or np.inf for name in names]))
+
+
+@dataclass(slots=True, eq=False)
+class _Linear:
+    weights: Floats
+    intercept: float
+    link: Step
+    classifies: bool
+
+    def __call__(self, x: Floats) -> Array:
+        terms = x * self.weights
+        mean = self.link(np.add.reduce(terms, axis=1, where=terms == terms) + self.intercept)
+        return mean > 0.5 if self.classifies else mean
+
+
+def _linear(model: Any, names: Sequence[Any]) -> Step | None:
+    if not _class_of(model.loss).startswith("river."):
+        return None
+    known = model.weights
+    weights = np.array([known.get(name, 0.0) for name in names])
+    classifies = hasattr(model, "predict_proba_one")
+    return _Linear(weights, model.intercept, model.loss.mean_func, classifies)
+
+
+@dataclass(slots=True, eq=False)
+class _Tree:
+    compiled: Any
+    columns: list[int]
+    order: list[int]
+    """The compiled tree's numbers of the sorted labels. Ties go to the first."""
+    labels: Array
+
+    def __call__(self, x: Floats) -> Array:
+        rows = map(self.compiled.predict_proba_one, x.take(self.columns, axis=1).tolist())
+        chances = np.fromiter(chain.from_iterable(rows), float).reshape(len(x), -1)
+        best: Array = self.labels[chances.take(self.order, axis=1).argmax(axis=1)]
+        return best
+
+
+def _tree(model: Any, names: Sequence[Any]) -> Step | None:
+    if not sys.modules["river"].__version__.startswith(COMPILED_TREES):
+        return None
+    compiled, known = model._native_model, model._native_adapter
+    place = {name: column for column, name in enumerate(names)}
+    if compiled is None or not known.features.keys() <= place.keys():
+        return None
+    columns = [place[name] for name in known.feature_names]
+    labels = flat_column(known.output_labels)
+    return _Tree(copy.copy(compiled), columns, list(known.output_indices), labels)
+
+
+def _class_of(model: Any) -> str:
+    return f"{type(model).__module__}.{type(model).__name__}"
+
+
+_MAKERS: dict[str, Callable[[Any, Sequence[Any]], Step | None]] = {
+    "river.preprocessing.scale.StandardScaler": _scaler,
+    "river.linear_model.lin_reg.LinearRegression": _linear,
+    "river.linear_model.log_reg.LogisticRegression": _linear,
+    "river.tree.hoeffding_tree_classifier.HoeffdingTreeClassifier": _tree,
+}
