@@ -151,6 +151,8 @@ def test_rows_left_out_still_settle_the_order_of_day_and_month(read):
         (["20240227", "20240228", "20240230", "20240301"], {}, "line 4"),
         (["1", "2"], {"time_format": "fortnights"}, "unit of numeric"),
         (["1", "2"], {"time_format": "%Q"}, "not valid"),
+        (["2024-03-01", "0000-01-01"], {}, "line 3.*outside the years"),
+        (["45352", "1700000000"], {"time_format": "excel"}, "line 3"),
         (["1"], {}, "only one row"),
         (["2024-03-01", "2024-03-01"], {}, "same time in every row"),
     ],

@@ -25,6 +25,8 @@ def log_of(*labels):
         (["1.234,5", "1.200"], {}, [1234.5, 1200], "f"),
         (["1\xa0234,5", "\uff12"], {}, [1234.5, 2], "f"),
         (["1.125", "2.250"], {}, [1.125, 2.25], "f"),
+        (["20.875", "21"], {}, [20.875, 21], "f"),
+        (["10.0.0.1", "10.0.0.2"], {}, ["10.0.0.1", "10.0.0.2"], "U"),
         (["1.200", "3"], {"decimal": ","}, [1200, 3], "i"),
         (["1,200", "3"], {"decimal": ","}, [1.2, 3], "f"),
         (["1,200", "3"], {"decimal": "."}, [1200, 3], "i"),
@@ -32,7 +34,7 @@ def log_of(*labels):
         (["1", "None", "2"], {}, ["1", "None", "2"], "U"),
         (["None", "", "rain"], {"missing": "rain"}, ["None", None, None], "O"),
         (["u\u0308", " ü "], {}, ["ü", "ü"], "U"),
-        (["007", "7"], {"categorical": "state"}, ["007", "7"], "U"),
+        (["007", "7"], {"categorical": "State"}, ["007", "7"], "U"),
         ([2**53 + 1, "", 2**53], {}, [2**53 + 1, None, 2**53], "O"),
         ([10**20, 10**20 + 1], {}, [str(10**20), str(10**20 + 1)], "U"),
         (["499.5", "500", ""], {"at_least": "500"}, [0, 1, NAN], "f"),
@@ -55,6 +57,7 @@ def test_labels(read, labels, options, values, kind):
         (["3", "1,200"], {}, "line 3.*'1,200'.*--decimal"),
         (["3", "1.200"], {}, r"line 3.*'1\.200'.*--decimal"),
         (["3"] * 99 + ["1.200"], {}, r"line 101.*'1\.200'.*--decimal"),
+        (["987", "1.234"], {}, "line 3.*--decimal"),
         (["low", "high"], {"at_least": 1}, "line 2: 'low'"),
         (["1", "2"], {"at_least": "many"}, "--at-least"),
         (["", ""], {}, "nothing could be scored"),
@@ -90,6 +93,11 @@ def test_features(read):
     np.testing.assert_array_equal(numeric.x, [[NAN, 1], [0.5, 2], [NAN, 3]])
     assert read(text, features=["a", "c"]).x.tolist() == [[1, "north"], [2, None], [3, "south"]]
     assert read(text).feature_names is None
+
+
+def test_true_and_false_features_are_numbers(read):
+    log = read("time,lit,state\n0,True,a\n1,,a\n2,FALSE,a\n3,true,a\n", features="lit")
+    np.testing.assert_array_equal(log.x, [[1], [NAN], [0]])
 
 
 def test_a_frames_own_missing_values_and_flags():

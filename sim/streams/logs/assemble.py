@@ -29,6 +29,11 @@ def assemble(whole: Table, request: Request) -> Log:
     for name, wanted in request.where.items():
         table = table.keep(rows_where(table, name, wanted))
     times = _times(table, whole, request)
+    try:
+        origin = times.origin()
+    except OverflowError:
+        row = int(times.ticks.argmin()) % len(table)
+        raise table.refuse(row, "the date is outside the years 1 to 9999. Correct it.") from None
     ticks, per_second = times.elapsed()
     starts, ends = ticks[: len(table)], ticks[len(table) :]
     if request.end and (ends < starts).any():
@@ -75,7 +80,6 @@ def assemble(whole: Table, request: Request) -> Log:
     conflicts = _conflicts(labels, order, replaced)
     if conflicts > len(table) / 10:
         table.notes.append(f"if the rows come from several devices, pick one by {option('where')}")
-    origin = times.origin()
     summary = Summary(
         source=table.source,
         rows=len(table),

@@ -16,7 +16,7 @@ from sim.streams.logs.values import Role, read_values, with_missing
 def read_labels(table: Table, request: Request) -> Array:
     """Return each row's label."""
     if request.at_least is None:
-        role: Role = "text" if request.label in request.categorical else "label"
+        role: Role = "text" if request.keeps_as_text(request.label) else "label"
         return read_values(table, request.label, request.missing, role)
     amounts = read_values(table, request.label, request.missing, "number").astype(float)
     return with_missing((amounts >= request.at_least).astype(np.int64), np.isnan(amounts))
@@ -44,11 +44,13 @@ def segment_features(
         if name in calendar:
             columns[name] = calendar[name]
             continue
-        role: Role = "text" if name in request.categorical else "feature"
+        role: Role = "text" if request.keeps_as_text(name) else "feature"
         values = read_values(table, name, request.missing, role)
         if pd.isna(values).all():
             raise InputError(f"The column {name!r} has no values: leave it out of the features.")
         columns[name] = with_missing(values[rows], rows < 0)
+    if request.label in columns:
+        table.notes.append(f"{request.label!r} is a feature too, so a model can see the label")
     if not columns:
         return None, {}
     kinds = {name: "text" if v.dtype.kind in "OU" else "number" for name, v in columns.items()}

@@ -1,5 +1,7 @@
 """Dates and times of day written as text. One order of day and month serves the whole column."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -20,7 +22,7 @@ _PARTS = (
 _ZONE = r"(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zh>[01]?\d):?(?P<zm>[0-5]\d)?)?"
 _CLOCK = (
     r"(?i)^(?:(?P<h>\d{1,2})(?:\.0+|[: ](?P<m>[0-5]?\d)(?:[: ](?P<s>[0-5]?\d|60)"
-    rf"(?:[.,](?P<f>\d{{1,9}})\d*)?)?)?)?\s?(?P<half>[ap]m)? ?{_ZONE}$"
+    rf"(?:[.,](?P<f>\d{{1,9}})\d*)?)?)?)?\s?(?P<half>[ap]\.?m\.?)? ?{_ZONE}$"
 )
 _COMPACT_CLOCK = r"^(\d\d)(\d\d)(\d\d)|^(\d\d?)\.(\d\d)\.(\d\d)"
 _ORDERS = {
@@ -53,18 +55,15 @@ def from_format(column: Column, pattern: str) -> Times:
         raise column.unreadable(first(bad), pattern)
     times = from_timestamps(pa.array(dates), pattern)
     if pattern.endswith("%z"):
-        endings, rows = distinct(pc.utf8_slice_codeunits(column.cells, -6))
-        times.zone = _ahead(pc.extract_regex(endings, _ZONE + "$"))[rows]
+        times.zone = _written_offsets(column.cells)
     return times
 
 
 def from_text(column: Column, day_first: bool | None) -> Times:
     """Read times with no pattern given."""
     text = column.cells
-    zone = "UTC" if text[0].as_py().endswith("Z") else None
-    stamps = cast(text, pa.timestamp("us", zone))
-    if stamps is not None and (not zone or pc.all(pc.ends_with(text, "Z")).as_py()):
-        return from_timestamps(stamps, "year first")
+    if times := _from_iso(text):
+        return times
     parts = unchunked(pc.extract_regex(text, _PARTS))
     days, day_rows = distinct(parts.field("day"))
     clocks, clock_rows = distinct(parts.field("clock"))
@@ -97,6 +96,23 @@ def from_text(column: Column, day_first: bool | None) -> Times:
     return Times(ticks, per_second, order, True, ahead[clock_rows] if zoned.any() else None)
 
 
+def _from_iso(text: Cells) -> Times | None:
+    """Let PyArrow read a column that is all in ISO 8601, with slashes or without."""
+    if text[0].as_py()[4:5] == "/":
+        text = pc.replace_substring(text, "/", "-")
+    for unit, zone in product(("us", "ns"), (None, "UTC")):
+        if (stamps := cast(text, pa.timestamp(unit, zone))) is not None:
+            times = from_timestamps(stamps, "year first")
+            times.zone = _written_offsets(text) if zone else None
+            return times
+    return None
+
+
+def _written_offsets(text: Cells) -> Ints:
+    endings, rows = distinct(pc.utf8_slice_codeunits(text, -6))
+    return _ahead(pc.extract_regex(endings, _ZONE + "$"))[rows]
+
+
 def _field(parts: Cells, name: str) -> Ints:
     digits = pc.utf8_lpad(pc.struct_field(parts, name).fill_null(""), 1, "0")
     return to_numpy(digits.cast(pa.int64()))
@@ -118,7 +134,7 @@ def _clocks(clocks: Cells, dated: bool) -> tuple[Ints, Ints, Mask, Mask]:
     parts = pc.extract_regex(pc.replace_substring(clocks, "\u202f", " "), _CLOCK)
     hours, half = _field(parts, "h"), _is(parts, "half", ".+")
     valid = to_numpy(parts.is_valid()) & ~(half & (hours > 12))
-    hours = np.where(half, hours % 12 + 12 * _is(parts, "half", "pm"), hours)
+    hours = np.where(half, hours % 12 + 12 * _is(parts, "half", "p.*"), hours)
     fraction = pc.utf8_rpad(pc.struct_field(parts, "f").fill_null(""), 9, "0").cast(pa.int64())
     seconds = hours * 3600 + _field(parts, "m") * 60 + _field(parts, "s")
     valid &= seconds <= 86400 if dated else _is(parts, "m", ".+")

@@ -33,6 +33,8 @@ class Layout(NamedTuple):
 
 def align(text: str, separator: str) -> str:
     """Put one tab for each stretch of padding outside quotes."""
+    if '"' not in text and separator == _SEPARATORS[-1] and text.isascii():
+        return "\n".join(map("\t".join, map(str.split, text.split("\n"))))
     if '"' not in text:
         return re.sub(separator, "\t", "\n".join(map(str.strip, text.split("\n"))))
     text = re.sub(r"(?m)^[ \t]+|(?<![ \t])[ \t]+$", "", text)

@@ -1,14 +1,14 @@
 """Numbers as people write them: decimal commas, grouped thousands and typographic signs."""
 
 import unicodedata
+from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sim.columns import Ints, Mask
 from sim.streams.logs.names import option
-from sim.streams.logs.table import Cells, Table, cast, first, is_empty, matches
+from sim.streams.logs.table import Cells, Table, cast, first, matches
 
 _OTHER = {".": ",", ",": "."}
 
@@ -18,19 +18,25 @@ def _number(mark: str) -> str:
     return rf"[-+]?(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
 
 
-def plain_numbers(text: Cells, table: Table) -> Cells | None:
-    """Return the numbers if all are written as a program would write them, and mean that."""
-    if (empty := is_empty(text)).any():
-        text = pc.if_else(empty, None, text)
-    elif (integers := cast(text, pa.int64())) is not None:
+def plain_numbers(text: Cells, table: Table, gaps: Sequence[str] = ()) -> Cells | None:
+    """Return the numbers, with nulls for gaps, if all are written as a program would write them."""
+    if (integers := cast(text, pa.int64())) is not None:
         return integers
-    if table.decimal == ",":
-        return None
-    if not table.decimal and table.usual_decimal != ".":
-        start = text[:64].drop_null()
-        if (matches(start, _number(",")) | ~matches(start, _number("."))).all():
-            return None  # the points may group thousands
+    mark = table.decimal or table.usual_decimal
+    if mark == ",":
+        if pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        gaps = [gap.replace(",", ".") for gap in gaps]
+        text = pc.replace_substring(text, ",", ".")
+    elif (
+        mark is None
+        and (matches(text[:64], _number(",")) | ~matches(text[:64], _number("."))).all()
+    ):
+        return None  # the points may group thousands
     numbers = cast(text, pa.float64())
+    if numbers is None:
+        absent = pc.is_in(text, pa.array(["", "NA", "N/A", "null", "NULL", *gaps], text.type))
+        numbers = cast(pc.if_else(absent, None, text), pa.float64())
     # Beyond 2**53, different codes would become the same float.
     extremes = pc.min_max(numbers).as_py().values() if numbers is not None else [None]
     return numbers if all(end is not None and abs(end) < 2**53 for end in extremes) else None
@@ -49,16 +55,28 @@ def respell(values: Cells, rows: Ints, table: Table, name: str) -> tuple[Cells, 
     return pc.replace_substring(plain, ",", "."), fits[mark]
 
 
+def _points_are_decimal(values: Cells, points: Mask, bare: Mask) -> bool:
+    """Tell 20.875, 21 and 21.125, as a program prints them, from 1.200, 987 and 2.345."""
+    if not bare.any():
+        return True
+    pointed, whole = (cast(values.filter(rows), pa.float64()) for rows in (points, bare))
+    if pointed is None or whole is None or matches(values.filter(points), ".*0").any():
+        return False
+    return bool(pc.max(whole).as_py() <= 2 * pc.max(pointed).as_py())
+
+
 def _settle(values: Cells, numeric: Mask, rows: Ints, table: Table, name: str) -> str:
     """Return the decimal mark of a column such as 1,200 and 15,000, which fits both."""
     commas, points = (numeric & matches(values, f".*[{mark}].*") for mark in ",.")
     if commas.any():
         if table.usual_decimal and not points.any():
             return table.usual_decimal
-    elif not points.any() or table.usual_decimal == ".":
+    elif (
+        not points.any()
+        or table.usual_decimal == "."
+        or (table.usual_decimal is None and _points_are_decimal(values, points, numeric & ~points))
+    ):
         return "."
-    elif table.usual_decimal is None and np.array_equal(points, numeric):
-        return "."  # three decimals throughout
     row = first((commas | points)[rows])
     raise table.refuse(
         row,

@@ -92,7 +92,7 @@ def read_stream(
         label=one_label(label),
         features=several(features),
         end=several(end),
-        time_format=time_format or None,
+        time_format=str(time_format) if time_format else None,
         day_first=day_first,
         missing=several(missing),
         where=filters(where),

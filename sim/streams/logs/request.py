@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from sim.errors import InputError
-from sim.streams.logs.names import option
+from sim.streams.logs.names import key, option
 from sim.units import duration
 
 CALENDAR = ("time-of-day", "weekday")
@@ -41,6 +41,9 @@ class Request:
             raise InputError(
                 f"Intervals hold until their {option('end')}: leave out {option('max_gap')}."
             )
+
+    def keeps_as_text(self, name: str) -> bool:
+        return key(name) in map(key, self.categorical)
 
     @property
     def columns(self) -> list[str]:

@@ -39,7 +39,7 @@ _UNIT_NAMES = {
 }
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_EXCEL_1970, _EXCEL_2000, _EXCEL_2050 = 25569, 36526, 54789
+_EXCEL_1970, _EXCEL_2000, _EXCEL_2050, _EXCEL_9999 = 25569, 36526, 54789, 2958101
 _FIRST_EPOCH, _LAST_EPOCH = 10**8, 10**11  # seconds: the years 1973 and 5138
 
 
@@ -117,6 +117,8 @@ def _from_numbers(column: Column, unit: str | None) -> Times:
                 f"or give the unit in {option('time_format')}.",
             )
     if unit == "excel":
+        if (outside := (ticks < 0) | (ticks / scale >= _EXCEL_9999)).any():
+            raise column.refuse(first(outside), "is not a date that a spreadsheet can hold.")
         seconds = (ticks / scale - _EXCEL_1970) * 86400
         # Serial numbers are rounded, so fractions of a second count only if rows differ by them.
         fine = len(pd.unique(seconds.round())) < len(pd.unique(ticks))
@@ -148,6 +150,8 @@ def _exact(column: Column) -> tuple[Any, int]:
         return values.astype(np.int64), 1
     places = min(18, int(math.log10(2**62 / max(np.abs(values).max(), 1))))
     text = cells if is_text(cells) else cells.cast(pa.string())
+    if column.table.decimal == "," or column.table.usual_decimal == ",":
+        text = pc.replace_substring(text, ",", ".")
     if pc.max(pc.binary_length(text)).as_py() > 30:  # more digits than a decimal holds
         text = numbers.cast(pa.string())
     text = pc.if_else(np.abs(values) < 10.0**-places, "0", text)

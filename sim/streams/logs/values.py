@@ -29,7 +29,9 @@ MOST_CLASSES = 10
 """Whole numbers with more different values than this are measurements."""
 
 _NO_NUMBER = r"[-+]?nan|n/?a|<na>|null|\\n|\?|-+|\.|#[a-z/0]+[!?]?"
-_NEARLY_A_NUMBER = r"[^\pL\d]{0,2}\d[\d.,]* ?(?:°[CF]|[%)€$-])?|[-+]?inf(?:inity)?"
+_NEARLY_A_NUMBER = (
+    r"[^\pL\d]{0,2}\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?(?:°[CF]|[%)€$-])?|[-+]?inf(?:inity)?"
+)
 _WIDEST_TEXT = 24  # NumPy pads every string to the longest
 
 Role = Literal["label", "feature", "number", "text"]
@@ -56,7 +58,7 @@ def read_values(
         return to_numpy(cells.cast(pa.float64()) if cells.null_count else cells)
     if role == "text" or pa.types.is_temporal(cells.type):
         cells = as_text(cells)
-    numbers = plain_numbers(cells, table) if is_text(cells) else cells
+    numbers = plain_numbers(cells, table, codes) if is_text(cells) else cells
     if numbers is None or role == "text":
         return _from_text(cells, table, name, codes, role)
     values = to_numpy(numbers)
@@ -98,6 +100,8 @@ def rows_where(table: Table, name: str, wanted: Sequence[Any]) -> Mask:
 def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Role) -> Array:
     values, rows = distinct(cells)
     absent = to_numpy(pc.is_in(values, pa.array(["", *codes], values.type)))
+    if role == "feature" and (absent | matches(values, "true|false")).all():
+        return with_missing(matches(values, "true"), absent)[rows]
     if role != "text":
         plain, numeric = respell(pc.if_else(absent, "", values), rows, table, name)
         gaps = absent | matches(values, _NO_NUMBER + ("" if role == "label" else "|none"))
