@@ -3,8 +3,8 @@
 from sim import concepts, costs, learners, losses, patterns, schedules, selection, streams
 from sim.conveniences import main
 from sim.engine import Scenario, View
-from sim.errors import ContradictionError, InputError, SimError
-from sim.experiments import baselines, compare, each_schedule, plan, sweep
+from sim.errors import BrokenPromiseError, ContradictionError, InputError, SimError
+from sim.experiments import baselines, check, compare, each_schedule, plan, sweep
 from sim.protocols import (
     Adaptive,
     After,
@@ -31,6 +31,7 @@ __all__ = [
     "Adaptive",
     "Adversary",
     "After",
+    "BrokenPromiseError",
     "Comparison",
     "Constant",
     "ContradictionError",
@@ -53,6 +54,7 @@ __all__ = [
     "Update",
     "View",
     "baselines",
+    "check",
     "compare",
     "concepts",
     "costs",

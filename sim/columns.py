@@ -65,13 +65,20 @@ def join(parts: Sequence[Array]) -> Array:
     return np.concatenate(parts) if parts else np.empty(0)
 
 
+def is_none(values: Array) -> Mask:
+    if values.dtype != object:
+        return np.zeros(values.shape, bool)
+    mask: Mask = np.equal(values, np.array(None))
+    return mask
+
+
 def find_missing(labels: Array) -> Mask | None:
     """Return where labels are ``None`` or NaN, or ``None`` if they are nowhere."""
     if labels.dtype.kind not in "fO":
         return None
     missing: Mask = labels != labels
     if labels.dtype.kind == "O":
-        missing |= np.equal(labels, np.array(None))
+        missing |= is_none(labels)
     return missing if missing.any() else None
 
 

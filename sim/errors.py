@@ -16,6 +16,10 @@ class ContradictionError(InputError):
     """No concept of the learner's class fits the snapshots."""
 
 
+class BrokenPromiseError(InputError):
+    """`sim.check` found a fault in a user's object."""
+
+
 class MissingExtraError(SimError, ImportError):
     """An optional dependency is needed and not installed."""
 

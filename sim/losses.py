@@ -26,7 +26,7 @@ def absolute(truth: Array, prediction: Array) -> Floats:
 
 
 def squared(truth: Array, prediction: Array) -> Floats:
-    return np.square(_difference(truth, prediction))
+    return _difference(truth, prediction) ** 2
 
 
 def _difference(truth: Array, prediction: Array) -> Floats:

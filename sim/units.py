@@ -53,6 +53,8 @@ def parse_duration(text: str, name: str = "A duration") -> float:
 
 def duration(value: Duration, name: str, *, positive: bool = False) -> float:
     """Return ``value`` as a finite float that is not negative, or say what is wrong with it."""
+    if type(value) is float and 0 <= value < math.inf and (value or not positive):
+        return value
     if isinstance(value, str):
         value = parse_duration(value, name)
     elif isinstance(value, timedelta | np.timedelta64):

@@ -11,7 +11,7 @@ from sim.errors import InputError, blame, name_of
 from sim.streams.stream import Adversary, Stream
 
 MAX_SEGMENTS_WITHOUT_HORIZON = 50_000_000
-MAX_CHUNKS_WITHOUT_HORIZON = 100_000
+MAX_CHUNKS_WITHOUT_HORIZON = 20_000
 
 
 class AdversaryActor:

@@ -43,6 +43,9 @@ class Deployer:
 
     def post(self, parcel: Parcel, due: float) -> None:
         """Make the parcel live from ``due``. Its first piece also holds before its own start."""
+        if len(parcel) == 1:
+            self._playlist.post(due, parcel[0][1])
+            return
         first = 0
         while first + 1 < len(parcel) and parcel[first + 1][0] <= due:
             first += 1
@@ -54,7 +57,8 @@ class Deployer:
         self, parcel: Parcel, note: Any, now: float, query: int, cause: float, newest: float
     ) -> None:
         """Deploy the result of the update whose newest query was number ``query``."""
-        due = now + self.latency[query]
+        latency = self.latency.constant
+        due = now + (self.latency[query] if latency is None else latency)
         if self._in_rounds:
             due = max(float(round_up(due)), math.floor(cause) + 1.0)
         self.post(parcel, due)

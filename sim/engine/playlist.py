@@ -70,11 +70,12 @@ class Playlist:
         entries = self.entries[first : last + 1]
         if not self.has_functions or Function not in map(type, entries):
             return flat_column(entries)[which - first]
-        edges = [0, *(np.flatnonzero(which[1:] != which[:-1]) + 1).tolist(), len(x)]
+        edges = itertools.pairwise(which.searchsorted(np.arange(first, last + 2)).tolist())
         return join(
             [
-                self.predict(which.item(a), x[a:b], max(time, self.due[which.item(a)]))
-                for a, b in itertools.pairwise(edges)
+                self.predict(index, x[a:b], max(time, self.due[index]))
+                for index, (a, b) in enumerate(edges, first)
+                if a < b
             ]
         )
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ class PredictorActor:
         self._scored_times: list[float] = []
         self._scored_to = self._error = 0.0
         self._reading = (0.0, 0.0)
-        self._judged: tuple[Any, Any, int, float] = (COLD, None, 0, 0.0)
+        self._judged: tuple[Any, Any, int, float] = (None, None, 0, 0.0)
 
     def act(self) -> ProcessGenerator:
         while not self._adversary.finished:
@@ -74,26 +74,54 @@ class PredictorActor:
 
     def judge(self, time: float, row: int, label: Any) -> float:
         """Return the loss on one segment of the predictor that is live at ``time``."""
-        playlist = self._playlist
-        live = playlist.index_at(time)
-        if live > MAX_HELD_FUNCTIONS and playlist.has_functions:
-            self._commit(time)
-            live = 0
-        entry, chunk = playlist.entries[live], self._chunk
-        if entry is COLD:
-            return self._cold_loss
+        entry, chunk = self._playlist.entries[self._playlist.index_at(time)], self._chunk
         if self._loss is zero_one and type(entry) is not Function:
-            return float(entry != label)
+            return 1.0 if entry != label else 0.0
         judged = self._judged
         if not (judged[0] is entry and judged[1] is chunk and judged[2] == row):
-            _, loss = self.assess(live, chunk.x[row : row + 1], chunk.y[row : row + 1], time)
-            judged = self._judged = (entry, chunk, row, float(loss.item(0)))
+            [loss] = self._live_losses(time, chunk.x[row : row + 1], chunk.y[row : row + 1])
+            judged = self._judged = (entry, chunk, row, loss)
         return judged[3]
+
+    def judge_each(
+        self, times: list[float], x: Array, y: Array, labels: list[Any], losses: list[float]
+    ) -> Iterator[float]:
+        """`judge` queries in turn, also into ``losses``. Deployments may come in between.
+
+        A predictor is asked about as many queries ahead as it, or the last one, has lived for.
+        """
+        due, entries, by_equality = (
+            self._playlist.due,
+            self._playlist.entries,
+            self._loss is zero_one,
+        )
+        asked, first, stop, ahead = COLD, 0, 0, [0.0]
+        for row, time in enumerate(times):
+            entry = entries[bisect_right(due, time) - 1]
+            if by_equality and type(entry) is not Function:
+                loss = 1.0 if entry != labels[row] else 0.0
+            else:
+                if entry is not asked or row >= stop:
+                    reach = 2 * (row - first) - 1 if row else 8
+                    asked, first, stop = entry, row, row + max(reach, 2 * (entry is asked))
+                    ahead = self._live_losses(time, x[first:stop], y[first:stop])
+                loss = ahead[row - first]
+            losses.append(loss)
+            yield loss
+
+    def _live_losses(self, time: float, x: Array, y: Array) -> list[float]:
+        playlist = self._playlist
+        if playlist.has_functions and playlist.index_at(time) > MAX_HELD_FUNCTIONS:
+            self._commit(time)
+        losses: list[float] = (
+            self.assess(playlist.index_at(time), x, y, time)[1].astype(float).tolist()
+        )
+        return losses
 
     def assess(self, which: int | Ints, x: Array, y: Array, time: float) -> tuple[Array, Array]:
         """Return the predictions and losses of the playlist's entries ``which`` on ``(x, y)``."""
         if not len(y) or (isinstance(which, int) and self._playlist.entries[which] is COLD):
-            return np.broadcast_to(np.array(None), len(y)), np.broadcast_to(self._cold_loss, len(y))
+            return np.full(len(y), None), np.full(len(y), self._cold_loss)
         prediction = self._playlist.predict(which, x, time)
         if self._loss is zero_one:
             return prediction, zero_one(y, prediction)
@@ -171,7 +199,8 @@ class PredictorActor:
             deployed = (order >= len(starts)).cumsum()
             starts = edges[order]
             rows, which = np.arange(first, first + len(edges)) - deployed, deployed + live
-            if not (holds := np.append(starts[:-1] < starts[1:], True)).all():
+            if np.count_nonzero(empty := starts[:-1] == starts[1:]):
+                holds = np.append(~empty, True)
                 starts, rows, which = starts[holds], rows[holds], which[holds]
         missing = None if chunk.missing is None else chunk.missing[rows]
         return starts, chunk.x[rows], chunk.y[rows], missing, which

@@ -14,6 +14,7 @@ from sim.units import duration, sorted_times
 MAX_QUERIES = 50_000_000
 MAX_QUERIES_PER_INSTANT = 100_000
 SINGLE_TIMES_TO_A_BLOCK = 64
+_NEVER = np.array([math.inf])
 
 
 def round_up(time: float | Floats) -> Floats:
@@ -49,7 +50,7 @@ class FixedTimes:
     def advance(self, count: int = 1) -> None:
         self._position += count
         if self._position >= len(self._block):
-            self._block, self._position = next(self._blocks, np.array([math.inf])), 0
+            self._block, self._position = next(self._blocks, _NEVER), 0
         self.next_time = self._block.item(self._position)
 
     def upcoming(self, limit: float, least: int, most: int) -> Floats | None:
@@ -64,7 +65,7 @@ class FixedTimes:
         singles: list[Real] = []
         try:
             for times in self._schedule.times(rng):
-                single = isinstance(times, float | Real)
+                single = type(times) is not np.ndarray and isinstance(times, float | Real)
                 if single:
                     singles.append(times)  # type: ignore[arg-type]
                 if singles and (not single or len(singles) == SINGLE_TIMES_TO_A_BLOCK):

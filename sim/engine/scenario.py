@@ -85,7 +85,9 @@ class Scenario(Replicable):
 
     def run(self, seed: int | None = None, *, replicate: int = 0, record: bool = True) -> Run:
         """Simulate once. ``replicate=k`` is run k of a study; ``record=False`` keeps no tables."""
-        return simulate(self, Seed(chosen_seed(seed), replicate), record=record)
+        return simulate(
+            self, Seed(chosen_seed(seed), chosen_seed(replicate, "replicate")), record=record
+        )
 
     @property
     def end(self) -> float | None:

@@ -25,7 +25,7 @@ def _describe(value: Any, depth: int = 2) -> str:
         return name_of(value)
     if isinstance(value, list | tuple) and len(value) < 5:
         return f"[{', '.join(_describe(each, depth) for each in value)}]"
-    if type(value).__repr__ is not object.__repr__:
+    if any("__repr__" in vars(base) for base in type(value).__mro__[:-1]):
         return " ".join(_SHORT.repr(value).split())
     public = {k: v for k, v in getattr(value, "__dict__", {}).items() if depth and k[0] != "_"}
     arguments = ", ".join(f"{name}={_describe(each, depth - 1)}" for name, each in public.items())

@@ -1,7 +1,7 @@
-"""Many queries in one step, for learners that offer a way. The result is the same.
+"""Many queries in one step, where updates are free and the schedule is fixed.
 
-A block stops before anything else can happen or look: the next SimPy event (and so the end of
-the chunk), the next atom, and the end of the budget.
+The result is the same as one by one. A block stops before anything else can happen or look: the
+next SimPy event (and so the end of the chunk), the next atom, and the end of the budget.
 """
 
 import math
@@ -17,82 +17,134 @@ from sim.engine.learner import LearnerActor
 from sim.engine.playlist import Playlist
 from sim.engine.querying import FixedTimes
 from sim.errors import InputError, blame, name_of
+from sim.protocols import Snapshot
 from sim.results.recording import expand_queries
 from sim.streams.stream import Stream
 
-SHORTEST_BLOCK = 8
+SHORTEST_BLOCK = 4
 """Fewer queries than this are quicker one by one."""
-LONGEST_PAUSE = 64
-"""The most single queries between two attempts that come to little."""
+WORTH_ARRAYS = 48
+"""A learner's own fast path pays from about this many queries."""
 
 
 def shortcut_for(actor: LearnerActor, playlist: Playlist) -> Callable[[], bool] | None:
-    """Return the fast path that this run allows, if any."""
-    trainer, times = actor.trainer, actor.times
-    if not trainer.instant or actor.label_delay.constant is None or type(times) is not FixedTimes:
-        return None
-    if _offers(trainer.learner, "update_block") and trainer.deployer.latency.constant is not None:
-        return _Blocks(actor, times, playlist).update
-    if _offers(trainer.learner, "informative"):
-        return _Blocks(actor, times, playlist).skip
+    """Return a function that makes the next block of queries and says whether it could."""
+    times, delay = actor.times, actor.label_delay.constant
+    if actor.trainer.instant and delay is not None and type(times) is FixedTimes:
+        return _Blocks(actor, times, playlist, delay).take
     return None
 
 
 def _offers(learner: object, method: str) -> bool:
     """A fast path speaks for the `update` beside it, not for a subclass's new one."""
     for base in type(learner).__mro__:
-        if method in vars(base) or "update" in vars(base):
-            return vars(base).get(method) is not None
+        if method in base.__dict__ or "update" in base.__dict__:
+            return base.__dict__.get(method) is not None
     return False
 
 
 class _Blocks:
-    def __init__(self, actor: LearnerActor, times: FixedTimes, playlist: Playlist) -> None:
-        self._actor, self._times, self._playlist = actor, times, playlist
+    def __init__(
+        self, actor: LearnerActor, times: FixedTimes, playlist: Playlist, label_delay: float
+    ) -> None:
+        self._actor, self._times, self._playlist, self._delay = actor, times, playlist, label_delay
         self._learner: Any = actor.trainer.learner
+        self._skips = _offers(self._learner, "informative")
+        self._labels_blocks = _offers(self._learner, "update_block") and (
+            actor.trainer.deployer.latency.constant is not None
+        )
+        self._quiet = 0  # queries since the learner last learnt something
         self._wait = 0  # single queries to make before the next attempt
-        self._pause = 1
-        self._reach = 256
         self._atoms: tuple[Stream | None, list[float]] = (None, [])
 
-    def skip(self) -> bool:
-        """Pass over the queries that the learner calls uninformative."""
-        now, chunk = self._times.next_time, self._actor.adversary.chunk
-        if (times := self._upcoming(self._reach, one_predictor=True)) is None:
+    def take(self) -> bool:
+        if self._wait:
+            self._wait -= 1
             return False
+        chunk = self._actor.adversary.chunk
+        if (times := self._upcoming(chunk)) is None:
+            self._wait = SHORTEST_BLOCK - 1 + len(self._actor.in_flight)
+            return False
+        warm = self._times.next_time >= self._playlist.cold_until
+        if self._labels_blocks and warm and len(times) >= WORTH_ARRAYS:
+            self._update_together(chunk, times[:BLOCK])
+        elif not (self._skips and self._quiet >= WORTH_ARRAYS and self._skip(chunk, times)):
+            soon_faster = self._skips or self._labels_blocks
+            self._update_each(chunk, times[: 2 * WORTH_ARRAYS if soon_faster else BLOCK // 8])
+        return True
+
+    def _upcoming(self, chunk: Stream) -> Floats | None:
+        actor, in_flight = self._actor, self._actor.in_flight
+        # Nobody can tell if answers are handed in early, unless the horizon would have come first.
+        if in_flight and max(in_flight)[0] >= chunk.horizon:
+            return None
+        limit = min(actor.clock.peek(), self._next_atom(chunk) if chunk.atoms else math.inf)
+        most = int(min(4 * BLOCK, actor.budget - actor.query_count))
+        times = self._times.upcoming(limit, SHORTEST_BLOCK, most)
+        if times is not None and times.item(-1) + self._delay >= chunk.horizon:
+            times = times[: (times + self._delay).searchsorted(chunk.horizon)]
+        if times is None or not len(times):
+            return None
+        while in_flight:
+            actor.deliver(*heappop(in_flight))
+        return times
+
+    def _next_atom(self, chunk: Stream) -> float:
+        if self._atoms[0] is not chunk:
+            self._atoms = (chunk, [*chunk.atoms, math.inf])
+        return self._atoms[1][bisect_left(self._atoms[1], self._times.next_time)]
+
+    def _update_each(self, chunk: Stream, times: Floats) -> None:
+        """Look up a block of snapshots at once, and hand them to the learner one by one."""
+        actor, rows = self._actor, chunk.rows_at(times)
+        known, x, y = _labelled(chunk, rows)
+        taken, first = times.tolist(), actor.query_count
+        numbers: Any = range(first, first + len(taken))
+        if known is not None:
+            taken, numbers = times[known].tolist(), (known.nonzero()[0] + first).tolist()
+        instances, labels = x.tolist() if x.ndim == 1 else x, y.tolist()
+        losses: list[float] = []
+        judged = actor.predictor.judge_each(taken, x, y, labels, losses)
+        learn, delay, make, last_lesson = (
+            actor.trainer.learn_at_once,
+            self._delay,
+            tuple.__new__,
+            -1,
+        )
+        snapshots = zip(taken, instances, labels, judged, strict=True)
+        for number, fields in zip(numbers, snapshots, strict=True):
+            if learn(number, make(Snapshot, fields), fields[0] + delay):
+                last_lesson = number
+        self._count(times, 1, x if known is None else chunk.x[rows], known, y, np.array(losses))
+        self._quiet = (
+            self._quiet + len(times) if last_lesson < 0 else actor.query_count - last_lesson
+        )
+
+    def _skip(self, chunk: Stream, times: Floats) -> bool:
+        """Pass over the queries, if any, that come before the first informative one."""
+        now, playlist = self._times.next_time, self._playlist
+        times = times[: min(16 * self._quiet, times.searchsorted(playlist.next_change(now)))]
         rows, counts = _group(chunk, times)
         known, x, y = _labelled(chunk, rows)
         informative = self._ask("informative", x, y).astype(bool, copy=False)
+        self._quiet += len(times)
         if informative.any():
+            self._quiet = 0
             stop = labelled = int(informative.argmax())
             if known is not None:
                 stop = int(known.nonzero()[0][labelled])
                 known = known[:stop]
-            rows, counts, x, y = rows[:stop], counts[:stop], x[:labelled], y[:labelled]
-            times = times[: counts.sum()]
-            # Where most snapshots teach something, looking ahead costs more than it saves.
-            wasted = len(times) < SHORTEST_BLOCK
-            self._wait = self._pause = min(2 * self._pause, LONGEST_PAUSE) if wasted else 1
-            self._reach = max(256, 2 * len(times))
             if not stop:
                 return False
-        else:
-            self._reach = min(4 * self._reach, 4 * BLOCK)
-        _, loss = self._actor.predictor.assess(self._playlist.index_at(now), x, y, now)
+            rows, counts, x, y = rows[:stop], counts[:stop], x[:labelled], y[:labelled]
+            times = times[: counts.sum()]
+        _, loss = self._actor.predictor.assess(playlist.index_at(now), x, y, now)
         self._count(times, counts, x if known is None else chunk.x[rows], known, y, loss)
         return True
 
-    def update(self) -> bool:
+    def _update_together(self, chunk: Stream, times: Floats) -> None:
         """Have the learner take a block of snapshots, each of which deploys a label."""
         actor, playlist, now = self._actor, self._playlist, self._times.next_time
-        chunk = actor.adversary.chunk
-        if now < playlist.cold_until or (times := self._upcoming(BLOCK)) is None:
-            return False
-        # An answer that arrives after this chunk might arrive after the horizon.
-        times = times[: (times + actor.label_delay[0]).searchsorted(chunk.horizon)]
-        if not len(times):
-            self._wait = LONGEST_PAUSE
-            return False
         rows = chunk.rows_at(times)
         known, x, y = _labelled(chunk, rows)
         taken = times if known is None else times[known]
@@ -101,36 +153,11 @@ class _Blocks:
             live = playlist.index_at(now)
             labels = self._ask("update_block", taken, x, y)
             actor.trainer.newest_time = taken.item(-1)
-            actor.trainer.deployer.send_labels(labels, taken + actor.label_delay[0], taken)
+            actor.trainer.deployer.send_labels(labels, taken + self._delay, taken)
             due = np.frombuffer(playlist.due[live:]).searchsorted(taken, "right") + (live - 1)
             posted_before = np.arange(len(playlist.due) - len(taken), len(playlist.due)) - 1
             _, loss = actor.predictor.assess(np.minimum(due, posted_before), x, y, now)
         self._count(times, 1, x if known is None else chunk.x[rows], known, y, loss)
-        return True
-
-    def _upcoming(self, most: int, *, one_predictor: bool = False) -> Floats | None:
-        if self._wait:
-            self._wait -= 1
-            return None
-        actor, now = self._actor, self._times.next_time
-        limit, in_flight = min(actor.clock.peek(), self._next_atom(now)), actor.in_flight
-        if not in_flight or max(in_flight)[0] < actor.adversary.chunk.horizon:
-            # With no cost and a constant delay, nobody can tell that these are handed in early.
-            while in_flight:
-                actor.deliver(*heappop(in_flight))
-            if one_predictor:
-                limit = min(limit, self._playlist.next_change(now))
-            most = int(min(most, actor.budget - actor.query_count))
-            if (times := self._times.upcoming(limit, SHORTEST_BLOCK, most)) is not None:
-                return times
-        self._wait = SHORTEST_BLOCK - 1 + len(in_flight)
-        return None
-
-    def _next_atom(self, now: float) -> float:
-        chunk = self._actor.adversary.chunk
-        if self._atoms[0] is not chunk:
-            self._atoms = (chunk, [*chunk.atoms, math.inf])
-        return self._atoms[1][bisect_left(self._atoms[1], now)]
 
     def _ask(self, method: str, *arrays: Array) -> Array:
         count, now = len(arrays[0]), self._times.next_time
@@ -149,11 +176,14 @@ class _Blocks:
     def _count(
         self, times: Floats, counts: Ints | int, x: Array, known: Mask | None, y: Array, loss: Array
     ) -> None:
-        actor, weights = self._actor, np.broadcast_to(counts, len(x))
-        answered = weights if known is None else weights[known]
+        """Book the block. If ``counts`` is an array, row i stands for that many queries."""
+        actor, answered, mistaken = self._actor, len(y), np.count_nonzero(loss > 0)
+        if not isinstance(counts, int):
+            weights = counts if known is None else counts[known]
+            answered, mistaken = int(weights.sum()), weights @ (loss > 0)
         actor.query_count += len(times)
-        actor.empty_queries += 0 if known is None else len(times) - int(answered.sum())
-        actor.mistaken_queries += int(answered @ (loss > 0))
+        actor.empty_queries += len(times) - answered
+        actor.mistaken_queries += int(mistaken)
         if actor.recording:
             actor.recording.query_tape.add(times, counts, x, known, y, loss, expand=expand_queries)
         self._times.advance(len(times))
@@ -172,4 +202,6 @@ def _group(chunk: Stream, times: Floats) -> tuple[Ints, Ints]:
 def _labelled(chunk: Stream, rows: Ints) -> tuple[Mask | None, Array, Array]:
     known = None if chunk.missing is None else ~chunk.missing[rows]
     labelled = rows if known is None else rows[known]
-    return known, chunk.x[labelled], chunk.y[labelled]
+    x, y = chunk.x[labelled], chunk.y[labelled]
+    x.flags.writeable = y.flags.writeable = False  # as they would be one by one
+    return known, x, y

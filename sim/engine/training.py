@@ -67,18 +67,24 @@ class Trainer:
 
     def receive(self, query: int, snapshot: Snapshot, now: float) -> None:
         if self.instant:
-            if not snapshot.time <= self.newest_time:
-                self.newest_time = snapshot.time
-            update = self._learn([snapshot], now)
-            if update.predictor is not None:
-                parcel = self.deployer.pack(update.predictor)
-                self.deployer.send(parcel, update.note, now, query, snapshot.time, self.newest_time)
+            self.learn_at_once(query, snapshot, now)
         elif self._ticks is None and self._ready is not None and self._when_busy == "drop":
             self.dropped += 1
         else:
             self._inbox.append((query, snapshot))
             if self._ready is None:
                 self.work(now)
+
+    def learn_at_once(self, query: int, snapshot: Snapshot, now: float) -> bool:
+        """Do an update that takes no time, and say whether it deployed anything."""
+        taken = snapshot[0]
+        if not taken <= self.newest_time:
+            self.newest_time = taken
+        predictor, _, note = self._learn([snapshot], now)
+        if predictor is None:
+            return False
+        self.deployer.send(self.deployer.pack(predictor), note, now, query, taken, self.newest_time)
+        return True
 
     def tick(self, now: float) -> None:
         assert self._ticks is not None
@@ -159,10 +165,7 @@ class Trainer:
         if isinstance(self._cost, Delays):
             return self._cost[self._newest_query]
         try:
-            seconds = self._cost.charge(update.operations, elapsed)
-            if type(seconds) is float and 0 <= seconds < math.inf:
-                return seconds
-            return duration(seconds, f"The cost of {update.operations!r} operations")
+            return duration(self._cost.charge(update.operations, elapsed), "An update's cost")
         except Exception as error:
             blame(error, "cost model", self._cost, now)
             raise

@@ -3,8 +3,8 @@
 from sim.experiments import paper
 from sim.experiments.baselines import baselines
 from sim.experiments.bounds import Bounded, against_bounds
-from sim.experiments.dodging import dodging_stream
 from sim.experiments.checks import check
+from sim.experiments.dodging import dodging_stream
 from sim.experiments.planning import plan
 from sim.experiments.studies import compare, each_schedule, replicate
 from sim.experiments.sweeps import sweep
@@ -14,7 +14,8 @@ __all__ = [
     "Bounded",
     "WorstStream",
     "against_bounds",
-    "baselines", "check",
+    "baselines",
+    "check",
     "compare",
     "dodging_stream",
     "each_schedule",

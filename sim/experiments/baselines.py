@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sim import learners, losses
-from sim.columns import Array, Floats, column, flat_column, join
+from sim.columns import Array, Floats, column, flat_column, is_none, join
 from sim.engine import Scenario
 from sim.errors import InputError
 from sim.schedules import At
@@ -29,16 +29,13 @@ def without_labels(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
     """Return the best constant in hindsight, and the learner's first predictor if it has one."""
     frozen = dataclasses.replace(scenario, schedule=At([]), bound=None)
     label = best_constant(scenario, seed)
-    name = f"the best constant ({label:.6g})" if type(label) is float else None
+    shown = f"{label:.6g}" if type(label) is float else label
     constant = dataclasses.replace(frozen, learner=learners.Constant(label), cost=0.0)
-    arms = {name or f"the best constant ({label})": constant}
+    arms = {f"the best constant ({shown})": constant}
     first = frozen.run(seed)
-    if not first.cold_start and any(np.not_equal(first.recording.pieces["prediction"], _NONE)):
+    if not first.cold_start and not is_none(first.recording.pieces["prediction"]).all():
         arms["the first model, frozen"] = frozen
     return arms
-
-
-_NONE = np.array(None)
 
 
 def best_constant(scenario: Scenario, seed: int = 0) -> Any:
@@ -52,18 +49,20 @@ def best_constant(scenario: Scenario, seed: int = 0) -> Any:
     if loss is losses.absolute:
         return labels.item(held.cumsum().searchsorted(held.sum() / 2))
     tried = labels[:: -(-len(labels) // MOST_CONSTANTS_TRIED)].tolist()
-    return min(tried, key=lambda label: held @ loss(labels, flat_column([label]).repeat(len(held))))
+    losses_of = (np.asarray(loss(labels, flat_column([each]).repeat(len(held)))) for each in tried)
+    return tried[int(np.argmin([held @ each for each in losses_of]))]
 
 
 def _time_in_each_label(scenario: Scenario, seed: int) -> tuple[Array, Floats]:
     import pandas as pd
 
-    watcher = Scenario(scenario.stream, learners.Constant(0), At([]), horizon=scenario.horizon)
-    watcher = dataclasses.replace(watcher, loss="zero-one")
+    watcher = Scenario(
+        scenario.stream, learners.Constant(0), At([]), horizon=scenario.horizon, loss="zero-one"
+    )
     count = 1 if isinstance(scenario.stream, Stream) else STREAMS_FOR_A_CONSTANT
     pieces = [watcher.run(seed, replicate=k).recording.pieces for k in range(count)]
     codes, labels = pd.factorize(join([each["truth"] for each in pieces]), sort=True)
     if not len(labels):
         raise InputError("The stream has no labelled time.")
     held = join([each["end"] - each["start"] for each in pieces])
-    return column(labels.tolist()), np.bincount(codes + 1, held)[1:]
+    return column(labels.tolist()), np.bincount(codes + 1, held)[1:].astype(float)

@@ -131,7 +131,8 @@ class _Search:
 
     def _scan(self, kind: str) -> Iterator[Option]:
         """Measure coarse gaps from the longest down, until no shorter one can be the answer."""
-        goal, lows, met, best = self.goal, [], 0, math.inf
+        goal, met, best = self.goal, 0, math.inf
+        lows: list[float] = []
         steady_for = self.constant.horizon / len(self.constant.recording.pieces["start"])
         for gap in dict.fromkeys([*self.gaps[::COARSE], self.gaps[-1]]):
             option = Option(kind, gap)

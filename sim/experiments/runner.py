@@ -83,7 +83,13 @@ class Tally:
         times, errors, scored = np.stack([self.curves[k] for k in sorted(self.curves)], axis=2)
         mean, low, high = np.array([estimate(values) for values in errors]).T
         scored_time = scored.mean(axis=1)
-        return dict(time=times[:, 0].copy(), mean=mean, low=low, high=high, scored_time=scored_time)
+        return {
+            "time": times[:, 0].copy(),
+            "mean": mean,
+            "low": low,
+            "high": high,
+            "scored_time": scored_time,
+        }
 
 
 @dataclass

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sim.columns import is_none
 from sim.errors import InputError
 from sim.results.tape import Columns
 
@@ -31,7 +32,7 @@ def records(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 def queries(columns: Columns, feature_names: tuple[str, ...] | None) -> pd.DataFrame:
     x, y, loss = columns["x"], columns["y"], columns["loss"]
-    outcome = {"y": y, "loss": loss, "mistaken": loss > 0, "empty": np.equal(y, np.array(None))}
+    outcome = {"y": y, "loss": loss, "mistaken": loss > 0, "empty": is_none(y)}
     instance = {"x": x if x.ndim == 1 else list(x)}
     if x.ndim == 2:
         names = feature_names or [f"x{number}" for number in range(x.shape[1])]

@@ -27,7 +27,7 @@ STRETCHES = 10
 
 
 def rates(errors: Floats, scored_times: Floats) -> Floats:
-    return np.divide(errors, scored_times, np.full(len(errors), np.nan), where=scored_times > 0)
+    return errors / np.where(scored_times > 0, scored_times, np.nan)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

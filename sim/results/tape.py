@@ -53,7 +53,7 @@ class Tape:
     def _pack_rows(self) -> None:
         if self._rows:
             rows, self._rows = self._rows, []
-            packers = (_PACKERS[name] if name in _PACKERS else flat_column for name in self.names)
+            packers = (_PACKERS.get(name) or flat_column for name in self.names)
             columns = zip(packers, zip(*rows, strict=True), strict=True)
             self.add(*(pack(values) for pack, values in columns))
 
