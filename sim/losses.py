@@ -26,7 +26,8 @@ def absolute(truth: Array, prediction: Array) -> Floats:
 
 
 def squared(truth: Array, prediction: Array) -> Floats:
-    return _difference(truth, prediction) ** 2
+    difference = _difference(truth, prediction)
+    return difference * difference
 
 
 def _difference(truth: Array, prediction: Array) -> Floats:

@@ -177,13 +177,13 @@ class _Blocks:
         self, times: Floats, counts: Ints | int, x: Array, known: Mask | None, y: Array, loss: Array
     ) -> None:
         """Book the block. If ``counts`` is an array, row i stands for that many queries."""
-        actor, answered, mistaken = self._actor, len(y), np.count_nonzero(loss > 0)
+        actor, answered, mistaken = self._actor, len(y), int(np.count_nonzero(loss > 0))
         if not isinstance(counts, int):
             weights = counts if known is None else counts[known]
-            answered, mistaken = int(weights.sum()), weights @ (loss > 0)
+            answered, mistaken = int(weights.sum()), int(weights @ (loss > 0))
         actor.query_count += len(times)
         actor.empty_queries += len(times) - answered
-        actor.mistaken_queries += int(mistaken)
+        actor.mistaken_queries += mistaken
         if actor.recording:
             actor.recording.query_tape.add(times, counts, x, known, y, loss, expand=expand_queries)
         self._times.advance(len(times))

@@ -4,6 +4,7 @@ import ast
 import inspect
 import runpy
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -85,7 +86,8 @@ def _like(default: Any, text: str, name: str) -> Any:
             raise InputError(f"{name} must be true or false; got {text!r}.")
         return text.lower() in _YES
     try:
-        value = ast.literal_eval(text)
+        with warnings.catch_warnings(action="ignore"):  # about text that is nearly Python
+            value = ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         value = text
     if not isinstance(default, int | float):

@@ -19,7 +19,8 @@ import sim
 def scenario(latency=1.0, every="10s", broken=False):
     stream = sim.Stream([0, 10], None, ["A", "B"], 20)
     drawn = lambda rng: latency / (not broken)
-    return sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(every), latency=drawn)
+    schedule = sim.schedules.Periodic(every)
+    return sim.Scenario(stream, sim.learners.HoldLast(), schedule, latency=drawn)
 
 if __name__ == "__main__":
     sim.main(scenario)

@@ -87,7 +87,7 @@ def draw_case(seed, *, long=False):
         else times(draw.randint(100, 400) if long else draw.randint(0, 16)),
         waits=(draw.choice([0.25, 1]), draw.choice([0.25, 0.5])),
         budget=draw.choice([math.inf, math.inf, 150 if long else 4]),
-        atoms={} if in_rounds else {time: (12, 1) for time in times(draw.choice([0, 3]))},
+        atoms={} if in_rounds else dict.fromkeys(times(draw.choice([0, 3])), (12, 1)),
         label_delay=delay(),
         cost=0 if long else delay(),
         latency=delay(),
