@@ -67,7 +67,8 @@ def experiment(
             "is not charged for sorting all pairs, which needs no sample.",
         ]
     )
-    return sim.Findings(summary, costs.rename(columns=lambda n: f"n={n}").reset_index(), draw)
+    table = costs.round().astype("Int64").rename(columns=lambda n: f"n={n}")
+    return sim.Findings(summary, table.reset_index(), draw)
 
 
 if __name__ == "__main__":

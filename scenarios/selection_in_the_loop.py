@@ -55,18 +55,19 @@ def experiment(
     library=128,
     speed=10,
     window=3.0,
-    hours=96,
-    replicates=4,
+    hours=72,
+    replicates=3,
     seed=1,
 ):
     """Speeds are in operations a second, and windows in hours."""
     rng, rows = np.random.default_rng(seed), []
     usual = {"library": library, "speed": speed, "window": window}
     varied = {"library": libraries, "speed": speeds, "window": windows}
+    settings = [(name, value) for name in varied for value in varied[name]]
     for _ in range(replicates):
         stream, pool = drifting(hours, rng), regimes(max(library, *libraries), rng)
         queries = int(rng.integers(2**32))  # every learner is given the same snapshots
-        for name, value in ((name, value) for name in varied for value in varied[name]):
+        for name, value in settings:
             size, rate, length = (usual | {name: value}).values()
             wrong = {
                 method: hours_wrong(stream, queries, pool[:size], method, rate, length)
@@ -99,8 +100,8 @@ def experiment(
 
     by_window = table.loc["window"][methods[0]]
     summary = (
-        f"Mean hours wrong out of {hours}. Unless varied: {library} candidates, {speed:g} operations "
-        f"a second, a window of {window:g} h.\nThe best window for {methods[0]} is "
+        f"Mean hours wrong out of {hours}. Unless varied: {library} candidates, {speed:g} "
+        f"operations a second, a window of {window:g} h.\nThe best window for {methods[0]} is "
         f"{by_window.idxmin():g} h, with {by_window.min():.3g} h wrong."
     )
     return sim.Findings(summary, table.reset_index(), draw)

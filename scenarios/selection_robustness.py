@@ -1,4 +1,4 @@
-"""Outliers drag maximum likelihood away, and hardly move hypothesis selection.
+"""A few outliers drag maximum likelihood far; they move selection by about their share.
 
 The data are normal, but for a share that lies far to the right. Every hypothesis is normal.
 """

@@ -54,16 +54,22 @@ def read_hypotheses(file: Path, header: bool | None) -> Hypotheses:
     from sim.streams.logs.sources import read_table
     from sim.streams.logs.values import read_values
 
+    # A header may be numbers, the values that the columns stand for, so it is split off here.
+    table = read_table(file, header=False)
+    table.columns = {name: cells for name, cells in table.columns.items() if _filled(cells)}
+    top = [str(cells[0].as_py()) for cells in table.columns.values()]
     if header is None:
-        cells = read_table(file, header=False).columns.values()
-        header = _is_header([_value(column[0].as_py()) for column in cells], file)
-    table = read_table(file, header=header)
-    columns = {name: read_values(table, name, []) for name in table.columns}
-    first = next(iter(columns))
-    named = columns[first].dtype.kind in "OU" and len(columns) > 1
-    names = [str(name) for name in columns.pop(first)] if named else None
-    rows = np.column_stack(list(columns.values()))
-    return Hypotheses(rows, names, list(columns) if header else None)
+        header = _is_header([_value(cell) for cell in top], file)
+    if header:
+        table = table.keep(np.arange(len(table)) > 0)
+    columns = [read_values(table, name, []) for name in table.columns]
+    named = len(columns) > 1 and (columns[0].dtype.kind in "OU" or (header and not top[0]))
+    names = list(map(str, columns[0])) if named and find_missing(columns[0]) is None else None
+    return Hypotheses(np.column_stack(columns[named:]), names, top[named:] if header else None)
+
+
+def _filled(cells: Any) -> bool:
+    return any(cell.as_py() not in ("", None) for cell in cells)
 
 
 def _is_header(row: list[Any], file: Path) -> bool:

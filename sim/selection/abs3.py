@@ -117,9 +117,11 @@ def abs3(oracle: Oracle, task: Task) -> Choice:
             buckets.open_lowest()
             witness, scanned, size = 0 if task.literal else witness, 0, len(buckets.members)
         if oracle.pair_queries >= next_check:
-            # One row each time the cost has doubled, to see whether the rest can be spared.
+            # Each time the cost has doubled, a row or two may show that the rest can be spared.
             next_check *= 2
-            proof.row(int(oracle.floors.argmin()))
+            hopeful = proof.row(int(oracle.floors.argmin()))
+            if proof.gap() > buckets.width:
+                proof.row(int(hopeful.mine.argmax()))
             if proof.gap() <= buckets.width:
                 return Choice(proof.leader, buckets.width, proof.exact())
             buckets.open_lowest()

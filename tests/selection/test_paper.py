@@ -10,6 +10,7 @@ from sim.selection import (
     FAMILIES,
     SemiDistances,
     instance,
+    kernel,
     planted_table,
     prepare,
     samples_needed,
@@ -153,9 +154,10 @@ def test_queries_grow_like_n(family):
 
 
 @pytest.mark.parametrize("method", ["auto", "abs3", "abs4", "mde", "elimination"])
-def test_memory_is_linear_in_n(method):
+def test_memory_is_linear_in_n(method, monkeypatch):
+    monkeypatch.setattr(kernel, "_COMPILE_AFTER_CELLS", 0)
     p = instance("dirichlet-off", 1500)
-    select(p.hypotheses, counts=p.counts, method=method)  # loads the compiled loop, if it will
+    select(p.hypotheses, counts=p.counts, method=method)  # loads the compiled loop
     tracemalloc.start()
     select(p.hypotheses, counts=p.counts, method=method)
     _, peak = tracemalloc.get_traced_memory()

@@ -1,0 +1,122 @@
+"""``sim select``, its picture, and the selection scenarios."""
+
+import json
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+from scenarios import selection_cost, selection_in_the_loop, selection_robustness
+from sim import viz
+from sim.cli import main
+from sim.selection import select
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, **files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.csv").write_text(text)
+        with pytest.raises(SystemExit) as stop:
+            main(["select", *line.split(), "--json"])
+        printed = capsys.readouterr()
+        return printed.err if stop.value.code else json.loads(printed.out)
+
+    return run
+
+
+def test_families_are_searched_and_drawn(command, tmp_path):
+    waits = "\n".join(map(str, stats.gamma(2, scale=3).rvs(4000, random_state=0)))
+    found = command("waits.csv --family norm --family gamma(loc=0)", waits=waits)
+    assert found["family"] == "gamma"
+    assert found["parameters"] == pytest.approx({"a": 2, "loc": 0, "scale": 3}, rel=0.1)
+    assert found["sample_size"] == 2000
+    assert (tmp_path / "plots" / "waits-selection.png").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "samples", "name"),
+    [
+        ("0.5,0.25,0.25\n0.1,0.1,0.8", "2\n2\n0\n2", "hypothesis 1"),
+        ("0.5,0.25,0.25,\n0.1,0.1,0.8,", "2\n2\n0\n2", "hypothesis 1"),
+        ("0,1,2\n0.5,0.25,0.25\n0.1,0.1,0.8", "2\n2\n0\n2", "hypothesis 1"),
+        (",0,1,2\n7,0.5,0.25,0.25\n8,0.1,0.1,0.8", "2\n2\n0\n2", "8"),
+        ("die,1,2,3\nfair,0.5,0.25,0.25\nbent,0.1,0.1,0.8", "roll\n3\n3\n1\n3", "bent"),
+        ("sun;rain\n0,9;0,1\n0,2;0,8", "day\nrain\nrain\nsun\nrain", "hypothesis 1"),
+    ],
+)
+def test_tables_of_hypotheses(command, hypotheses, samples, name):
+    found = command("x.csv --hypotheses h.csv --no-plot", x=samples, h=hypotheses)
+    assert (found["index"], found["name"], found["sample_size"]) == (1, name, 4)
+
+
+def test_arrays_and_counts(command):
+    np.save("h.npy", np.float32([[0.5, 0.5], [0.1, 0.9]]))
+    np.save("x.npy", [1] * 9 + [0])
+    counted = "x.csv --column side --counts times --hypotheses h.npy --no-plot"
+    assert command(counted, x="side,times\n1,9\n0,1") == command(
+        "x.npy --hypotheses h.npy --no-plot"
+    )
+
+
+def test_written_candidates_and_missing_samples(command):
+    line = "x.csv --column v --candidate norm(-5) --candidate norm(5,scale=2) --no-plot"
+    assert "the first is sample 2" in command(line, x="k,v\n1,4\n2,\n3,6")
+    assert command(line + " --skip-missing")["name"] == "norm(5,scale=2)"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--candidate norm(x)", "with numbers"),
+        ("--candidate gamma", "takes the parameters a, loc, scale"),
+        ("--family gama", "Did you mean 'gamma'"),
+        ("--family norm --candidate norm", "only one of"),
+        ("--hypotheses coins.csv", "--hypotheses-header"),
+        ("--hypotheses coins.csv --hypotheses-header", "for the sample 2"),
+        ("--hypotheses coins.csv --no-hypotheses-header", "outside the domain"),
+    ],
+)
+def test_bad_input(command, options, message):
+    assert message in command(f"x.csv {options}", x="0\n1\n2", coins="0,1\n0.5,0.5")
+
+
+def test_the_picture_shows_masses_and_says_what_it_leaves_out():
+    samples = [1, 2, 2, 3, 2, 2, 1, 2, 3, 9000]
+    ax = viz.selection(select([stats.poisson(2)], samples), samples, ax=Figure().add_subplot())
+    assert ax.lines[0].get_ydata() == pytest.approx(stats.poisson(2).pmf([1, 2, 3]))
+    assert ax.patches[0].get_data().values == pytest.approx([0.2, 0.5, 0.2])
+    assert "10% lie beyond" in ax.patches[0].get_label()
+
+
+def test_the_papers_constants_cost_more_than_all_pairs():
+    found = selection_cost.experiment(("half-uniform-flat",), sizes=(16, 64), replicates=1)
+    costs = found.table.set_index("method")["n=64"]
+    assert costs["mde"] == 64 * 63 // 2 * 128
+    assert costs[["auto", "abs3", "abs4"]].max() < costs["mde"]
+    assert costs["mde"] < costs[list(selection_cost.PAPER)].min()
+    found.draw(Figure())
+
+
+def test_outliers_drag_maximum_likelihood_farthest():
+    found = selection_robustness.experiment(outliers=(0.05,), library=100, replicates=3)
+    assert found.table["max-likelihood"][0] > 2 * found.table["auto"][0]
+    found.draw(Figure())
+
+
+def test_slow_selection_and_a_wrong_window_cost_time():
+    found = selection_in_the_loop.experiment(
+        ("auto", "mde"),
+        libraries=(64,),
+        speeds=(1,),
+        windows=(0.5, 3, 32),
+        library=64,
+        replicates=1,
+    )
+    table = found.table.set_index(["varied", "value"])
+    assert table.loc[("speed", 1), "auto"] < table.loc[("speed", 1), "mde"]
+    assert table.loc["window"]["auto"].idxmin() == 3
+    found.draw(Figure())
