@@ -114,6 +114,8 @@ def measure() -> Iterator[Row]:
     yield compare("River scaler and logistic regression", scaled, 1.5)
     yield compare("River linear regression", linear_model.LinearRegression(), 1.5, regression=True)
     yield compare("River adaptive forest", forest.ARFClassifier(3, seed=0), 1.5)
+    regressor = tree.HoeffdingTreeRegressor()  # one of those that predict a dictionary at a time
+    yield compare("River regression tree", regressor, 1.5, regression=True)
     yield compare("scikit-learn tree", DecisionTreeClassifier(max_depth=5, random_state=0), 30)
     yield compare("scikit-learn logistic regression", LogisticRegression(), 30)
     yield compare("scikit-learn SGD, incremental", SGDClassifier(random_state=0), 30)

@@ -2,6 +2,7 @@
 
 The first year is history. In the other three, a label can be bought now and then, and it arrives
 a day late. Is that worth more than the model that was trained on the first year and left alone?
+Here it is, because the labels drift: 191 days of 2012 are called rain, and 3 days of 2014.
 
 Data: NOAA National Climatic Data Center (public domain), prepared by the vega-datasets
 contributors, who derived the kind of weather from other fields for teaching. It is read from the

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from sim.errors import InputError, MissingExtraError, name_of, unknown
-from sim.learners.adapter import wrong_model
+from sim.learners.adapter import as_table, wrong_model
 from sim.learners.candidates import Candidates
 from sim.learners.river_adapter import River, is_river
 from sim.learners.selecting import Selecting
@@ -23,13 +23,14 @@ NAMES = ("hold-last", "tree", "forest", "linear", "hoeffding-tree", "selecting")
 REFIT_WINDOW = 10_000
 """Without a limit, a run's time would grow with the square of its labels."""
 HISTORY_WINDOWS = 20
+SELECTING_CELLS = 64
 
 
 def named(name: str, *, regression: bool, history: Stream | None = None, **options: Any) -> Learner:
     """Make one of `NAMES`. ``options`` go to its class: ``retrain_every``, ``frozen`` and so on.
 
     >>> named("tree", regression=False)
-    Sklearn(DecisionTreeClassifier(max_depth=5))
+    Sklearn(DecisionTreeClassifier(ccp_alpha=0.01))
     """
     if name not in NAMES:
         raise unknown("learner", name, NAMES)
@@ -80,8 +81,14 @@ def _selecting(regression: bool, history: Stream | None, options: dict[str, Any]
     if regression:
         raise InputError("The selecting learner predicts classes. For measurements, try tree.")
     options.setdefault("window", history.horizon / HISTORY_WINDOWS)
-    options.setdefault("initial", Candidates.from_history(history, history.horizon).predictor(0))
-    return Selecting(Candidates.from_history(history, options["window"]), **options)
+    features = as_table(history.x).shape[1]
+    bins = min(max(round(SELECTING_CELLS ** (1 / features)), 2), 16)
+    windows = Candidates.from_history(history, options["window"], bins)
+    described = windows.labels, windows.binning, windows.feature_names
+    whole = windows.probabilities.mean(axis=0, keepdims=True)
+    options.setdefault("initial", Candidates(whole, *described).predictor(0))
+    # A trace of the whole history answers for the instances that a window never showed.
+    return Selecting(Candidates(0.99 * windows.probabilities + 0.01 * whole, *described), **options)
 
 
 def _hoeffding_tree(regression: bool) -> Any:
@@ -100,10 +107,10 @@ def _batch_model(name: str, regression: bool) -> Any:
         raise MissingExtraError.needed("scikit-learn", "sklearn")
     from sklearn import ensemble, linear_model, pipeline, preprocessing, tree
 
-    if name == "tree":
-        return (tree.DecisionTreeRegressor if regression else tree.DecisionTreeClassifier)(
-            max_depth=5
-        )
+    if name == "tree":  # pruning is in the label's units, so a regressor is kept shallow instead
+        if regression:
+            return tree.DecisionTreeRegressor(max_depth=5)
+        return tree.DecisionTreeClassifier(ccp_alpha=0.01)
     if name == "forest":
         forest = ensemble.RandomForestRegressor if regression else ensemble.RandomForestClassifier
         return forest(n_estimators=30)

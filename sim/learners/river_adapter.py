@@ -64,7 +64,7 @@ class River(Adapter):
         super().__init__(model, window, retrain_every, history, frozen)
 
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
-        self._picklable = True
+        self._picklable = self._untouched = True
         self._given = _seeded(self.model, rng)
         self._reader = Reader(self._given, self._names)
         last = _last_step(self._given)
@@ -92,7 +92,18 @@ class River(Adapter):
         self._learning = self._copy(self._given)
         self._encoding: Encoding | None = None
 
+    def _expect_categories(self) -> None:
+        """River's compiled trees refuse text, and learn next to nothing from one-hot columns."""
+        if getattr(self._given, "nominal_attributes", ()) is None and _has_no_answer(self._given):
+            # Any list selects the other implementation, which takes all text as categories.
+            self._given = self._given.clone({"nominal_attributes": [None]})
+            self._reader = Reader(self._given, self._names)
+            self._start_again()
+
     def _train(self, rows: Rows) -> None:
+        if self._untouched and rows.x.dtype.kind not in "biuf":
+            self._expect_categories()
+        self._untouched = False
         if rows.x.dtype.kind not in "biuf" or self._reader.needs_every_feature:
             self._encoding = (self._encoding or Encoding.blank(rows.x.shape[1])).after(rows.x)
         labels = rows.y.tolist()

@@ -78,16 +78,18 @@ class _Tree:
     columns: list[int]
     order: list[int]
     """The compiled tree's numbers of the sorted labels. Ties go to the first."""
-    labels: Array
+    labels: list[Any]
 
     def __call__(self, x: Floats) -> Array:
+        return _likeliest(self.chances(x), self.labels)
+
+    def chances(self, x: Floats) -> Floats:
         rows = map(self.compiled.predict_proba_one, x.take(self.columns, axis=1).tolist())
         chances = np.fromiter(chain.from_iterable(rows), float).reshape(len(x), -1)
-        best: Array = self.labels[chances.take(self.order, axis=1).argmax(axis=1)]
-        return best
+        return chances.take(self.order, axis=1)
 
 
-def _tree(model: Any, names: Sequence[Any]) -> Step | None:
+def _tree(model: Any, names: Sequence[Any]) -> _Tree | None:
     if not sys.modules["river"].__version__.startswith(COMPILED_TREES):
         return None
     compiled, known = model._native_model, model._native_adapter
@@ -95,8 +97,33 @@ def _tree(model: Any, names: Sequence[Any]) -> Step | None:
     if compiled is None or not known.features.keys() <= place.keys():
         return None
     columns = [place[name] for name in known.feature_names]
-    labels = flat_column(known.output_labels)
-    return _Tree(copy.copy(compiled), columns, list(known.output_indices), labels)
+    return _Tree(copy.copy(compiled), columns, [*known.output_indices], [*known.output_labels])
+
+
+@dataclass(slots=True, eq=False)
+class _Forest:
+    trees: list[_Tree]
+    weights: list[float]
+
+    def __call__(self, x: Floats) -> Array:
+        labels = list(dict.fromkeys(label for tree in self.trees for label in tree.labels))
+        votes = np.zeros((len(x), len(labels)))
+        for tree, weight in zip(self.trees, self.weights, strict=True):
+            votes[:, list(map(labels.index, tree.labels))] += weight * tree.chances(x)
+        return _likeliest(votes, labels)
+
+
+def _forest(model: Any, names: Sequence[Any]) -> Step | None:
+    trees = [tree for member in model if (tree := _tree(member, names))]
+    if not trees or len(trees) < len(model):  # one has just been replaced, say
+        return None
+    scores = [0 if model.disable_weighted_vote else metric.get() for metric in model._metrics]
+    return _Forest(trees, [score if score > 0 else 1.0 for score in scores])
+
+
+def _likeliest(chances: Floats, labels: list[Any]) -> Array:
+    best: Array = flat_column(labels)[chances.argmax(axis=1)]
+    return best
 
 
 def _class_of(model: Any) -> str:
@@ -108,4 +135,5 @@ _MAKERS: dict[str, Callable[[Any, Sequence[Any]], Step | None]] = {
     "river.linear_model.lin_reg.LinearRegression": _linear,
     "river.linear_model.log_reg.LogisticRegression": _linear,
     "river.tree.hoeffding_tree_classifier.HoeffdingTreeClassifier": _tree,
+    "river.forest.adaptive_random_forest.ARFClassifier": _forest,
 }
