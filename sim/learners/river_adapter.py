@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import copy
-import pickle
-import random
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim.columns import Array, flat_column
-from sim.learners.adapter import Adapter, Rows, Window, as_table, draw_seed, wrong_model
+from sim.learners.adapter import Adapter, Rows, Window, as_table, wrong_model
 from sim.learners.encoding import Encoding, split
 from sim.learners.river_arrays import Step, array_steps
+from sim.learners.river_copies import Copier, seeded
 from sim.learners.river_input import Reader, TwoLabels, is_rivers_own
 from sim.protocols import Frozen, Predictor, Update
 
@@ -64,8 +63,8 @@ class River(Adapter):
         super().__init__(model, window, retrain_every, history, frozen)
 
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
-        self._picklable = self._untouched = True
-        self._given = _seeded(self.model, rng)
+        self._copier = Copier()
+        self._given = seeded(self.model, rng)
         self._reader = Reader(self._given, self._names)
         last = _last_step(self._given)
         self._two_labels = TwoLabels(last) if _is_binary(last) else None
@@ -89,21 +88,10 @@ class River(Adapter):
         return Update(Frozen(deployed), len(new.y))
 
     def _start_again(self) -> None:
-        self._learning = self._copy(self._given)
+        self._learning = self._copier.whole(self._given)
         self._encoding: Encoding | None = None
 
-    def _expect_categories(self) -> None:
-        """River's compiled trees refuse text, and learn next to nothing from one-hot columns."""
-        if getattr(self._given, "nominal_attributes", ()) is None and _has_no_answer(self._given):
-            # Any list selects the other implementation, which takes all text as categories.
-            self._given = self._given.clone({"nominal_attributes": [None]})
-            self._reader = Reader(self._given, self._names)
-            self._start_again()
-
     def _train(self, rows: Rows) -> None:
-        if self._untouched and rows.x.dtype.kind not in "biuf":
-            self._expect_categories()
-        self._untouched = False
         if rows.x.dtype.kind not in "biuf" or self._reader.needs_every_feature:
             self._encoding = (self._encoding or Encoding.blank(rows.x.shape[1])).after(rows.x)
         labels = rows.y.tolist()
@@ -117,15 +105,8 @@ class River(Adapter):
         names = self._reader.names(width) if width and self._encoding is None else None
         if names and (steps := array_steps(self._learning, names)):
             return _Deployed(_ByArray(steps), width, labels)
-        rule = _ByRow(self._copy(self._learning), self._reader, self._encoding)
+        rule = _ByRow(self._copier.for_predicting(self._learning), self._reader, self._encoding)
         return _Deployed(rule, width, labels)
-
-    def _copy(self, model: Any) -> Any:
-        if self._picklable:  # several times faster than deepcopy, but lambdas defeat it
-            with suppress(pickle.PicklingError, AttributeError, TypeError):
-                return pickle.loads(pickle.dumps(model, pickle.HIGHEST_PROTOCOL))
-            self._picklable = False
-        return copy.deepcopy(model)
 
 
 @dataclass(slots=True, eq=False)
@@ -171,19 +152,6 @@ def is_river(model: Any) -> bool:
 def _last_step(model: Any) -> Any:
     steps = getattr(model, "steps", None)
     return _last_step([*steps.values()][-1]) if steps and hasattr(steps, "values") else model
-
-
-def _seeded(model: Any, rng: np.random.Generator) -> Any:
-    """Return a copy, with what it has learnt, in which each part that had no seed has one."""
-    copies: dict[int, Any] = {}
-    seeded = copy.deepcopy(model, copies)
-    for part in copies.values():
-        if (attributes := getattr(part, "__dict__", {})).get("seed", 0) is None:
-            part.seed = draw_seed(rng)
-            for value in attributes.values():
-                if isinstance(value, random.Random | np.random.RandomState):
-                    value.seed(part.seed)
-    return seeded
 
 
 def _is_binary(model: Any) -> bool:

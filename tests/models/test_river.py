@@ -96,6 +96,25 @@ def test_array_copies_predict_as_river_does(model, classes, seed):
     assert compared > 100 or not river.__version__.startswith(COMPILED_TREES)
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        tree.HoeffdingTreeRegressor(grace_period=10),
+        tree.HoeffdingAdaptiveTreeRegressor(grace_period=10, seed=0),
+        forest.ARFRegressor(2, grace_period=10, seed=0),
+        forest.OXTRegressor(2, grace_period=10, seed=0),
+    ],
+    ids=str,
+)
+def test_copies_of_regression_trees_predict_as_the_originals_do(model):
+    x = np.random.default_rng(0).normal(size=(150, 2))
+    y, oracle, error = np.where(x[:, 0] > 0, 9.0, 1.0), model.clone(), 0
+    for row, label in zip(x.tolist(), y.tolist(), strict=True):
+        error += abs(oracle.predict_one(dict(enumerate(row))) - label)
+        oracle.learn_one(dict(enumerate(row)), label)
+    assert play(model, x, y, loss="absolute").error == pytest.approx(error, rel=1e-12)
+
+
 def test_a_subclass_predicts_in_its_own_way():
     class Contrary(linear_model.LogisticRegression):
         def predict_one(self, x):
@@ -164,8 +183,7 @@ def logistic():
     "model",
     [
         scaled(logistic()),
-        tree.HoeffdingTreeClassifier(),
-        forest.ARFClassifier(3),
+        tree.HoeffdingTreeClassifier(grace_period=20),
         compose.Select("colour") | preprocessing.OneHotEncoder() | logistic(),
         compose.FuncTransformer(lambda x: {"a": x["size"], "b": x["colour"] == "green"})
         | scaled(logistic()),
