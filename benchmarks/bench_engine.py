@@ -1,11 +1,15 @@
-"""The engine against the plain SimPy model, with default settings and equal results."""
+"""The engine against plain SimPy and salabim, with default settings and equal results."""
 
+import dataclasses
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 import sim
 from benchmarks import plain_simpy
-from benchmarks.timing import Row, best_of
+from benchmarks.plain_simpy import Case
+from benchmarks.timing import Row, Timed, best_of
 
 WORKLOADS = [
     ("W1: 1M segments, 1k queries, halving", plain_simpy.w1, 100),
@@ -14,27 +18,96 @@ WORKLOADS = [
 ]
 
 
-def scenario(case: plain_simpy.Case) -> sim.Scenario:
+class UsersLearner:
+    """The baseline's own model behind the learner protocol, with no fast path."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind, self.model = kind, plain_simpy.LEARNERS[kind]()
+
+    def start(self, rng):
+        return None if self.kind == "hold" else self.model.freeze()
+
+    def update(self, snapshots, now):
+        _, x, y, _ = snapshots[0]
+        if not self.model.update(x, y):
+            return sim.Update()
+        return sim.Update(sim.Constant(y) if self.kind == "hold" else self.model.freeze())
+
+
+def scenario(case: Case, **changes) -> sim.Scenario:
     if case.kind == "halving":
         learner = sim.learners.Halving(sim.concepts.Thresholds(plain_simpy.DOMAIN))
     else:
         learner = sim.learners.HoldLast()
     stream = sim.Stream(case.starts, case.x, case.y, horizon=case.horizon)
-    return sim.Scenario(stream, learner, sim.schedules.At(case.queries), latency=case.delay)
+    built = sim.Scenario(stream, learner, sim.schedules.At(case.queries), latency=case.delay)
+    return dataclasses.replace(built, **changes)
 
 
-def against_plain(job: str, case: plain_simpy.Case, target: float) -> Row:
-    """Both sides start from the same arrays, so ours includes checking and copying them."""
-    theirs = best_of(lambda: plain_simpy.error_integral(*case))
-    ours = best_of(lambda: scenario(case).run(seed=1).error, 9)
-    built = scenario(case)
-    alone = best_of(lambda: built.run(seed=1), 9)
+def side_by_side(job: str, name: str, theirs: Timed, ours: Timed, target: float, note="") -> Row:
     if not math.isclose(ours.result, theirs.result, rel_tol=1e-9):
-        raise AssertionError(f"{job}: {ours.result} != {theirs.result}")
-    note = f"{theirs.seconds / alone.seconds:.0f}x for `run()` alone"
-    return Row(job, "plain SimPy", theirs.seconds, ours.seconds, target, note)
+        raise AssertionError(f"{job}: {ours.result} != {theirs.result} of {name}")
+    return Row(job, name, theirs.seconds, ours.seconds, target, note)
+
+
+def timed(case: Case, repeats: int = 9, **changes) -> Timed:
+    """Both sides start from the same arrays, so ours includes checking and copying them."""
+    return best_of(lambda: scenario(case, **changes).run(seed=1).error, repeats)
+
+
+def workload(job: str, case: Case, target: float) -> Iterator[Row]:
+    from benchmarks import salabim_model
+
+    name, built = job[:2], scenario(case)
+    plain, ours = best_of(lambda: plain_simpy.error_integral(*case)), timed(case)
+    alone = best_of(lambda: built.run(seed=1), 9)
+    note = f"{plain.seconds / alone.seconds:.0f}x for `run()` alone"
+    yield side_by_side(job, "plain SimPy", plain, ours, target, note)
+    salabim = best_of(lambda: salabim_model.error_integral(case), 1)
+    yield side_by_side(name, "salabim", salabim, ours, 2)
+    users = timed(case, 3, learner=UsersLearner(case.kind))
+    yield side_by_side(f"{name} with a user's learner", "plain SimPy", plain, users, 1)
+
+
+def variations() -> Iterator[Row]:
+    """W3's kind of work at other sizes, and with each thing that limits the fast paths."""
+    rng = np.random.default_rng(11)
+    for segments in 500, 30_000, 2_000_000:
+        case = plain_simpy.random_case(rng, segments, segments // 3, "hold", 1.7)
+        plain = best_of(
+            lambda case=case: plain_simpy.error_integral(*case), 1 + 4 * (segments < 1e6)
+        )
+        yield side_by_side(
+            f"hold-last, {segments:,} segments", "plain SimPy", plain, timed(case), 2
+        )
+
+    case = plain_simpy.random_case(rng, 100_000, 30_000, "hold", 1.7)
+    plain = best_of(lambda: plain_simpy.error_integral(*case))
+
+    def watcher(env, view):
+        while True:
+            yield env.timeout(case.horizon / 1000)
+            readings.append(view.error)
+
+    readings = []
+    words = case._replace(y=np.array(["vacant", "occupied"])[case.y])
+    wide = case._replace(x=rng.random((len(case.y), 50)))
+    for job, ours in {
+        "text labels": timed(words),
+        "50 features": timed(wide),
+        "a process that looks 1,000 times": timed(case, processes=[watcher]),
+        "a drawn latency": timed(case, latency=lambda rng: 1.7),
+    }.items():
+        yield side_by_side(f"hold-last, 100,000 segments, {job}", "plain SimPy", plain, ours, 2)
+    busy = timed(case, 3, cost=2.0)
+    job, note = (
+        "hold-last, 100,000 segments, a busy learner",
+        "the baseline has no cost to simulate",
+    )
+    yield Row(job, "plain SimPy", plain.seconds, busy.seconds, 1, note)
 
 
 def measure() -> Iterator[Row]:
-    for job, workload, target in WORKLOADS:
-        yield against_plain(job, workload()[0], target)
+    for job, cases, target in WORKLOADS:
+        yield from workload(job, cases()[0], target)
+    yield from variations()

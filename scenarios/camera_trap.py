@@ -24,7 +24,7 @@ def habitats(count):
 
 
 def scenario(
-    methods=("auto", "mde"),
+    methods=("auto", "abs3", "abs4", "mde"),
     library=1024,
     per_operation="2ms",
     every="5min",

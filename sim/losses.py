@@ -21,23 +21,22 @@ def zero_one(truth: Array, prediction: Array) -> Mask:
 
 
 def absolute(truth: Array, prediction: Array) -> Floats:
-    distance: Floats = np.abs(_difference(truth, prediction))
-    return distance
+    return np.abs(_difference(truth, prediction))
 
 
 def squared(truth: Array, prediction: Array) -> Floats:
-    difference = _difference(truth, prediction)
-    return difference * difference
+    return np.square(_difference(truth, prediction))
 
 
 def _difference(truth: Array, prediction: Array) -> Floats:
     try:
-        return truth.astype(float, copy=False) - prediction.astype(float, copy=False)
+        difference: Floats = truth.astype(float, copy=False) - prediction.astype(float, copy=False)
     except (TypeError, ValueError):
         raise InputError(
             f"Absolute and squared loss need numbers, but the label is {truth.item(0)!r} and the "
             f"prediction {prediction.item(0)!r}. Use the zero-one loss for classes."
         ) from None
+    return difference
 
 
 class CostMatrix:

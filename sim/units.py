@@ -127,15 +127,15 @@ def multiples(period: float, first: int, count: int, phase: float = 0.0) -> NDAr
     return np.array([numerator / scale for numerator in range(start, stop, stride)])
 
 
-def format_duration(value: float, unit: str | None = "s") -> str:
-    """Write a duration for people: seconds in their largest fitting unit, others as they are.
+def format_duration(value: float, unit: str | None = "s", like: float | None = None) -> str:
+    """Write a duration for people: seconds in the unit that fits them, or that fits ``like``.
 
     >>> format_duration(12129), format_duration(2.5, None), format_duration(3, "rounds")
     ('3.369 h', '2.5', '3 rounds')
     """
     if unit != "s":
         return f"{value:,.6g} {unit or ''}".rstrip()
-    name, seconds = display_unit(value)
+    name, seconds = display_unit(value if like is None else like)
     return f"{value / seconds:,.4g} {name}"
 
 

@@ -47,6 +47,8 @@ class LogOptions:
         str, _option("NAME", f"{', '.join(sim.learners.NAMES)}, or file.py:object.")
     ] = "hold-last"
     history: Annotated[Path | None, _option("LOG", "An earlier log to start from.")] = None
+    retrain_every: Annotated[int | None, _option("LABELS", "Update a model this seldom.")] = None
+    window: Annotated[Text, _option("SIZE", "Labels to refit on; a duration for selecting.")] = None
     loss: Annotated[Text, _option("NAME", "zero-one, absolute, squared or file.py:object.")] = None
     label_delay: Annotated[str, _option("DURATION", "How long an answer travels.")] = "0"
     cost: Annotated[str, _option("DURATION", "How long an update takes, or measured.")] = "0"
@@ -64,13 +66,19 @@ class LogOptions:
         loss: Any = self.loss or log.default_loss
         if ":" in loss:
             loss = scripts.load_object(loss)
+        given = {"retrain_every": self.retrain_every, "window": self.window}
+        options: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
+        if self.window and self.window.isdecimal() and self.learner != "selecting":
+            options["window"] = int(self.window)
         if ":" in self.learner:
-            learner = sim.learners.adapt(scripts.load_object(self.learner), history=history)
+            learner = sim.learners.adapt(scripts.load_object(self.learner), history, **options)
         else:
             regression = loss in ("absolute", "squared") or (
                 callable(loss) and log.default_loss != "zero-one"
             )
-            learner = sim.learners.named(self.learner, regression=regression, history=history)
+            learner = sim.learners.named(
+                self.learner, regression=regression, history=history, **options
+            )
         return log, sim.Scenario(
             log,
             learner,

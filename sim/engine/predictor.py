@@ -180,7 +180,9 @@ class PredictorActor:
     def _span_edges(self, begin: float, end: float) -> list[float]:
         playlist = self._playlist
         first, stop = playlist.index_at(begin) + 1, bisect_left(playlist.due, end)
-        few = (stop - first) * ROWS_WORTH_A_SPAN < len(self._chunk)
+        chunk = self._chunk
+        rows = len(chunk) * (end - begin) / (chunk.horizon - chunk.starts.item(0))  # roughly
+        few = (stop - first) * ROWS_WORTH_A_SPAN < rows
         cuts = playlist.due[first:stop] if few else [playlist.cold_until]
         return sorted({begin, end, *(cut for cut in cuts if begin < cut < end)})
 

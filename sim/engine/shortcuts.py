@@ -8,6 +8,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from heapq import heappop
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -96,29 +97,22 @@ class _Blocks:
 
     def _update_each(self, chunk: Stream, times: Floats) -> None:
         """Look up a block of snapshots at once, and hand them to the learner one by one."""
-        actor, rows = self._actor, chunk.rows_at(times)
+        actor, rows, first = self._actor, chunk.rows_at(times), self._actor.query_count
         known, x, y = _labelled(chunk, rows)
-        taken, first = times.tolist(), actor.query_count
-        numbers: Any = range(first, first + len(taken))
+        taken, numbers = times, list(range(first, first + len(times)))
         if known is not None:
-            taken, numbers = times[known].tolist(), (known.nonzero()[0] + first).tolist()
-        instances, labels = x.tolist() if x.ndim == 1 else x, y.tolist()
+            taken, numbers = times[known], (known.nonzero()[0] + first).tolist()
+        instants, labels = taken.tolist(), y.tolist()
         losses: list[float] = []
-        judged = actor.predictor.judge_each(taken, x, y, labels, losses)
-        learn, delay, make, last_lesson = (
-            actor.trainer.learn_at_once,
-            self._delay,
-            tuple.__new__,
-            -1,
-        )
-        snapshots = zip(taken, instances, labels, judged, strict=True)
-        for number, fields in zip(numbers, snapshots, strict=True):
-            if learn(number, make(Snapshot, fields), fields[0] + delay):
-                last_lesson = number
+        judged = actor.predictor.judge_each(instants, x, y, labels, losses)
+        fields = zip(instants, x.tolist() if x.ndim == 1 else x, labels, judged, strict=True)
+        # These are lazy, so each query is judged after the update before it.
+        snapshots = map(tuple.__new__, repeat(Snapshot), fields)
+        arrivals = (taken + self._delay).tolist() if self._delay else instants
+        deployed = map(actor.trainer.learn_at_once, numbers, snapshots, arrivals)
+        lessons = list(compress(numbers, deployed))
         self._count(times, 1, x if known is None else chunk.x[rows], known, y, np.array(losses))
-        self._quiet = (
-            self._quiet + len(times) if last_lesson < 0 else actor.query_count - last_lesson
-        )
+        self._quiet = actor.query_count - lessons[-1] if lessons else self._quiet + len(times)
 
     def _skip(self, chunk: Stream, times: Floats) -> bool:
         """Pass over the queries, if any, that come before the first informative one."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sim.results.statistics import Estimate
-from sim.results.text import NOT_REPEATABLE, aligned, format_error, format_rate, labelled
+from sim.results.text import NOT_REPEATABLE, aligned, format_error, format_rate, labelled, typical
 from sim.units import format_duration
 
 if TYPE_CHECKING:
@@ -37,14 +37,14 @@ def caveats(studies: Sequence[Study]) -> list[str]:
 
 
 def study_headline(study: Study) -> str:
-    rate = format_estimate(study.estimate("error_rate"), lambda r: format_rate(r, study.loss))
+    rate = _rate(study)
     if study.loss == "zero-one":
         return f"{study.learner} was wrong {rate} of the time."
     return f"{study.learner} had a mean {study.loss} loss of {rate}."
 
 
 def describe_study(study: Study) -> str:
-    error = _error_writer(study)
+    error = _error_writer([study])
     low, median, high = map(error, study.quantiles().tolist())
     lines = {
         "mean error": format_estimate(study.estimate("error"), error),
@@ -58,11 +58,11 @@ def describe_study(study: Study) -> str:
 
 
 def describe_paired(paired: PairedStudy) -> str:
-    reference, first = next(iter(paired.items()))
+    (reference, first), studies = next(iter(paired.items())), list(paired.values())
     rows = [["", *_headings(first), f"minus {reference}"]]
-    for arm, study in paired.items():
-        difference = format_estimate(paired.difference(arm), _error_writer(study, signed=True))
-        rows.append([arm, *_cells(study), "" if arm == reference else difference])
+    for arm, cells in zip(paired, _cells(studies), strict=True):
+        difference = format_estimate(paired.difference(arm), _error_writer(studies, signed=True))
+        rows.append([arm, *cells, "" if arm == reference else difference])
     stretches = labelled({arm: _stretches(study) for arm, study in paired.items()})
     return "\n".join(
         [
@@ -70,7 +70,7 @@ def describe_paired(paired: PairedStudy) -> str:
             "",
             *(["Error rate in each tenth of the stream:", *stretches] if stretches else []),
             f"{len(first):,} paired replicates with seed {first.seed}; intervals are at 95%.",
-            *caveats(list(paired.values())),
+            *caveats(studies),
         ]
     )
 
@@ -79,7 +79,8 @@ def describe_sweep(sweep: Sweep) -> str:
     studies = [cell.study for cell in sweep.cells if cell.study]
     lines = []
     if studies:
-        rows = [[str(cell), *_cells(cell.study)] for cell in sweep.cells if cell.study]
+        names = [str(cell) for cell in sweep.cells if cell.study]
+        rows = [[name, *cells] for name, cells in zip(names, _cells(studies), strict=True)]
         count = f"{len(studies[0]):,} replicates each with seed {sweep.seed}; intervals are at 95%."
         lines = [aligned([["", *_headings(studies[0])], *rows]), "", count, *caveats(studies)]
     return "\n".join(lines + [f"Failed: {cell}: {cell.failure}" for cell in sweep.failures])
@@ -91,19 +92,31 @@ def _headings(study: Study) -> list[str]:
     return [*errors, "queries", "computing"]
 
 
-def _cells(study: Study) -> list[str]:
+def _cells(studies: Sequence[Study]) -> list[list[str]]:
+    error = _error_writer(studies)
+    computing = [float(study.columns["compute_time"].mean()) for study in studies]
+    like = typical(computing)
     return [
-        _error_writer(study)(study.mean),
-        format_estimate(study.estimate("error_rate"), lambda rate: format_rate(rate, study.loss)),
-        f"{study.columns['query_count'].mean():,.6g}",
-        format_duration(float(study.columns["compute_time"].mean()), study.unit),
+        [
+            error(study.mean),
+            _rate(study),
+            f"{study.columns['query_count'].mean():,.6g}",
+            format_duration(time, study.unit, like),
+        ]
+        for study, time in zip(studies, computing, strict=True)
     ]
 
 
-def _error_writer(study: Study, *, signed: bool = False) -> Callable[[float], str]:
+def _rate(study: Study) -> str:
+    return format_estimate(study.estimate("error_rate"), lambda r: format_rate(r, study.loss))
+
+
+def _error_writer(studies: Sequence[Study], *, signed: bool = False) -> Callable[[float], str]:
+    study, like = studies[0], typical([each.mean for each in studies])
+
     def write(error: float) -> str:
         sign = "-" if error < 0 else "+" * (signed and error >= 0)
-        return sign + format_error(abs(error), study.loss, study.unit)
+        return sign + format_error(abs(error), study.loss, study.unit, like)
 
     return write
 

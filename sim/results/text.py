@@ -31,17 +31,22 @@ def labelled(lines: Mapping[str, object]) -> list[str]:
     return [f"  {name:<{width}}  {text}" for name, text in shown.items()]
 
 
+def typical(durations: Sequence[float]) -> float:
+    """Return the duration whose unit a column of them should share."""
+    return min((each for each in durations if each > 0), default=0.0)
+
+
 def format_rate(rate: float, loss: str) -> str:
     if math.isnan(rate):
         return "undefined"
     return f"{100 * rate:.3g}%" if loss == "zero-one" else f"{rate:.4g}"
 
 
-def format_error(error: float, loss: str, unit: str | None) -> str:
+def format_error(error: float, loss: str, unit: str | None, like: float | None = None) -> str:
     """Write an error integral, which is a duration only under 0-1 loss."""
     if math.isnan(error):
         return "undefined"
-    return format_duration(error, unit) if loss == "zero-one" else f"{error:,.6g}"
+    return format_duration(error, unit, like) if loss == "zero-one" else f"{error:,.6g}"
 
 
 def headline(run: Run) -> str:
@@ -86,17 +91,19 @@ def describe_comparison(comparison: Comparison) -> str:
     zero_one = first.loss == "zero-one"
     errors = ["time wrong", "share"] if zero_one else ["error", f"mean {first.loss} loss"]
     rows = [["", *errors, "queries", "computing", "mean age"]]
-    for name, run in comparison.items():
+    ages = [run.mean_age if run.recorded else math.nan for run in comparison.values()]
+    like_error = typical([score["error"] for score in comparison.scores.values()])
+    like_computing = typical([run.compute_time for run in comparison.values()])
+    for (name, run), age in zip(comparison.items(), ages, strict=True):
         score = comparison.scores[name]
-        warm = run.recorded and run.cold_start < run.horizon
         rows.append(
             [
                 name,
-                format_error(score["error"], run.loss, run.unit),
+                format_error(score["error"], run.loss, run.unit, like_error),
                 format_rate(score["error_rate"], run.loss),
                 f"{run.query_count:,}",
-                format_duration(run.compute_time, run.unit),
-                format_duration(run.mean_age, run.unit) if warm else "",
+                format_duration(run.compute_time, run.unit, like_computing),
+                "" if math.isnan(age) else format_duration(age, run.unit, typical(ages)),
             ]
         )
     notes = [f"One run each over {format_duration(first.horizon, first.unit)}, seed {first.seed}."]

@@ -38,7 +38,7 @@ def test_selecting_over_a_real_log_is_charged_and_animated(command, real_logs):
         real_logs / "datatest2.txt",
         "--time date --label Occupancy --feature Light --feature CO2 --history",
         real_logs / "datatraining.txt",
-        "--learner selecting --schedule poisson --every 15min --per-operation 1s",
+        "--learner selecting --window 1d --schedule poisson --every 15min --per-operation 1s",
         "--seed 1 --animate --json",
     ).json
     assert got["compute_time"] > 3600
