@@ -45,7 +45,7 @@ class Integers:
         """Return the position of one instance, or raise `InputError`."""
         if type(x) is int and 0 <= x < self.size:
             return x
-        value = _plain(x)
+        value = plain(x)
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         if isinstance(value, int) and 0 <= value < self.size:
@@ -73,7 +73,7 @@ class Named(Integers):
     """Any hashable instances, in the order given. A row of features is a tuple."""
 
     def __init__(self, instances: Iterable[Any]) -> None:
-        given = tuple(map(_plain, instances))
+        given = tuple(map(plain, instances))
         super().__init__(len(given))
         self.instances = given
         self._positions = {x: position for position, x in enumerate(given)}
@@ -83,7 +83,7 @@ class Named(Integers):
 
     def position(self, x: Any) -> int:
         try:
-            return self._positions[_plain(x)]
+            return self._positions[plain(x)]
         except (KeyError, TypeError):
             raise InputError(
                 f"The instance {brief(x)} is outside the concept class's domain, "
@@ -98,12 +98,12 @@ class Named(Integers):
             return np.fromiter(map(self.position, values), np.int64, len(values))
 
 
-def _plain(x: Any) -> Any:
+def plain(x: Any) -> Any:
     """Return a Python value, with a row as a tuple and a row of one feature as that feature."""
     if isinstance(x, np.generic | np.ndarray):
         x = x.tolist()
     if isinstance(x, list | tuple):
-        return _plain(x[0]) if len(x) == 1 else tuple(x)
+        return plain(x[0]) if len(x) == 1 else tuple(x)
     return x
 
 

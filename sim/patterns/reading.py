@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sim.concepts import Concepts
-from sim.concepts.domain import _plain, brief
+from sim.concepts.domain import brief, plain
 from sim.errors import InputError
 from sim.patterns.grid import Pair, Pattern
 
@@ -42,7 +42,7 @@ def realisable(concepts: Concepts, rounds: int, instances: Iterable[Any] | None)
     if instances is None:
         check_size(concepts.domain.size, rounds)
         instances = concepts.instances
-    points = list(dict.fromkeys(map(_plain, instances)))
+    points = list(dict.fromkeys(map(plain, instances)))
     check_size(len(points) ** min(rounds, MAX_CELLS.bit_length()), rounds)
     # Each prefix links to the one before, so that long patterns are not copied at every round.
     prefixes: list[tuple[Any, Concepts]] = [((), concepts)]
@@ -94,7 +94,7 @@ def _pattern(entry: Any, number: int) -> Pattern:
 def _pair(item: Any, number: int, round: int) -> Pair:
     try:
         x, y = item if isinstance(item, Iterable) and not isinstance(item, str) else (0, item)
-        pair = _plain(x), {0: 0, 1: 1}[y]
+        pair = plain(x), {0: 0, 1: 1}[y]
         hash(pair)
         if pair[0] == pair[0]:  # NaN would match no answer
             return pair
