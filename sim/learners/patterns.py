@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.concepts.domain import _plain, brief
+from sim.concepts.domain import brief, plain
 from sim.errors import ContradictionError, InputError
 from sim.patterns import PatternClass, Step, Strategy
 from sim.patterns.grid import Pair
@@ -53,7 +53,7 @@ class _Player:
                 f"{type(self).__name__} chooses its own query rounds, and did not ask for the "
                 f"snapshot at time {snapshot.time:.15g}. Give the Scenario no schedule."
             )
-        pair = _plain(snapshot.x), snapshot.y
+        pair = plain(snapshot.x), snapshot.y
         if (*self._answers.values(), pair) not in self.strategy.steps:
             raise ContradictionError(
                 f"The snapshot at time {snapshot.time:.15g} (x={brief(snapshot.x)}, "
