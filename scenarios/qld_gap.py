@@ -5,27 +5,23 @@ import textwrap
 import pandas as pd
 
 import sim
+from sim.experiments import paper
 
-CLASSES = {
-    "a/0 b/1": 1,
-    "00000 01011 10101": 1,
-    "aaaa/0000 abaa/0010 baba/0100 baaa/0101": 2,
-    "00111 01000 01010 10100 11011": 1,
-    "00100 01011 10011": 1,
-}
+CLASSES = paper.QLD_TOO_LOW | paper.QLD_TOO_HIGH | paper.BP_SOA_LOSES
 
 
 def measure(text, queries):
     patterns = sim.patterns.PatternClass(text.split())
-    streams = [sim.Stream.discrete(*zip(*pattern, strict=True)) for pattern in patterns.patterns]
-    row = {"class": text, "queries": queries}
-    for name, kind in (
-        ("optimal", sim.learners.OptimalPatternLearner),
-        ("BP-SOA", sim.learners.BPSOA),
-    ):
-        runs = (sim.Scenario(s, kind(patterns, queries), setting="blind").run() for s in streams)
-        row[name] = int(max(run.error for run in runs))
-    return row | {"M_Q": patterns.optimal_mistakes(queries), "QLD": patterns.qld(queries)}
+    return {
+        "class": text,
+        "queries": queries,
+        "optimal": paper.worst_case(
+            sim.learners.OptimalPatternLearner(patterns, queries), patterns
+        ),
+        "BP-SOA": paper.worst_case(sim.learners.BPSOA(patterns, queries), patterns),
+        "M_Q": patterns.optimal_mistakes(queries),
+        "QLD": patterns.qld(queries),
+    }
 
 
 def experiment(patterns="", queries=1):

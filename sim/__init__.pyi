@@ -13,7 +13,7 @@ from . import (
 from .conveniences import main
 from .engine import Scenario, View
 from .errors import BrokenPromiseError, ContradictionError, InputError, SimError
-from .experiments import baselines, check, compare, each_schedule, plan, sweep
+from .experiments import baselines, check, compare, each_schedule, plan, sweep, verify
 from .protocols import (
     Adaptive,
     After,
@@ -34,6 +34,7 @@ from .results.run import Run
 from .results.storage import load
 from .results.study import PairedStudy, Study
 from .results.sweep import Sweep
+from .results.verdicts import Verification
 from .streams import Adversary, Stream, read_stream
 
 __all__ = [
@@ -61,6 +62,7 @@ __all__ = [
     "Sweep",
     "Timeline",
     "Update",
+    "Verification",
     "View",
     "baselines",
     "check",
@@ -81,5 +83,6 @@ __all__ = [
     "selection",
     "streams",
     "sweep",
+    "verify",
     "viz",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from sim.cli import plan, replay, run, select, show, sweep
+from sim.cli import plan, replay, run, select, show, sweep, verify
 from sim.cli.failures import explain
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command()(plan.plan)
 app.command()(sweep.sweep)
 app.command()(select.select)
 app.command()(show.show)
+app.command()(verify.verify)
 
 
 def main(arguments: list[str] | None = None, function: Callable[..., Any] | None = None) -> None:

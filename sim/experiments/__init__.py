@@ -8,6 +8,7 @@ from sim.experiments.dodging import dodging_stream
 from sim.experiments.planning import plan
 from sim.experiments.studies import compare, each_schedule, replicate
 from sim.experiments.sweeps import sweep
+from sim.experiments.verification import verify
 from sim.experiments.worst import WorstStream, worst_stream
 
 __all__ = [
@@ -23,5 +24,6 @@ __all__ = [
     "plan",
     "replicate",
     "sweep",
+    "verify",
     "worst_stream",
 ]

@@ -16,7 +16,8 @@ from sim.concepts import Table, Thresholds
 from sim.concepts.domain import whole
 from sim.engine import Scenario
 from sim.errors import InputError
-from sim.protocols import Constant, Snapshot, Timeline, Update
+from sim.patterns import PatternClass
+from sim.protocols import Constant, Learner, Snapshot, Timeline, Update
 from sim.schedules import Uniform
 from sim.streams import Stream
 from sim.units import Duration, duration
@@ -25,6 +26,25 @@ PAIR = Table([[0, 0], [0, 1]])
 """On the streams below, SOA is wrong exactly while x is 1, until a query lands there."""
 STAIRS = Thresholds(15)
 """The class of `stairs`, of dimension 4."""
+
+QLD_TOO_LOW = {"a/0 b/1": 1, "00000 01011 10101": 1, "00111 01000 01010 10100 11011": 1}
+"""Pattern classes, each with a number of queries, on which the QLD is below the optimum."""
+QLD_TOO_HIGH = {"aaaa/0000 abaa/0010 baba/0100 baaa/0101": 2}
+BP_SOA_LOSES = {"00100 01011 10011": 1}
+"""Here the QLD is the optimum, and BP-SOA does not reach it."""
+
+
+def worst_case(learner: Learner, patterns: PatternClass) -> int:
+    """Play a blind learner on every pattern, and return the most mistakes that it makes.
+
+    >>> from sim.learners import BPSOA
+    >>> patterns = PatternClass(["00100", "01011", "10011"])
+    >>> worst_case(BPSOA(patterns, queries=1), patterns)
+    3
+    """
+    streams = (Stream.discrete(*zip(*pattern, strict=True)) for pattern in patterns.patterns)
+    runs = (Scenario(stream, learner, setting="blind").run(record=False) for stream in streams)
+    return round(max(run.error for run in runs))
 
 
 def pair_stream(spans: Sequence[tuple[float, float]], horizon: float) -> Stream:
