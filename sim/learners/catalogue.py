@@ -96,10 +96,10 @@ def _hoeffding_tree(regression: bool) -> Any:
         raise MissingExtraError.needed("River", "river")
     from river import preprocessing, tree
 
-    # Labels are scarce here, and River's default tries a split only every 200.
+    # Labels are scarce here, and River's defaults wait for thousands before a split.
     if regression:
         return preprocessing.StandardScaler() | tree.HoeffdingTreeRegressor(grace_period=20)
-    return tree.HoeffdingTreeClassifier(grace_period=20)
+    return tree.HoeffdingTreeClassifier(grace_period=20, delta=0.05, tau=0.2)
 
 
 def _batch_model(name: str, regression: bool) -> Any:
