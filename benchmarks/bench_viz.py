@@ -1,8 +1,9 @@
 """Films against a plain `FuncAnimation`, and stills of long streams against short ones."""
 
 import os
+import subprocess
+import sys
 import tempfile
-import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -17,8 +18,8 @@ import sim
 from benchmarks.timing import Row, best_of
 
 PLAIN_FRAMES = 20
-FRAMES = 150
-"""As many as a film has by default. Plain frames cost the same however many there are."""
+FRAMES = 125
+"""The moving frames of a default film. A plain frame costs the same however many there are."""
 
 
 def cpu_with_children() -> float:
@@ -60,23 +61,25 @@ def plain_film(run: sim.Run, path: Path) -> None:
         FuncAnimation(figure, show, times, interval=80).save(path, "ffmpeg")
 
 
-def peak_megabytes(job) -> float:
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
+def peak_megabytes(seconds: float, path: Path) -> float:
+    """Return the larger peak of a fresh Python and of its FFmpeg, in making one film."""
+    film = f"make_run(100_000).animate({str(path)!r}, seconds={seconds})"
+    peaks = "max(getrusage(who).ru_maxrss for who in (RUSAGE_SELF, RUSAGE_CHILDREN))"
+    script = f"from resource import *; from {__name__} import make_run; {film}; print({peaks})"
+    peak = int(subprocess.check_output([sys.executable, "-c", script]))
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def films(folder: Path) -> Iterator[Row]:
+def films(peaks: dict[Path, list[float]]) -> Iterator[Row]:
     run = make_run(100_000)
-    for path in folder / "film.gif", folder / "film.mp4":
+    for path in peaks:
         theirs = best_of(partial(plain_film, run, path), 1, cpu_with_children)
         ours = best_of(partial(run.animate, path), 2, cpu_with_children)
-        if (count := imageio_ffmpeg.count_frames_and_secs(path)[0]) != FRAMES:
+        if (count := imageio_ffmpeg.count_frames_and_secs(path)[0]) < FRAMES:
             raise AssertionError(f"{path.name} has {count} frames, not {FRAMES}")
         job = f"A frame of {path.suffix[1:].upper()}, 100k segments, with set-up and encoding"
-        note = f"{FRAMES / ours.seconds:.0f} frames a CPU second"
+        note = f"{FRAMES / ours.seconds:.0f} frames a CPU second; "
+        note += "{:.0f} MB for 125 frames, {:.0f} MB for 2,500".format(*peaks[path])
         yield Row(
             job,
             "FuncAnimation.save",
@@ -102,5 +105,7 @@ def stills(folder: Path) -> Iterator[Row]:
 
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
+        # A child's peak starts from its parent's size, so these come before any large run.
+        paths = Path(folder, "film.gif"), Path(folder, "film.mp4")
+        yield from films({path: [peak_megabytes(s, path) for s in (10, 200)] for path in paths})
         yield from stills(Path(folder))
-        yield from films(Path(folder))

@@ -25,6 +25,8 @@ class Arm:
     run: Run
     number: int
     scored_from: float
+    least_error: float
+    """Of any arm that has some. It sets the unit, so that totals compare at a glance."""
 
     @property
     def colour(self) -> str:
@@ -48,7 +50,7 @@ class Arm:
         if not scored:
             score = "nothing scored"
         elif run.loss == "zero-one":
-            score = f"wrong for {roughly(error, run.unit, 4)} ({rate})"
+            score = f"wrong for {roughly(error, run.unit, 4, like=self.least_error)} ({rate})"
         else:
             score = f"mean loss {rate}"
         count = int(run.cumulative_queries(time))
@@ -79,8 +81,9 @@ class Arms(list[Arm]):
         if not runs:
             raise InputError("The comparison is empty. Give it at least one run.")
         self.scored_from = result.scored_from if isinstance(result, Comparison) else 0.0
+        least = min((run.error for run in runs.values() if run.error), default=0.0)
         for number, (name, run) in enumerate(runs.items()):
-            self.append(Arm(str(name), run, number, self.scored_from))
+            self.append(Arm(str(name), run, number, self.scored_from, least))
         first = self[0].run
         self.clock = Clock(max(run.horizon for run in runs.values()), first.unit, first.origin)
         self.zero_one = all(run.loss == "zero-one" for run in runs.values())

@@ -84,6 +84,12 @@ class Chart:
         return bool(self.x.names) and self.heat is None
 
     @property
+    def caption(self) -> str:
+        """The note, unless there is no interval for it to speak of, as with one replicate."""
+        lows = (each.interval[0] for each in self.series if each.interval is not None)
+        return self.note if any(np.isfinite(low).any() for low in lows) else ""
+
+    @property
     def height(self) -> float:
         """In inches."""
         entries = sum(bool(each.name) for each in self.series) + len(self.levels)
@@ -109,15 +115,15 @@ class Chart:
                 ax.set_ylim(len(up.names) - 0.5, -0.5)
             elif not (up.log or self.heat):
                 ax.set_ylim(bottom=min(0.0, ax.dataLim.y0))
-            if self.note:
+            if self.caption:
                 below: dict[str, Any] = {
                     "xycoords": ("axes fraction", ax.xaxis.label),
                     "textcoords": "offset points",
                 }
                 ax.annotate(
-                    self.note, (1, 0), (0, -10), ha="right", size=8, color=style.MUTED, **below
+                    self.caption, (1, 0), (0, -10), ha="right", size=8, color=style.MUTED, **below
                 )
-            style.add_heading(ax, self.title, key, _room(ax, up, self.heat))
+            style.add_heading(ax, self.title, key, _room(ax, up))
         return ax
 
     def _series(self, ax: Axes, series: Series) -> Any:
@@ -131,10 +137,10 @@ class Chart:
         return ax.plot(*((y, x) if self.sideways else (x, y)), **look)[0]
 
 
-def _room(ax: Axes, up: Scale, heat: Heat | None) -> float:
-    """Return the share of its width that the axes will keep beside names and a colour bar."""
+def _room(ax: Axes, up: Scale) -> float:
+    """Return the share of its width that the axes will keep beside names down the side."""
     names = max((style.text_width(name, style.SMALL) for name in up.names), default=0)
-    return 1.1 - (names + 60 * bool(heat)) / style.width_in_points(ax)
+    return 1.1 - names / style.width_in_points(ax)
 
 
 def _mark(axis: Axis, scale: Scale) -> None:

@@ -102,11 +102,11 @@ def scale_of(largest: float, unit: str | None) -> tuple[str, float]:
     return _UNIT_NAMES[name], length
 
 
-def roughly(value: float, unit: str | None, digits: int) -> str:
-    """Write a duration to this many digits, or to its last whole unit."""
-    length = scale_of(value, unit)[1]
-    places = digits - 1 - _exponent(value / length)
-    return format_duration(round(value / length, max(0, places)) * length, unit)
+def roughly(value: float, unit: str | None, digits: int, like: float | None = None) -> str:
+    """Write a duration to so many digits or a whole number, in the unit that suits ``like``."""
+    name, length = display_unit(like or value) if unit == "s" else (unit or "", 1.0)
+    places = max(0, digits - 1 - _exponent(value / length))
+    return f"{round(value / length, places):,.15g} {name}".rstrip()
 
 
 def _exponent(value: float) -> int:

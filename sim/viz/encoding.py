@@ -1,57 +1,118 @@
-"""Streams frames into FFmpeg, so that a film of any length holds one frame in memory."""
+"""Streams frames into FFmpeg, so that a film of any length holds one frame in memory.
+
+Converting colours costs more than compressing them, so only what changed is converted.
+"""
 
 from __future__ import annotations
 
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import imageio_ffmpeg
+import numpy as np
 from PIL import Image
 
 from sim.errors import SimError
 from sim.files import replacing
 from sim.viz.style import FilePath, checked_suffix
 
-FORMATS = ("gif", "mp4")
-_MP4 = "-c:v libx264 -preset veryfast -crf 20 -pix_fmt yuv420p -movflags +faststart"
-_GIF = "-lavfi paletteuse=dither=none:diff_mode=rectangle"
+Box: TypeAlias = tuple[int, int, int, int]
+Frame: TypeAlias = tuple[Image.Image, list[Box]]
+"""An RGB picture with even sides, and the parts of it that differ from the one before."""
+
+HOLD = 2
+"""Seconds for which the last frame stays."""
 
 
-def encode(frames: Iterable[Image.Image], sample: Image.Image, path: FilePath, fps: float) -> None:
-    """Write RGB frames as a GIF or an MP4. ``sample`` has their size and all their colours."""
-    with replacing(path) as scratch:
-        command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", "-f", "rawvideo"]
-        command += f"-pix_fmt rgb24 -s {sample.width}x{sample.height} -r {fps} -i -".split()
-        if checked_suffix(path, *FORMATS) == "gif":
-            _palette(sample).save(palette := scratch.with_name("palette.png"))
-            command += ["-i", f"file:{palette}", *_GIF.split()]
-        else:
-            command += _MP4.split()
-        # imageio_ffmpeg.write_frames does not look at the exit code, so a full disk would pass.
-        with (
-            scratch.with_name("log").open("w+", errors="replace") as log,
-            subprocess.Popen(
-                [*command, f"file:{scratch}"], stdin=subprocess.PIPE, stderr=log
-            ) as ffmpeg,
-        ):
-            assert ffmpeg.stdin is not None
-            with suppress(BrokenPipeError), ffmpeg.stdin:
-                for frame in frames:
-                    ffmpeg.stdin.write(frame.tobytes())
-            if ffmpeg.wait():
-                log.seek(0)
-                raise SimError(f"FFmpeg could not write {path}: {log.read().strip()}")
+class Gif:
+    """Frames as places in one palette."""
+
+    pixels = "pal8"
+    options = f"-final_delay {100 * HOLD}"
+
+    def __init__(self, sample: Image.Image) -> None:
+        colours = _commonest_and_spread(sample)
+        self._palette = Image.new("P", (1, 1))
+        self._palette.putpalette([part for colour in colours for part in colour])
+        table = np.zeros(256, np.uint32)  # the entries left over let FFmpeg skip unchanged pixels
+        table[: len(colours)] = [0xFF000000 | r << 16 | g << 8 | b for r, g, b in colours]
+        self._places = np.zeros(sample.size[::-1], np.uint8)
+        self.buffers = [self._places, table]
+
+    def paint(self, patch: Image.Image, left: int, top: int) -> None:
+        places = patch.quantize(palette=self._palette, dither=Image.Dither.NONE)
+        self._places[top : top + patch.height, left : left + patch.width] = places
 
 
-def _palette(sample: Image.Image) -> Image.Image:
-    """Return 256 colours: the commonest exactly, and a spread for the edges of letters."""
+class Mp4:
+    """Frames as brightness, and two planes of colour at half the size."""
+
+    pixels = "yuv420p"
+    options = (
+        f"-vf setparams=colorspace=bt709:range=tv,tpad=stop_mode=clone:stop_duration={HOLD} "
+        "-c:v libx264 -preset ultrafast -crf 21 -threads 1 -movflags +faststart"
+    )
+    _BT709 = (
+        *(0.1826, 0.6142, 0.0620, 16),
+        *(-0.1006, -0.3386, 0.4392, 128),
+        *(0.4392, -0.3989, -0.0403, 128),
+    )
+
+    def __init__(self, sample: Image.Image) -> None:
+        self.buffers = [
+            np.zeros((sample.height // n, sample.width // n), np.uint8) for n in (1, 2, 2)
+        ]
+
+    def paint(self, patch: Image.Image, left: int, top: int) -> None:
+        planes = patch.convert("RGB", self._BT709).split()
+        for buffer, plane, n in zip(self.buffers, planes, (1, 2, 2), strict=True):
+            part = buffer[
+                top // n : (top + patch.height) // n, left // n : (left + patch.width) // n
+            ]
+            part[:] = np.asarray(plane.reduce(n))
+
+
+FORMATS: dict[str, type[Gif | Mp4]] = {"gif": Gif, "mp4": Mp4}
+
+
+def encode(frames: Iterable[Frame], sample: Image.Image, path: FilePath, fps: float) -> None:
+    """Write a GIF or an MP4. ``sample`` has the frames' size and all their colours."""
+    video = FORMATS[checked_suffix(path, *FORMATS)](sample)
+    source = f"-f rawvideo -pix_fmt {video.pixels} -s {sample.width}x{sample.height} -r {fps} -i -"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), *f"-v error {source} {video.options}".split()]
+    # imageio_ffmpeg.write_frames does not look at the exit code, so a full disk would pass.
+    with (
+        replacing(path) as scratch,
+        scratch.with_name("log").open("w+", errors="replace") as log,
+        subprocess.Popen(
+            [*command, f"file:{scratch}"], stdin=subprocess.PIPE, stderr=log
+        ) as ffmpeg,
+    ):
+        assert ffmpeg.stdin is not None
+        with suppress(BrokenPipeError), ffmpeg.stdin:
+            for image, changed in frames:
+                for box in changed:
+                    left, top = (max(0, side - side % 2) for side in box[:2])
+                    right, bottom = np.minimum([side + side % 2 for side in box[2:]], image.size)
+                    video.paint(image.crop((left, top, right, bottom)), left, top)
+                ffmpeg.stdin.writelines(buffer.data for buffer in video.buffers)
+        if ffmpeg.wait():
+            log.seek(0)
+            raise SimError(f"FFmpeg could not write {path}: {log.read().strip()}")
+
+
+def _commonest_and_spread(sample: Image.Image) -> list[tuple[int, int, int]]:
+    """Return up to 255 colours: the commonest exactly, and a spread for the edges of letters."""
     counted: Any = sorted(sample.getcolors(sample.width * sample.height) or [], reverse=True)
-    distinct = Image.new("RGB", (len(counted), 1))
-    distinct.putdata([colour for _, colour in counted])
-    palette = Image.new("RGB", (256, 1), "white")
-    spread = bytes(distinct.quantize(160, Image.Quantize.FASTOCTREE).getpalette() or [])
-    palette.paste(Image.frombytes("RGB", (len(spread) // 3, 1), spread), (96, 0))
-    palette.paste(distinct.crop((0, 0, min(96, distinct.width), 1)))
-    return Image.frombytes("RGB", (16, 16), palette.tobytes())
+    colours = [colour for _, colour in counted]
+    distinct = Image.new("RGB", (len(colours), 1))
+    distinct.putdata(colours)
+    spread = distinct.quantize(160, Image.Quantize.FASTOCTREE).getpalette() or []
+    kept = np.array([(255, 255, 255)])
+    for colour in [*colours[:94], *np.reshape(spread, (-1, 3))]:
+        # Pillow matches colours to within 4, so a near twin could take a common one's pixels.
+        if np.abs(kept - colour).max(axis=1).min() > 8:
+            kept = np.vstack((kept, colour))
+    return [(r, g, b) for r, g, b in kept.tolist()]

@@ -18,7 +18,7 @@ from sim.results.comparison import Comparison
 from sim.results.run import Run
 from sim.viz import style
 from sim.viz.clock import Moment
-from sim.viz.encoding import FORMATS, encode
+from sim.viz.encoding import FORMATS, Box, Frame, encode
 from sim.viz.knowledge import Panel
 from sim.viz.lanes import UNFOLDING
 from sim.viz.notebook import FilmPath
@@ -26,8 +26,6 @@ from sim.viz.timeline import Timeline
 
 PANEL = 0.19
 """The share of the width that goes to the clock and to what the learners know."""
-HOLD = 2.0
-"""Seconds for which the last frame stays."""
 
 
 class Film:
@@ -58,43 +56,55 @@ class Film:
         for arm, (top, bottom) in zip(timeline.arms, timeline.blocks, strict=True):
             y = self._pixel(0, top + 0.3)[1]
             size = self._size[0] - self._left - 8, self._pixel(0, bottom)[1] - y
-            self._panels.append((Panel(arm, size, self._point), (self._left, y)))
+            self._panels.append(
+                (Panel(arm, size, self._point), (self._left, y, self._left + size[0], y + size[1]))
+            )
         place = self._left, self._panels[0][1][1] - 4 * self._point
         for image in self._full, self._empty:
             pen = ImageDraw.Draw(image)
             pen.text(place, "what it knows", style.MUTED, style.font(9 * self._point), anchor="ls")
 
-    def frames(self, count: int, hold: int = 0) -> Iterator[Image.Image]:
-        start, end = self._timeline.window
-        step = (end - start) / count
-        for number in range(1, count):
-            yield self.frame(start + number * step, step)
-        yield from [self.frame(end, step)] * (1 + hold)
-
-    def frame(self, time: float, step: float) -> Image.Image:
-        """Return the picture at a time, with a clock fine enough for steps of this length."""
-        timeline, point = self._timeline, self._point
-        over = time >= timeline.window[1]
-        image = (self._full if over else self._empty).copy()
-        pen = ImageDraw.Draw(image)
-        if not over:
-            x = self._pixel(time, 0)[0]
-            image.paste(self._full.crop((0, 0, x, image.height)))
-            for box in self._lanes.bbox, self._curve.bbox:
-                pen.line((x, image.height - box.y1, x, image.height - box.y0), style.INK)
-        clock = timeline.arms.clock.write(time, step)
-        place = self._left, 4 * point
-        pen.text(place, clock, style.INK, style.font(min(14, 210 / len(clock)) * point, "bold"))
-        for arm, text, (panel, corner) in zip(
-            timeline.arms, timeline.totals, self._panels, strict=True
-        ):
-            place = self._pixel(timeline.window[1], text.get_position()[1])
-            totals, letters = arm.totals(time), style.font(9.5 * point)
-            box = pen.textbbox(place, totals, letters, anchor="rs")
-            pen.rectangle(box, "white")
-            pen.text(place, totals, style.INK, letters, anchor="rs")
-            image.paste(panel.at(time), corner)
+    def last_frame(self) -> Image.Image:
+        ((image, _),) = self.frames(1)
         return image
+
+    def frames(self, count: int) -> Iterator[Frame]:
+        """Yield one picture again and again, changed each time."""
+        timeline, image = self._timeline, self._empty.copy()
+        (start, end), pen = timeline.window, ImageDraw.Draw(image)
+        changed, written, shown = [(0, 0, *self._size)], list[Box](), 0
+        for time in np.linspace(start, end, count + 1)[1:].tolist():
+            for box in written:
+                image.paste("white", box)
+            x = self._pixel(time, 0)[0] if time < end else self._left - 2
+            image.paste(self._full.crop((shown, 0, x, image.height)), (shown, 0))
+            if time < end:
+                for frame in self._lanes.bbox, self._curve.bbox:
+                    pen.line((x, image.height - frame.y1, x, image.height - frame.y0), style.INK)
+            changed += [(shown, 0, x + 1, image.height), *written]
+            written = self._write(pen, time, (end - start) / count)
+            for panel, box in self._panels:
+                image.paste(panel.at(time), box)
+                changed.append(box)
+            yield image, changed + written
+            changed, shown = [], x
+
+    def _write(self, pen: ImageDraw.ImageDraw, time: float, step: float) -> list[Box]:
+        """Write the clock and the running totals, and return where they are."""
+        timeline, point = self._timeline, self._point
+        clock = timeline.arms.clock.write(time, step)
+        letters = style.font(min(14, 210 / len(clock)) * point, "bold")
+        pen.text((self._left, 18 * point), clock, style.INK, letters, anchor="ls")
+        boxes = [(self._left, 0, self._size[0], round(24 * point))]
+        letters = style.font(9.5 * point)
+        for arm, text in zip(timeline.arms, timeline.totals, strict=True):
+            x, y = self._pixel(timeline.window[1], text.get_position()[1])
+            totals = arm.totals(time)
+            left = x - round(letters.getlength(totals)) - 2
+            boxes.append((left, y - round(9 * point), x + 2, y + round(3 * point)))
+            pen.rectangle(np.subtract(boxes[-1], (0, 0, 1, 1)).tolist(), "white")
+            pen.text((x, y), totals, style.INK, letters, anchor="rs")
+        return boxes
 
     def _pixel(self, time: float, y: float) -> tuple[int, int]:
         across, up = self._lanes.transData.transform((time, y))
@@ -113,15 +123,14 @@ def animate(
 ) -> Path:
     """Write a film of the timeline as a GIF or an MP4, and return its path.
 
-    The window plays in ``seconds``, and the last frame stays for two more. ``width`` is in pixels.
+    The window plays in ``seconds``, and the last frame stays for two. ``width`` is in pixels.
     """
     most_fps = 50 if style.checked_suffix(path, *FORMATS) == "gif" else 120
     _check("seconds", seconds, 0.1, 3600)
     _check("fps", fps, 1, most_fps)  # browsers slow down a GIF that is any faster
     _check("width", width, 320, 4096)
     film = Film(Timeline(result, window), int(width), title)
-    (last,) = film.frames(1)
-    encode(film.frames(max(1, round(seconds * fps)), round(HOLD * fps)), last, path, fps)
+    encode(film.frames(max(1, round(seconds * fps))), film.last_frame(), path, fps)
     return FilmPath(path)
 
 

@@ -17,10 +17,10 @@ from sim.viz import style
 from sim.viz.arms import Arm
 from sim.viz.clock import Window
 from sim.viz.columns import Columns, coverage, stretches, thinned
-from sim.viz.palette import Palette, ink_on
+from sim.viz.palette import Palette, as_keys, ink_on
 
-MAX_MARKS = 160
-"""More queries than this are counted in bars."""
+MAX_MARKS, MAX_BARS = 300, 160
+"""More queries than there is room to mark are counted in bars."""
 GAP = 0.22
 UNFOLDING = "unfolding"
 """The id of text that a film reveals along with the data."""
@@ -113,7 +113,8 @@ class Lanes:
             for name, chosen in kinds.items():
                 self._marks(name, times[chosen], 0.5, **QUERIES[name])
             return
-        edges = np.linspace(*self.window, MAX_MARKS + 1)
+        # With only one or two to a bar, evenly spaced queries would look uneven.
+        edges = np.linspace(*self.window, min(MAX_BARS, len(times) // 5) + 1)
         counts = np.array([np.diff(times[chosen].searchsorted(edges)) for chosen in kinds.values()])
         heights = np.where(counts, np.maximum(counts / counts.sum(axis=0).max(), 0.12), 0)
         tops = heights.cumsum(axis=0) / heights.sum(axis=0).max()
@@ -128,7 +129,7 @@ class Lanes:
             floor, top = np.full(len(share), low), low + share * (high - low)
             self._area(columns.edges, floor, top, name, color=colour, lw=0.4)
         times = thinned(arm.run.recording.deployments["time"], self.window)
-        crowded = len(times) > MAX_MARKS
+        crowded = len(times) > MAX_BARS
         look = {"marker": "|", "ms": 4, "mew": 0.6} if crowded else {"marker": "v", "mew": 0.5}
         edge = style.INK if crowded else "white"
         self._marks("new predictor goes live", times, 0.76, color=style.INK, mec=edge, **look)
@@ -184,7 +185,7 @@ class Lanes:
         turns = np.append(edges[firsts], edges[-1])
         room = np.diff(turns) / np.ptp(self.window) * style.width_in_points(self.ax)
         for at in (room > 16).nonzero()[0]:
-            label = labels.item(firsts[at])
+            (label,) = as_keys(labels[firsts[at], None])
             if (
                 label is not None
                 and style.text_width(name := palette.name(label), 8) + 8 < room[at]

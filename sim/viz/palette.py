@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
@@ -21,7 +22,7 @@ class Palette:
     """A few labels get a colour each. Many are sorted, and neighbours share one."""
 
     def __init__(self, labels: Iterable[Any]) -> None:
-        ordered = sorted(set(map(hashable, labels)) - {None}, key=_order)
+        ordered = sorted(set(labels) - {None}, key=_order)
         if len(ordered) <= len(LABELS):
             self.colours = list(LABELS[: len(ordered)])
         else:
@@ -41,16 +42,15 @@ class Palette:
 
     def band(self, label: Any) -> int:
         """Return the number of a label's colour, or `MISSING`."""
-        return self._bands.get(hashable(label), MISSING)
+        return self._bands.get(label, MISSING)
 
     def name(self, label: Any) -> str:
         """Write equal labels, such as 1 and True, the way that they were first given."""
-        return brief(self._spellings[hashable(label)])
+        return brief(self._spellings[label])
 
     def bands(self, labels: Array) -> Ints:
-        return np.array([self.band(label) for label in labels.ravel().tolist()]).reshape(
-            labels.shape
-        )
+        found = map(self._bands.get, as_keys(labels), itertools.repeat(MISSING))
+        return np.fromiter(found, np.int64).reshape(labels.shape)
 
 
 def ink_on(colour: str) -> str:
@@ -58,8 +58,12 @@ def ink_on(colour: str) -> str:
     return INK if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.5 else "white"
 
 
-def hashable(label: Any) -> Any:
-    return label if label.__hash__ else str(label)
+def as_keys(labels: Array) -> list[Any]:
+    """Return labels as a flat list, with text in place of any that cannot be a dict's key."""
+    flat: list[Any] = labels.ravel().tolist()
+    if labels.dtype != object or all(kind.__hash__ for kind in set(map(type, flat))):
+        return flat
+    return [label if label.__hash__ else str(label) for label in flat]
 
 
 def _order(label: Any) -> tuple[bool, Any]:

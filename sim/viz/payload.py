@@ -20,7 +20,7 @@ from sim.viz.clock import scale_of, with_unit
 from sim.viz.columns import coverage
 from sim.viz.knowledge import describe
 from sim.viz.lanes import activities, outcomes
-from sim.viz.palette import Palette, hashable
+from sim.viz.palette import Palette, as_keys
 
 MAX_RECORDS = 8_000_000
 """Past this many segments, queries and deployments, a page is more than a browser will open."""
@@ -81,10 +81,7 @@ def timeline_data(arms: Arms) -> dict[str, Any]:
 
 def _arm(arm: Arm, labels: Numbering | None, notes: Numbering) -> dict[str, Any]:
     def values(column: Any) -> dict[str, str]:
-        if labels is None:
-            return _pack(column)
-        plain = column.tolist()
-        return labels.pack(map(hashable, plain) if column.dtype == object else plain)
+        return _pack(column) if labels is None else labels.pack(as_keys(column))
 
     recording, pieces = arm.run.recording, arm.pieces
     queries, deployments = recording.queries, recording.deployments

@@ -175,7 +175,7 @@ def add_key(ax: Axes, key: Key, *, above: bool, room: float = 1.0) -> int:
     widths = [text_width(name, SMALL) + 3 * SMALL for name in key]
     for rows in range(1, len(key) + 1):
         columns = [max(widths[first : first + rows]) for first in range(0, len(key), rows)]
-        if sum(columns) <= room * width_in_points(ax):
+        if sum(columns) <= 0.97 * room * width_in_points(ax):
             break
     legend = Legend(
         ax,

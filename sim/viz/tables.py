@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sim.results.plan import Plan
+from sim.results.run import Run
 from sim.results.study import Study
 from sim.results.sweep import Sweep
 from sim.results.text import format_error, format_rate
@@ -41,10 +43,8 @@ def run_tables(arms: Arms, labels: int) -> Iterator[Table]:
         if run.error:
             yield _worst(arm, arms, f"Worst stretches{whose}")
         if run.scored_time and not arms.measured and labels <= MAX_CONFUSED_LABELS:
-            cells = run.confusion.map(lambda time: format_duration(time, run.unit))  # noqa: B023
-            rows = [[brief(label), *row] for label, *row in cells.itertuples()]
-            header = ["truth \\ prediction", *map(brief, cells.columns)]
-            yield Table(f"Time by truth and prediction{whose}", header, rows)
+            with suppress(TypeError):  # labels that cannot be sorted have no confusion matrix
+                yield _confusion(arm.run, f"Time by truth and prediction{whose}")
     seeds = {
         arm.name: arm.run.settings | {"seed": arm.run.seed, "replicate": arm.run.replicate}
         for arm in arms
@@ -96,6 +96,14 @@ def _totals(arm: Arm) -> dict[str, str]:
     if run.bound is not None:
         totals["bound on the mean error"] = format_error(run.bound, run.loss, run.unit)
     return totals
+
+
+def _confusion(run: Run, title: str) -> Table:
+    rows = [
+        [brief(label), *(format_duration(time, run.unit) for time in times)]
+        for label, *times in run.confusion.itertuples()
+    ]
+    return Table(title, ["truth \\ prediction", *map(brief, run.confusion.columns)], rows)
 
 
 def _worst(arm: Arm, arms: Arms, title: str) -> Table:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,13 +15,13 @@ from matplotlib.transforms import ScaledTranslation
 from sim.errors import InputError
 from sim.results.comparison import Comparison
 from sim.results.run import Run
-from sim.results.text import format_error
 from sim.viz import style
 from sim.viz.arms import Arm, Arms
-from sim.viz.clock import Moment, Window, mark_durations, with_unit
+from sim.viz.clock import Moment, Window
 from sim.viz.columns import Columns
+from sim.viz.curves import draw_curves
 from sim.viz.lanes import GAP, Lanes
-from sim.viz.palette import Palette
+from sim.viz.palette import Palette, as_keys
 
 WIDTH, LINE, CURVE, MARGINS = 10.0, 0.21, 1.6, 1.8
 """In inches: the figure, a unit of the lanes' height, the error curve, and all the text."""
@@ -68,14 +67,14 @@ class Timeline:
         ax.set(xlim=self.window, ylim=(lanes.bottom + GAP, 0))
         ax.grid(False)
         ax.spines[["left", "top", "right"]].set_visible(False)
-        ax.tick_params(axis="y", length=0, labelcolor=style.INK)
+        ax.tick_params(axis="y", length=0, pad=7, labelcolor=style.INK)
         if curve is None:
             self.arms.clock.mark(ax.xaxis, self.window)
         else:
             ax.spines["bottom"].set_visible(False)
             ax.tick_params(axis="x", bottom=False, labelbottom=False)
             style.add_key(ax, lanes.key, above=False)
-            self._curve(curve)
+            draw_curves(curve, self.arms, self.window)
         colours = zip(self.palette.names, self.palette.colours, strict=True)
         key: style.Key = {name: Patch(color=colour) for name, colour in colours}
         title = self.arms.headline() if title is None else title
@@ -93,7 +92,7 @@ class Timeline:
             for start, end in {self.window, (0.0, self.arms.clock.horizon)}:
                 columns = Columns(arm.pieces["start"], (start, end))
                 for name in ("truth", "prediction"):
-                    labels += columns.sample(arm.pieces[name]).ravel().tolist()
+                    labels += as_keys(columns.sample(arm.pieces[name]))
         return labels
 
     def _limits(self, *names: str) -> Window:
@@ -157,37 +156,6 @@ class Timeline:
         if taken + style.text_width(pace, 9.5) < room:
             look["transform"] = across + ScaledTranslation(taken / 72, 0, ax.figure.dpi_scale_trans)
             ax.text(0, y, style.literal(pace), color=style.MUTED, size=9.5, **look)
-
-    def _curve(self, ax: Axes) -> None:
-        arms, (start, end) = self.arms, self.window
-        key: style.Key = {}
-        for arm in arms:
-            times = Columns(arm.pieces["start"], self.window).edges
-            times = np.unique(np.append(times, arms.scored_from).clip(start, end))
-            times = np.minimum(times, arm.run.horizon)
-            (line,) = ax.plot(times, arm.error_until(times), **style.series(arm.number))
-            if len(arms) > 1:
-                key[style.brief(arm.name, 40)] = line
-        low = min(arm.error_until(start) for arm in arms)
-        high = reach = max(arm.error_until(end) for arm in arms)
-        bounds = {arm.run.bound: arm for arm in arms if arm.run.bound is not None}
-        for bound, arm in bounds.items():
-            name = f"bound on the mean: {format_error(bound, arm.run.loss, arm.run.unit)}"
-            if bound <= low + 8 * (reach - low) or not reach:  # a far one would flatten the curve
-                high = max(high, bound)
-            colour = style.MUTED if len(bounds) == 1 else arm.colour
-            line = ax.axhline(bound, color=colour, ls=(0, (5, 3)), lw=1.2)
-            key[name + ("" if low <= bound <= high else " (off the chart)")] = line
-        room = (high - low) or high or 1.0
-        ax.set(xlim=self.window, ylim=(low - 0.03 * room, low + 1.08 * room))
-        arms.clock.mark(ax.xaxis, self.window)
-        if arms.zero_one:
-            mark_durations(ax.yaxis, "total time\nwrong", high, arms.clock.unit)
-        else:
-            label = with_unit(f"total {arms.error_name()}", arms.clock.unit)
-            mark_durations(ax.yaxis, textwrap.fill(label, 20), high, None)
-        if key:
-            ax.legend(key.values(), map(style.literal, key), ncols=(len(key) + 4) // 5, loc="best")
 
 
 def timeline(

@@ -2,12 +2,13 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageChops, ImageColor, ImageDraw
 
 import sim
 from sim.viz import film, style
 from sim.viz.arms import Arms
 from sim.viz.knowledge import Panel
+from sim.viz.timeline import Timeline
 
 
 def shaded(frame):
@@ -36,7 +37,7 @@ def test_a_gif_unfolds_with_its_clock_and_totals(held, tmp_path, written):
             gif.seek(number)
             widths.append(shaded(gif))
             length += gif.info["duration"]
-    assert length == 3000
+    assert length == 4 * 200 + 2000
     assert np.divide(widths[1:5], widths[-1]) == pytest.approx([0.25, 0.5, 0.75, 1], abs=0.01)
     assert written[written.index("time 60") + 1] == "1 query, wrong for 40 (66.7%)"
     assert 'src="data:image/gif;base64,R0lG' in path._repr_html_()
@@ -47,6 +48,17 @@ def test_an_mp4_plays_for_its_length(hostile, tmp_path):
     path = hostile.animate(tmp_path / "run.MP4", seconds=1, fps=4, width=641)
     assert imageio_ffmpeg.count_frames_and_secs(path)[0] == 12
     assert path._repr_html_().startswith("<video")
+
+
+@pytest.mark.parametrize("name", ["run.gif", "run.mp4"])
+def test_the_file_holds_the_frames_that_were_drawn(hostile, tmp_path, name):
+    reader = imageio_ffmpeg.read_frames(hostile.animate(tmp_path / name, seconds=1, fps=5))
+    next(reader)
+    drawing = film.Film(Timeline(hostile), 1100, None)
+    for (image, _), stored in zip(drawing.frames(5), reader, strict=False):
+        decoded = Image.frombytes("RGB", image.size, stored)
+        assert np.max(ImageChops.difference(decoded.reduce(4), image.reduce(4))) < 30
+    assert image == drawing.last_frame()
 
 
 def test_the_panel_shows_the_live_version_space(written):
@@ -97,12 +109,12 @@ def test_an_interrupted_write_keeps_the_old_file(simple, tmp_path, monkeypatch, 
             file.write("half")
         raise KeyboardInterrupt
 
-    def frame(self, time, step, whole=film.Film.frame):
+    def at(panel, time, whole=Panel.at):
         if 5 < time < 100:
             raise KeyboardInterrupt
-        return whole(self, time, step)
+        return whole(panel, time)
 
-    monkeypatch.setattr(film.Film, "frame", frame)
+    monkeypatch.setattr(Panel, "at", at)
     monkeypatch.setattr(Figure, "savefig", half_written)
     monkeypatch.setattr("jinja2.environment.TemplateStream.dump", half_written)
     (path := tmp_path / name).write_text("old")
@@ -112,7 +124,7 @@ def test_an_interrupted_write_keeps_the_old_file(simple, tmp_path, monkeypatch, 
 
 
 def test_a_failure_of_ffmpeg_is_an_error_and_keeps_the_old_file(simple, tmp_path, monkeypatch):
-    monkeypatch.setattr("sim.viz.encoding._MP4", "-c:v no-such-codec")
+    monkeypatch.setattr("sim.viz.encoding.Mp4.options", "-c:v no-such-codec")
     (path := tmp_path / "run.mp4").write_text("old")
     with pytest.raises(sim.SimError, match="no-such-codec"):
         simple.animate(path)

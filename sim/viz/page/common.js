@@ -6,6 +6,7 @@ const LAYOUT = {
   margin: { l: 90, r: 16, t: 28, b: 56 },
   legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
   showlegend: true,
+  hoverlabel: { bgcolor: "white", font: { color: "#222" }, namelength: -1 },
 };
 const CONFIG = {
   responsive: true,

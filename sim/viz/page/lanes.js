@@ -1,6 +1,6 @@
 // The timeline as Plotly traces, made afresh for each window. A unit of y is a line of text.
 
-const MAX_MARKS = 160;
+const [MAX_MARKS, MAX_BARS] = [300, 160];
 const GAP = 0.22;
 const { WRONG, PARTLY_WRONG, INK, FAINT, TRACK } = data.colours;
 const OUTCOMES = [
@@ -128,17 +128,18 @@ class Drawing {
       const times = [...arm.queries.subarray(first, stop)];
       return OUTCOMES.forEach((look, kind) => {
         const chosen = times.filter((_, i) => arm.outcomes[first + i] === kind);
-        this.marks(chosen, 0.5, data.colours.queries[kind], look);
+        this.marks(chosen, 0.5, look.sign === "○" ? INK : data.colours.queries[kind], look);
       });
     }
-    const edges = Array.from({ length: MAX_MARKS + 1 }, (_, c) => start + ((end - start) * c) / MAX_MARKS);
-    const counts = OUTCOMES.map(() => new Array(MAX_MARKS).fill(0));
+    const bars = Math.min(MAX_BARS, Math.floor((stop - first) / 5));
+    const edges = Array.from({ length: bars + 1 }, (_, c) => start + ((end - start) * c) / bars);
+    const counts = OUTCOMES.map(() => new Array(bars).fill(0));
     for (let i = first; i < stop; i++) counts[arm.outcomes[i]][stepAt(edges, arm.queries[i])]++;
     const tallest = (rows) => Math.max(...rows[0].map((_, c) => rows.reduce((sum, row) => sum + row[c], 0)));
     const least = 0.12 * tallest(counts);
     const heights = counts.map((row) => row.map((count) => count && Math.max(count, least)));
     const most = tallest(heights);
-    let floor = new Array(MAX_MARKS).fill(0);
+    let floor = new Array(bars).fill(0);
     heights.forEach((row, kind) => {
       const top = floor.map((height, c) => height + row[c] / most);
       this.area(edges, floor, top, data.colours.queries[kind], OUTCOMES[kind].name.replace(/y$/, "ies"));
@@ -153,7 +154,7 @@ class Drawing {
       this.area(columns.edges, columns.filled(low), tops, colour, name, 0.5);
     }
     const times = this.thinned(arm.deployments);
-    const [symbol, sign] = times.length > MAX_MARKS ? ["line-ns", "|"] : ["triangle-down", "▾"];
+    const [symbol, sign] = times.length > MAX_BARS ? ["line-ns", "|"] : ["triangle-down", "▾"];
     this.marks(times, 0.78, INK, { name: "new predictor goes live", symbol, sign }, 4);
   }
 
