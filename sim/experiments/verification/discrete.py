@@ -49,7 +49,7 @@ CLAIMS = [
           drawn(_blind_gap, queries=0), 100, "worst"),
     Claim("optimum", "the optimal learner's worst case - M_Q", "equals", 0,
           drawn(lambda p, q: _played(p, q) - p.optimal_mistakes(q), queries=2), 100, "worst"),
-    Claim("thm-1.3", "M_Q = QLD on any of the 4 counterexamples", "at least", 1,
+    Claim("thm-1.3", "counterexamples, of 4, on which M_Q = QLD", "at least", 1,
           lambda *given: [sum(gap == 0 for gap in
                               listed(QLD_TOO_LOW | QLD_TOO_HIGH, _over_qld)(*given))],
           1, "worst", "fails"),

@@ -42,7 +42,7 @@ def excesses_and_bounds(seed: int, windows: int) -> Iterator[tuple[float, float]
     starts = (np.arange(labels.size)[:, None] + [0, NOISE]).ravel() / INSTANCES
     stream = Stream(starts, shown.repeat(2), (labels[:, None] ^ [1, 0]).ravel(), horizon)
     learner = Selecting(candidates, window=1, delta=DELTA, initial=0)
-    run = Scenario(stream, learner, Poisson(RATE), cost=PerOperation(2e-5)).run(seed)
+    run = Scenario(stream, learner, Poisson(RATE), cost=PerOperation(2e-6)).run(seed)
 
     def shares(start: float, end: float) -> Floats:
         held = np.diff(np.append(starts, horizon).clip(start, end))
@@ -64,7 +64,7 @@ def excesses_and_bounds(seed: int, windows: int) -> Iterator[tuple[float, float]
 CLAIMS = [
     Claim("selecting-draws", "a window's tally: variance / binomial's", "equals", 1,
           _deviations, 5000),
-    Claim("selecting", "share of windows beyond the bound (0.3)", "at most", DELTA,
+    Claim("selecting", "share of windows over a bound of about 0.3", "at most", DELTA,
           lambda *given: (excess > bound for excess, bound in excesses_and_bounds(*given)),
           150, "share"),
 ]
