@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import simpy
-from river import forest, linear_model, preprocessing, tree
+from river import forest, linear_model, naive_bayes, preprocessing, tree
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -114,8 +114,10 @@ def measure() -> Iterator[Row]:
     yield compare("River scaler and logistic regression", scaled, 1.5)
     yield compare("River linear regression", linear_model.LinearRegression(), 1.5, regression=True)
     yield compare("River adaptive forest", forest.ARFClassifier(3, seed=0), 1.5)
-    regressor = tree.HoeffdingTreeRegressor()  # one of those that predict a dictionary at a time
-    yield compare("River regression tree", regressor, 1.5, regression=True)
+    yield compare("River regression tree", tree.HoeffdingTreeRegressor(), 1.5, regression=True)
+    yield compare(
+        "River naive Bayes, which is scored row by row", naive_bayes.GaussianNB(), None, rows=10_000
+    )
     yield compare("scikit-learn tree", DecisionTreeClassifier(max_depth=5, random_state=0), 30)
     yield compare("scikit-learn logistic regression", LogisticRegression(), 30)
     yield compare("scikit-learn SGD, incremental", SGDClassifier(random_state=0), 30)

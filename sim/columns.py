@@ -40,7 +40,9 @@ def column(values: Any) -> Array:
     if kinds <= {list, tuple, np.ndarray} and len(set(map(len, values))) == 1:
         if kinds == {np.ndarray}:
             return np.array(values)
-        return column([cell for row in values for cell in row]).reshape(len(values), -1)
+        return flat_column([cell for row in values for cell in row]).reshape(len(values), -1)
+    if absent := {kind for kind in kinds if kind.__name__ in ("NAType", "NaTType")}:
+        values = [None if type(value) in absent else value for value in values]
     return objects(values)
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Mask
+from sim.columns import Array, Floats, Mask, flat_column
 from sim.errors import InputError, unknown
 from sim.units import duration
 
@@ -57,7 +57,7 @@ class CostMatrix:
     def __call__(self, truth: Array, prediction: Array) -> Floats:
         losses = zero_one(truth, prediction).astype(float)
         for (true, predicted), cost in self.costs.items():
-            losses[(truth == true) & (prediction == predicted)] = cost
+            losses[(truth == flat_column([true])) & (prediction == flat_column([predicted]))] = cost
         return losses
 
 

@@ -1,6 +1,7 @@
 """When to query."""
 
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from numbers import Integral
 from typing import Literal
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from sim.columns import Floats, block_sizes
 from sim.errors import InputError, unknown
 from sim.protocols import Adaptive, After, Immutable, Schedule, Snapshot
-from sim.units import Duration, duration, multiples, sorted_times
+from sim.units import Duration, decimal, duration, multiples, sorted_times
 
 __all__ = ["At", "Backoff", "Budget", "Periodic", "Poisson", "Uniform", "with_mean_gap"]
 
@@ -40,7 +41,7 @@ class Poisson(Immutable):
     """Queries at random, on average ``rate`` times per unit of time."""
 
     def __init__(self, rate: float) -> None:
-        if isinstance(rate, str):
+        if isinstance(rate, str | timedelta | np.timedelta64):
             raise InputError(f"Poisson's rate is queries per unit of time (1 / gap), not {rate!r}.")
         self.rate = duration(rate, "Poisson's rate", positive=True)
         self.mean_gap = 1 / self.rate
@@ -61,7 +62,9 @@ class Periodic(Immutable):
         self.phase = None if phase == "random" else duration(phase, "The phase")
 
     def times(self, rng: np.random.Generator) -> Iterator[Floats]:
-        phase = rng.uniform(0, self.period) if self.phase is None else self.phase
+        phase = self.phase
+        if phase is None:  # one of a million, as a short decimal keeps the exact times quick
+            phase = float(decimal(self.period) * (2 * int(rng.integers(10**6)) + 1) / (2 * 10**6))
         done = 0
         for size in block_sizes():
             yield multiples(self.period, done, size, phase)
@@ -72,7 +75,10 @@ class At(Immutable):
     """Queries at the given sorted times, which may repeat. ``At([])`` never queries."""
 
     def __init__(self, times: ArrayLike) -> None:
-        self._times = sorted_times(np.array(times), "Query times")
+        given = np.array(times)
+        if given.ndim == 1 and given.dtype.kind in "OUm":
+            given = np.array([duration(each, "A query time") for each in given])
+        self._times = sorted_times(given, "Query times")
 
     def times(self, rng: np.random.Generator) -> Iterator[Floats]:
         yield self._times

@@ -26,7 +26,7 @@ def run(
     settings: options.Settings = None,
     replicates: options.Replicates = None,
     precision: options.Precision = None,
-    replicate: Annotated[int, typer.Option(help="Rerun this one replicate of a study.")] = 0,
+    replicate: Annotated[int, typer.Option(help="The one replicate to rerun, or to animate.")] = 0,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,

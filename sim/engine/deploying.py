@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sim.columns import Array, Floats
-from sim.engine.freezing import Freezer
+from sim.engine.copying import Freezer
 from sim.engine.playlist import Function, Playlist
 from sim.engine.querying import round_up
 from sim.engine.randomness import Delays

@@ -104,7 +104,13 @@ class PredictorActor:
                 if entry is not asked or row >= stop:
                     reach = 2 * (row - first) - 1 if row else 8
                     asked, first, stop = entry, row, row + max(reach, 2 * (entry is asked))
-                    ahead = self._live_losses(time, x[first:stop], y[first:stop])
+                    try:
+                        ahead = self._live_losses(time, x[first:stop], y[first:stop])
+                    except Exception:  # perhaps on a later row, by when it may be replaced
+                        ahead = []
+                    if not ahead:
+                        stop = row + 1
+                        ahead = self._live_losses(time, x[row:stop], y[row:stop])
                 loss = ahead[row - first]
             losses.append(loss)
             yield loss

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 from enum import IntEnum
 from numbers import Integral
@@ -75,7 +75,7 @@ def constant_delay(delay: Delay, name: str) -> float | None:
     """Return the delay if it is a constant and ``None`` if not, or say why it is no delay."""
     if isinstance(delay, (float, int, str, timedelta, np.generic)):
         return duration(delay, name)
-    if isinstance(delay, Sequence | np.ndarray):
+    if isinstance(delay, Collection):
         for each in delay:
             duration(each, name)
     elif not callable(delay) and not hasattr(delay, "rvs"):
@@ -95,7 +95,7 @@ class Delays:
             self._delay: Any = delay
             self._name = name
             self._rng = seed.generator(source)
-            self._drawn: list[Any] = list(delay) if isinstance(delay, Sequence | np.ndarray) else []
+            self._drawn: list[Any] = list(delay) if isinstance(delay, Collection) else []
 
     def __getitem__(self, query: int) -> float:
         if self.constant is not None:

@@ -36,7 +36,7 @@ def shortcut_for(actor: LearnerActor, playlist: Playlist) -> Callable[[], bool] 
     return None
 
 
-def _offers(learner: object, method: str) -> bool:
+def offers(learner: object, method: str) -> bool:
     """A fast path speaks for the `update` beside it, not for a subclass's new one."""
     for base in type(learner).__mro__:
         if method in base.__dict__ or "update" in base.__dict__:
@@ -50,8 +50,8 @@ class _Blocks:
     ) -> None:
         self._actor, self._times, self._playlist, self._delay = actor, times, playlist, label_delay
         self._learner: Any = actor.trainer.learner
-        self._skips = _offers(self._learner, "informative")
-        self._labels_blocks = _offers(self._learner, "update_block") and (
+        self._skips = offers(self._learner, "informative")
+        self._labels_blocks = offers(self._learner, "update_block") and (
             actor.trainer.deployer.latency.constant is not None
         )
         self._quiet = 0  # queries since the learner last learnt something

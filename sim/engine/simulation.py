@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from sim import losses
 from sim.costs import CostModel, Fixed, Measured
 from sim.engine.adversary import AdversaryActor
 from sim.engine.clock import Clock
+from sim.engine.copying import copy_for_run
 from sim.engine.deploying import Deployer
 from sim.engine.learner import LearnerActor
 from sim.engine.playlist import Playlist
@@ -46,7 +46,7 @@ def simulate(scenario: Scenario, seed: Seed, *, record: bool) -> Run:
     latency = Delays(scenario.latency, "latency", seed, Source.LATENCY)
     blind = scenario.setting == "blind"
     deployer = Deployer(
-        learner, playlist, latency, recording, blind=blind, in_rounds=first.in_rounds
+        scenario.learner, playlist, latency, recording, blind=blind, in_rounds=first.in_rounds
     )
     _start(learner, first, deployer, seed)
     processor = scenario.processor(clock) if scenario.processor else None
@@ -104,11 +104,9 @@ def simulate(scenario: Scenario, seed: Seed, *, record: bool) -> Run:
 
 def _copies(scenario: Scenario) -> tuple[Any, Learner, Any]:
     """Copy the parts that may keep state. The adversary's copy shares nothing with the others."""
-    memo: dict[int, Any] = {}
     try:
-        learner = copy.deepcopy(scenario.learner, memo)
-        schedule = learner if scenario.schedule is None else copy.deepcopy(scenario.schedule, memo)
-        return copy.deepcopy(scenario.stream), learner, schedule
+        learner, schedule = copy_for_run([scenario.learner, scenario.schedule])
+        return copy_for_run(scenario.stream), learner, learner if schedule is None else schedule
     except Exception as error:
         error.add_note(
             "Each run works on a deep copy of the learner, the schedule and the adversary. Make "

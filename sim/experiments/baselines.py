@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from sim import learners, losses
-from sim.columns import Array, Floats, column, flat_column, is_none, join
+from sim.columns import Array, Floats, flat_column, is_none, join
 from sim.engine import Scenario
 from sim.errors import InputError
+from sim.results.frames import numbered
 from sim.schedules import At
 from sim.streams import Stream
 
@@ -54,15 +55,13 @@ def best_constant(scenario: Scenario, seed: int = 0) -> Any:
 
 
 def _time_in_each_label(scenario: Scenario, seed: int) -> tuple[Array, Floats]:
-    import pandas as pd
-
     watcher = Scenario(
         scenario.stream, learners.Constant(0), At([]), horizon=scenario.horizon, loss="zero-one"
     )
     count = 1 if isinstance(scenario.stream, Stream) else STREAMS_FOR_A_CONSTANT
     pieces = [watcher.run(seed, replicate=k).recording.pieces for k in range(count)]
-    codes, labels = pd.factorize(join([each["truth"] for each in pieces]), sort=True)
+    codes, labels = numbered(join([each["truth"] for each in pieces]))
     if not len(labels):
         raise InputError("The stream has no labelled time.")
     held = join([each["end"] - each["start"] for each in pieces])
-    return column(labels.tolist()), np.bincount(codes + 1, held)[1:].astype(float)
+    return flat_column(labels.tolist()), np.bincount(codes + 1, held)[1:].astype(float)

@@ -1,5 +1,6 @@
 """The unit of work in every study: some replicates of one scenario."""
 
+import math
 import time
 import traceback
 from collections.abc import Sequence
@@ -60,7 +61,7 @@ def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:
             run = scenario.run(block.seed, replicate=replicate, record=with_curve or start > 0)
             totals = [getattr(run, name) for name in TOTALS]
             rows.append((*scored_from(run, start), *totals, start, unscored_start(run)))
-            if with_curve:
+            if with_curve and not math.isnan(rows[-1][0]):
                 if times is None:
                     end = scenario.end or scenario.run(block.seed, record=False).horizon
                     times = np.linspace(0, end, CURVE_POINTS)

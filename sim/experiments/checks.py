@@ -1,18 +1,19 @@
 """Tells a user which promise their learner, schedule, adversary or predictor breaks."""
 
-import copy
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim import learners, schedules
-from sim.columns import Array, flat_column, is_none
+from sim.columns import Array, column, flat_column, is_none
 from sim.engine import Scenario
+from sim.engine.copying import copy_for_run
 from sim.engine.randomness import Seed, Source
+from sim.engine.shortcuts import offers
 from sim.errors import BrokenPromiseError, InputError, name_of
 from sim.protocols import Predictor, Rule, Snapshot, Timeline, Update
 from sim.results.run import Run
@@ -108,7 +109,7 @@ def _early_horizon(source: Adversary) -> float:
         return source.horizon
     ends = [1.0]
     with suppress(Exception):  # the engine will say what is wrong, and say it better
-        chunks = copy.deepcopy(source).chunks(Seed(0, 0).generator(Source.ADVERSARY))
+        chunks = copy_for_run(source).chunks(Seed(0, 0).generator(Source.ADVERSARY))
         ends += (chunk.horizon for chunk in itertools.islice(chunks, 3))
     return ends[-1]
 
@@ -153,6 +154,9 @@ def _fast_paths(scenario: Scenario) -> str | None:
     plain = dataclasses.replace(free, learner=_WithoutFastPaths(scenario.learner))
     if difference := _difference(free.run(0), plain.run(0)):
         return f"the {difference} differ without informative and update_block."
+    for lesson in _lessons(scenario):  # a short run may never get to skip
+        if lesson.rules and not lesson.informative:
+            return f"update deployed at time {lesson.time:.6g}, where informative was False."
     return None
 
 
@@ -166,7 +170,7 @@ def _difference(one: Run, other: Run) -> str | None:
 
 
 def _rowwise(scenario: Scenario) -> str | None:
-    for time, x, rules in itertools.islice(_lessons(scenario), PROBES):
+    for time, x, rules, _ in itertools.islice(_lessons(scenario), PROBES):
         for rule in rules:
             alone = [_predict(rule, x[row : row + 1]).tolist()[0] for row in range(len(x))]
             if _predict(rule, x).tolist() != alone:
@@ -176,30 +180,40 @@ def _rowwise(scenario: Scenario) -> str | None:
 
 def _frozen(scenario: Scenario) -> str | None:
     deployed: list[tuple[float, Rule, Array]] = []
-    for time, x, rules in _lessons(scenario):
+    for time, x, rules, _ in _lessons(scenario):
         for since, rule, before in deployed[:4] + deployed[4:][-4:]:
             if not np.array_equal(_predict(rule, x), before):
                 return (
                     f"the predictor from time {since:.6g} changed with the update at {time:.6g}. "
-                    "Build it from a copy of the model, not from the learner's own."
+                    "Build it from a copy of the model, which the learner never touches again."
                 )
         deployed += [(time, rule, _predict(rule, x)) for rule in rules]
     return None
 
 
-def _lessons(scenario: Scenario) -> Iterator[tuple[float, Array, tuple[Rule, ...]]]:
+class _Lesson(NamedTuple):
+    time: float
+    probes: Array
+    rules: tuple[Rule, ...]
+    informative: bool = True
+
+
+def _lessons(scenario: Scenario) -> Iterator[_Lesson]:
     """Teach a copy of the learner a run's snapshots, and yield what it hands over, uncopied."""
-    run, learner = scenario.run(0), copy.deepcopy(scenario.learner)
+    run, learner = scenario.run(0), copy_for_run(scenario.learner)
     queries = run.recording.queries
     answered = np.flatnonzero(~is_none(queries["y"]))
-    x = next(copy.deepcopy(scenario.stream).chunks(np.random.default_rng(0))).x[:PROBES]
+    x = next(copy_for_run(scenario.stream).chunks(np.random.default_rng(0))).x[:PROBES]
     if run.feature_names and hasattr(learner, "name_features"):
         learner.name_features(run.feature_names)
-    yield 0.0, x, _rules(learner.start(np.random.default_rng(0)))
+    yield _Lesson(0.0, x, _rules(learner.start(np.random.default_rng(0))))
     for row in answered[:QUERIES]:
         time, seen, y, loss = (values[row] for values in queries.values())
         snapshot = Snapshot(float(time), _native(seen), _native(y), float(loss))
-        yield snapshot.time, x, _rules(learner.update([snapshot], snapshot.time).predictor)
+        pair = column([snapshot.x]), flat_column([snapshot.y])
+        informative = not offers(learner, "informative") or learner.informative(*pair)[0]
+        predictor = learner.update([snapshot], snapshot.time).predictor
+        yield _Lesson(snapshot.time, x, _rules(predictor), bool(informative))
 
 
 def _native(value: Any) -> Any:

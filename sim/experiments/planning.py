@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from sim import schedules
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
@@ -21,6 +23,8 @@ LOOKS = 8, 32, 128, 512
 """The replicates after which an option is judged, until the judgement is clear."""
 CONFIRMATION = 256
 MOST_QUERIES = 1_000_000
+MANY_QUERIES = 5_000
+"""Runs with more than this are slow and alike, so the scan makes fewer."""
 NEAR = 1.15
 """Gaps between two coarse ones are tried if either comes this near to the goal."""
 
@@ -53,6 +57,8 @@ def plan(
     """
     seed = chosen_seed(seed)
     kinds = [schedule] if isinstance(schedule, str) else list(schedule)
+    if not kinds:
+        raise InputError("Name at least one schedule to consider.")
     free = without_labels(scenario, seed)
     constant = next(iter(free.values())).run(seed)
     goal = _goal(target, label_price, error_price, constant)
@@ -107,13 +113,14 @@ class _Search:
         # The next seed's replicates are independent of all that the search has seen.
         fresh_runner = dataclasses.replace(self.runner, seed=self.runner.seed + 1)
         self.fresh = Rates(self.scenario, self.free, self.goal, fresh_runner, latest)
+        self.enough_at = 0.0  # below this gap, some schedule has met the target for an octave
         self.scanned = [option for kind in self.kinds for option in self._scan(kind)]
 
         choice = self._cheapest() if self.goal.target is None else self._first_to_meet()
         verdict: Any = "sample" if choice and choice.gap else "no labels"
         if choice is None:
             options = [*map(Option, self.free), *self.scanned]
-            lowest = min(self.rates.error_rate(option, LOOKS[0]).mean for option in options)
+            lowest = min(self.rates.error_rate(option, 2).mean for option in options)
             close = [o for o in options if self.rates.error_rate(o, 0).mean <= 1.02 * lowest]
             verdict, choice = "unreachable", max(close, key=lambda option: option.gap or math.inf)
         tally = self.fresh.measure(choice, CONFIRMATION if verdict == "sample" else LOOKS[1])
@@ -133,21 +140,36 @@ class _Search:
         """Measure coarse gaps from the longest down, until no shorter one can be the answer."""
         goal, met, best = self.goal, 0, math.inf
         lows: list[float] = []
-        steady_for = self.constant.horizon / len(self.constant.recording.pieces["start"])
         for gap in dict.fromkeys([*self.gaps[::COARSE], self.gaps[-1]]):
             option = Option(kind, gap)
-            rate = self.rates.error_rate(option, LOOKS[0])
+            many = self.constant.horizon / gap > MANY_QUERIES
+            rate = self.rates.error_rate(option, LOOKS[0] // 2 if many else LOOKS[0])
             yield option
             lows.append(min([rate.mean, *lows[-1:]]))
             if goal.target is None:
                 best = min(best, self.rates.cost(option, 0).high)
-                if goal.daily_cost(self.rates.labels_per_day(option), 0.0) > best:
-                    return
-            elif (met := met + (rate.high <= goal.target)) > 3:  # an octave more, for the curve
+                enough = goal.daily_cost(self.rates.labels_per_day(option), 0.0) > best
+                worthwhile = best / goal.daily_cost(0.0, 1.0) / 100
+            else:
+                met += met > 0 or rate.high <= goal.target
+                enough = met > 3 or gap <= self.enough_at  # an octave more, for the curve
+                worthwhile = max((lows[-1] - goal.target) / 8, goal.target / 200)
+            if enough:
+                self.enough_at = max(self.enough_at, gap)
                 return
-            # Well inside the truth's own pace, eight times the labels have bought nothing.
-            if gap < steady_for / 16 and len(lows) > 9 and lows[-1] >= 0.98 * lows[-10]:
+            # Two octaves have gained next to nothing, and no brief event is still being missed.
+            if len(lows) > 6 and max(lows[-7] - lows[-1], self._hidden_by(gap)) < worthwhile:
                 return
+
+    def _hidden_by(self, gap: float) -> float:
+        """Return roughly the error rate that comes of seeing each change up to a gap late."""
+        pieces = self.constant.recording.pieces
+        loss = np.nan_to_num(pieces["loss"])
+        at_stake = np.maximum(loss, np.append(loss[0], loss[:-1]))
+        if self.constant.loss == "zero-one":
+            at_stake = np.ones(len(loss))
+        late = np.minimum(pieces["end"] - pieces["start"], gap)
+        return float(at_stake @ late) / self.constant.scored_time
 
     def _around(self, promising: Sequence[Option]) -> list[Option]:
         """Return the fine options beside coarse ones, fewest labels first."""

@@ -82,7 +82,7 @@ class Tally:
     def _curve(self) -> Columns:
         times, errors, scored = np.stack([self.curves[k] for k in sorted(self.curves)], axis=2)
         mean, low, high = np.array([estimate(values) for values in errors]).T
-        scored_time = scored.mean(axis=1)
+        low, scored_time = np.maximum(low, 0.0), scored.mean(axis=1)
         return {
             "time": times[:, 0].copy(),
             "mean": mean,
@@ -107,15 +107,20 @@ class Runner:
     advance: Callable[[int], None] = lambda runs: None
 
     def __post_init__(self) -> None:
-        if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
+        if self.workers is not None and not (
+            isinstance(self.workers, Integral) and self.workers > 0
+        ):
             raise InputError(f"workers must be 1 or more, or None for all; got {self.workers!r}.")
 
     def extend_fairly(self, tallies: Sequence[Tally], count: int) -> None:
         """`extend`, scoring each replicate from the latest first deployment among the tallies."""
         self.extend(tallies, count)
         sound = [tally for tally in tallies if not tally.failure]
-        if len(sound) > 1:
-            starts = np.max([tally.columns["unscored_start"] for tally in sound], axis=0)
+        # An arm that never deploys at all has no score, and takes none from the others.
+        known = (tally.columns for tally in sound)
+        late = [c["unscored_start"] for c in known if (c["cold_start"] < c["horizon"]).any()]
+        if len(sound) > 1 and late:
+            starts = np.max(late, axis=0)
             for tally in sound:
                 tally.done &= tally.columns["scored_from"] == starts
             self.extend(sound, count, starts)

@@ -34,8 +34,11 @@ def named(name: str, *, regression: bool, history: Stream | None = None, **optio
     """
     if name not in NAMES:
         raise unknown("learner", name, NAMES)
+    refused = {"hold-last": options, "selecting": options.keys() & {"retrain_every", "frozen"}}
+    if unused := refused.get(name):
+        raise InputError(f"The {name} learner takes no {min(unused)}. Leave it out.")
     if name == "hold-last":
-        return HoldLast(None if history is None else _last_label(history), **options)
+        return HoldLast(None if history is None else _last_label(history))
     if name == "selecting":
         return _selecting(regression, history, options)
     if name == "hoeffding-tree":
@@ -64,8 +67,8 @@ def adapt(obj: Any, history: Stream | None = None, **options: Any) -> Learner:
         kept = "window", "retrain_every", "history", "frozen", "incremental"
         settings = {name: getattr(obj, name) for name in kept if hasattr(obj, name)}
         return type(obj)(obj.model, **settings | options)
-    if unused := options.keys() - {"history"}:
-        raise InputError(f"{name_of(obj)} is a learner already, and takes no {min(unused)}.")
+    if options:
+        raise InputError(f"{name_of(obj)} is a learner already, and takes no {min(options)}.")
     learner: Learner = obj
     return learner
 

@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 
 from sim.columns import Array, Floats, flat_column
+from sim.protocols import Constant
 
 Step = Callable[[Floats], Array]
 """Takes a row for each instance, with NaN for what is missing."""
 
-COMPILED_TREES = "0.28."
-"""The release of River whose compiled tree, which is private, the tests have been run against."""
+KNOWN_TREES = "0.28."
+"""The release of River whose trees' insides, which are private, the tests have been run against."""
+MOST_LEAVES = 64
+"""Every leaf costs some array operations, so a larger regression tree goes row by row."""
 
 
 def array_steps(model: Any, names: Sequence[Any]) -> list[Step] | None:
@@ -90,7 +93,7 @@ class _Tree:
 
 
 def _tree(model: Any, names: Sequence[Any]) -> _Tree | None:
-    if not sys.modules["river"].__version__.startswith(COMPILED_TREES):
+    if not _trees_are_known():
         return None
     compiled, known = model._native_model, model._native_adapter
     place = {name: column for column, name in enumerate(names)}
@@ -121,6 +124,42 @@ def _forest(model: Any, names: Sequence[Any]) -> Step | None:
     return _Forest(trees, [score if score > 0 else 1.0 for score in scores])
 
 
+@dataclass(slots=True, eq=False)
+class _Split:
+    column: int
+    threshold: float
+    missing_goes_left: bool
+    left: Step
+    right: Step
+
+    def __call__(self, x: Floats) -> Floats:
+        values, answers = x[:, self.column], np.empty(len(x))
+        left = ~(values > self.threshold) if self.missing_goes_left else values <= self.threshold
+        answers[left], answers[~left] = self.left(x[left]), self.right(x[~left])
+        return answers
+
+
+def _regression_tree(model: Any, names: Sequence[Any]) -> Step | None:
+    def step(node: Any) -> Step | None:
+        kind = type(node).__name__
+        if kind == "NumericBinaryBranch" and node.feature in names:
+            left, right = map(step, node.children)
+            test = names.index(node.feature), node.threshold, node.most_common_path()[0] == 0
+            return _Split(*test, left, right) if left and right else None
+        if kind == "LeafMean" or (kind == "LeafAdaptive" and node._fmse_mean < node._fmse_model):
+            return Constant(node.stats.mean.get())
+        steps = kind in ("LeafModel", "LeafAdaptive") and array_steps(node._leaf_model, names)
+        return steps[0] if steps and len(steps) == 1 else None
+
+    return (
+        step(model._root) if _trees_are_known() and (model.n_leaves or 0) <= MOST_LEAVES else None
+    )
+
+
+def _trees_are_known() -> bool:
+    return bool(sys.modules["river"].__version__.startswith(KNOWN_TREES))
+
+
 def _likeliest(chances: Floats, labels: list[Any]) -> Array:
     best: Array = flat_column(labels)[chances.argmax(axis=1)]
     return best
@@ -135,5 +174,6 @@ _MAKERS: dict[str, Callable[[Any, Sequence[Any]], Step | None]] = {
     "river.linear_model.lin_reg.LinearRegression": _linear,
     "river.linear_model.log_reg.LogisticRegression": _linear,
     "river.tree.hoeffding_tree_classifier.HoeffdingTreeClassifier": _tree,
+    "river.tree.hoeffding_tree_regressor.HoeffdingTreeRegressor": _regression_tree,
     "river.forest.adaptive_random_forest.ARFClassifier": _forest,
 }

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 
 def unscored_start(run: Run) -> float:
     """Return how late a fair comparison must start, so that a slow start cannot pay."""
-    return run.cold_start if run.loss != "zero-one" and run.cold_start < run.horizon else 0.0
+    return 0.0 if run.loss == "zero-one" else run.cold_start
 
 
 def scored_from(run: Run, start: float) -> tuple[float, float]:
     """Return a run's error and scored time on ``[start, horizon)``."""
-    if run.loss != "zero-one" and run.cold_start == run.horizon:
-        return math.nan, 0.0  # never having a predictor must not look like no error
+    if max(start, unscored_start(run)) >= run.horizon:
+        return math.nan, 0.0  # having no score must not look like having no error
     if not start or start == unscored_start(run):
         return run.error, run.scored_time
     before, total = run.cumulative_error([start, run.horizon]).tolist()
@@ -43,7 +43,8 @@ class Comparison(Mapping[str, Run], Playable, Storable):
     @property
     def scored_from(self) -> float:
         """0 under 0-1 loss. Under other losses, the latest first deployment of any arm."""
-        return max(map(unscored_start, self.values()))
+        deploying = (run for run in self.values() if run.cold_start < run.horizon)
+        return max(map(unscored_start, deploying), default=0.0)
 
     def __getitem__(self, name: str) -> Run:
         return self.runs[name]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.columns import is_none
+from sim.columns import Array, is_none
 from sim.errors import InputError
 from sim.results.tape import Columns
 
@@ -51,12 +51,22 @@ def wrong_intervals(pieces: Columns) -> pd.DataFrame:
     return frame({"start": start, "end": end, "duration": end - start, "error": error})
 
 
+def numbered(labels: Array) -> tuple[Array, Array]:
+    """Return each label's number (-1 for ``None``) and the distinct labels, sorted if possible."""
+    import pandas as pd
+
+    try:
+        return pd.factorize(labels, sort=True)
+    except TypeError:
+        return pd.factorize(labels)
+
+
 def confusion(pieces: Columns) -> pd.DataFrame:
     import pandas as pd
 
     scored = np.isfinite(pieces["loss"])
-    rows, truths = pd.factorize(pieces["truth"][scored], sort=True)
-    columns, predictions = pd.factorize(pieces["prediction"][scored], sort=True)
+    rows, truths = numbered(pieces["truth"][scored])
+    columns, predictions = numbered(pieces["prediction"][scored])
     if len(truths) * len(predictions) > MAX_CONFUSION_CELLS:
         raise InputError(
             f"{len(truths):,} labels by {len(predictions):,} predictions is too large for a "
@@ -65,5 +75,5 @@ def confusion(pieces: Columns) -> pd.DataFrame:
     names = predictions.tolist() + [NO_PREDICTION] * bool((columns < 0).any())
     time = np.zeros((len(truths), len(names)))
     np.add.at(time, (rows, columns), (pieces["end"] - pieces["start"])[scored])
-    index = pd.Index(truths.tolist(), name="truth")
-    return pd.DataFrame(time, index=index, columns=pd.Index(names, name="prediction"))
+    index = pd.Index(truths.tolist(), name="truth", tupleize_cols=False)
+    return pd.DataFrame(time, index, pd.Index(names, name="prediction", tupleize_cols=False))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from sim.results import frames
 from sim.results.recording import Recording
 from sim.results.storage import Storable
 from sim.results.text import describe_run
+from sim.units import Duration, duration
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,17 +68,17 @@ class Run(Playable, Storable):
             raise InputError("This run kept its totals only. Run it again with record=True.")
         return self.recorded
 
-    def cumulative_error(self, time: ArrayLike) -> Any:
+    def cumulative_error(self, time: ArrayLike | Duration) -> Any:
         """Return the error integral over ``[0, time)``, for one time or an array."""
         return self._integral(self._error_curve, time)
 
-    def cumulative_scored_time(self, time: ArrayLike) -> Any:
+    def cumulative_scored_time(self, time: ArrayLike | Duration) -> Any:
         """Return the scored time in ``[0, time)``, for one time or an array."""
         return self._integral(self._scored_curve, time)
 
-    def cumulative_queries(self, time: ArrayLike) -> Any:
+    def cumulative_queries(self, time: ArrayLike | Duration) -> Any:
         """Return the number of queries in ``[0, time]``, for one time or an array."""
-        return self.recording.queries["time"].searchsorted(np.asarray(time), "right")
+        return self.recording.queries["time"].searchsorted(_times(time), "right")
 
     @cached_property
     def mean_age(self) -> float:
@@ -153,9 +154,14 @@ class Run(Playable, Storable):
         pieces = self.recording.pieces
         return np.append(0.0, (slopes * (pieces["end"] - pieces["start"])).cumsum()), slopes
 
-    def _integral(self, curve: tuple[Floats, Floats], time: ArrayLike) -> Any:
+    def _integral(self, curve: tuple[Floats, Floats], time: ArrayLike | Duration) -> Any:
         totals, slopes = curve
         starts = self.recording.pieces["start"]
-        clipped = np.clip(time, 0.0, self.horizon)
+        clipped = np.clip(_times(time), 0.0, self.horizon)
         piece = starts.searchsorted(clipped, "right") - 1
         return totals[piece] + slopes[piece] * (clipped - starts[piece])
+
+
+def _times(time: ArrayLike | Duration) -> Floats:
+    with_unit = isinstance(time, str | timedelta | np.timedelta64)
+    return np.asarray(duration(cast(Duration, time), "The time") if with_unit else time, float)

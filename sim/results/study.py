@@ -79,11 +79,14 @@ class Study(Drawable, Storable):
 
     def estimate(self, name: str) -> Estimate:
         """Return the mean and interval of a column, or of ``"error_rate"``."""
-        return estimate(self.error_rates if name == "error_rate" else self.columns[name])
+        mean, low, high = estimate(self.error_rates if name == "error_rate" else self.columns[name])
+        most = 1.0 if (name, self.loss) == ("error_rate", "zero-one") else np.inf
+        return Estimate(mean, max(low, 0.0), min(high, most))
 
     def quantiles(self, shares: ArrayLike = (0.05, 0.5, 0.95)) -> Any:
         """Return quantiles of a single run's error."""
-        return np.quantile(self.errors, np.asarray(shares, dtype=float))
+        scored = self.errors[~np.isnan(self.errors)]
+        return np.quantile(scored if len(scored) else [np.nan], np.asarray(shares, dtype=float))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -101,7 +104,7 @@ class Study(Drawable, Storable):
 
     def summary(self) -> dict[str, float]:
         """Return the means, with the ends of the intervals for error and rate."""
-        summary: dict[str, float] = {"replicates": len(self)}
+        summary: dict[str, float] = {"replicates": int(np.count_nonzero(~np.isnan(self.errors)))}
         for name in "error", "error_rate":
             keys = name, f"{name}_low", f"{name}_high"
             summary |= dict(zip(keys, self.estimate(name), strict=True))

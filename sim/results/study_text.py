@@ -23,6 +23,8 @@ def format_estimate(value: Estimate, write: Callable[[float], str]) -> str:
 
 
 def caveats(studies: Sequence[Study]) -> list[str]:
+    unscored = [int(np.isnan(study.errors).sum()) for study in studies]
+    left_out = max((n for n, s in zip(unscored, studies, strict=True) if n < len(s)), default=0)
     notes = {
         "The stream is fixed, so intervals cover the randomness of the schedule (and of any "
         "random delay or learner) only, not that of the data.": any(
@@ -31,6 +33,7 @@ def caveats(studies: Sequence[Study]) -> list[str]:
         "All are scored from when the last of them got its first predictor.": any(
             study.columns["scored_from"].any() for study in studies
         ),
+        f"{left_out:,} replicates are left out, as they had no predictor in time.": left_out,
         NOT_REPEATABLE: not all(study.repeatable for study in studies),
     }
     return [note for note, applies in notes.items() if applies]

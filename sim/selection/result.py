@@ -1,5 +1,6 @@
 """A choice, and what it is worth."""
 
+import html
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -13,6 +14,9 @@ class Guarantee(NamedTuple):
     factor: float
     epsilon: float
     delta: float
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
     def __str__(self) -> str:
         claim = (
@@ -52,6 +56,9 @@ class Selection:
         """Return all but the hypothesis itself, as plain data."""
         data = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
         return data | {"guarantee": self.guarantee and self.guarantee._asdict()}
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
     def __str__(self) -> str:
         binned = f" (on {self.bins:,} bins)" if self.bins else ""

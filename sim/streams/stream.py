@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import BLOCK, Array, Floats, Ints, Mask, column, find_missing
+from sim.columns import BLOCK, Array, Floats, Ints, Mask, column, find_missing, flat_column
 from sim.errors import InputError
 from sim.protocols import Immutable
 from sim.units import Duration, duration, sorted_times
@@ -136,7 +136,8 @@ class Stream(Immutable):
 def _as_column(values: Any, name: str) -> Array:
     if isinstance(values, str) or not hasattr(values, "__iter__"):
         raise InputError(f"A stream's {name} needs one entry for each segment; got {values!r}.")
-    return column(values)
+    labels_in_a_list = name == "y" and isinstance(values, list | tuple)
+    return flat_column(values) if labels_in_a_list else column(values)
 
 
 def _read_only(array: Array) -> Array:

@@ -20,7 +20,7 @@ class Markov(Immutable):
     Parameters
     ----------
     labels
-        The label that each state shows. The first state is drawn evenly.
+        The label that each state shows. The first is drawn by its share of time in the long run.
     dwell
         The mean time in a state: one for all, or one each.
     transitions
@@ -60,9 +60,11 @@ class Markov(Immutable):
                     f"not of shape {np.shape(transitions)}."
                 )
             self._jumps = _cumulative_rows(transitions, "transitions").tolist()
+        time = self.dwell * (1.0 if transitions is None else _visit_shares(transitions))
+        self._long_run = (time / time.sum()).cumsum()[:-1]
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Stream]:
-        state, begin = int(rng.integers(len(self.labels))), 0.0
+        state, begin = int(self._long_run.searchsorted(rng.random(), "right")), 0.0
         for size in block_sizes():
             path = self._walk(state, size, rng)
             states, state = path[:-1], int(path[-1])
@@ -137,6 +139,17 @@ class DriftingRegimes(Immutable):
             edges = _edges(begin, lengths)
             begin = edges[-1]
             yield Stream(edges[:-1], x, self.labels[y], begin)
+
+
+def _visit_shares(transitions: ArrayLike) -> Floats:
+    """Return the long-run share of jumps into each state, from an even start."""
+    chances = np.asarray(transitions, dtype=float)
+    lazy = (chances + np.eye(len(chances))) / 2  # so that a cycle settles too
+    for _ in range(40):
+        lazy = lazy @ lazy
+        lazy /= lazy.sum(axis=1, keepdims=True)
+    shares: Floats = lazy.mean(axis=0)
+    return shares
 
 
 def _edges(begin: float, lengths: Floats) -> Floats:

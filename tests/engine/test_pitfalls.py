@@ -1,5 +1,6 @@
 """Small inputs that trip other tools."""
 
+import enum
 import functools
 import math
 
@@ -66,6 +67,9 @@ class InPlace:
         lambda model: sim.rowwise(lambda x: model.label),
         lambda model: functools.partial(Model.predict, model),
         lambda model: sim.Timeline([0], [model.predict]),
+        lambda model: np.vectorize(lambda x: model.label),
+        lambda model: functools.partial(lambda own, x: model.predict(x), None),
+        lambda model: (lambda numpy: lambda x: numpy.array(model.predict(x)))(np),
     ],
 )
 def test_a_model_that_learns_in_place_stays_unchanged_until_the_latency_ends(hand_over):
@@ -140,3 +144,54 @@ def test_labels_of_mixed_kinds_keep_their_kind():
     stream = sim.Stream([0, 1, 2, 3], None, [1, "1", float("nan"), "nan"], 4)
     run = sim.Scenario(stream, sim.learners.Constant(1), At([])).run()
     assert (run.error, run.scored_time) == (2, 3)
+
+
+def test_a_predictor_is_not_blamed_for_instances_that_it_never_meets():
+    class OneAhead:
+        def start(self, rng):
+            return np.zeros(1).take
+
+        def update(self, snapshots, now):
+            return sim.Update(np.zeros(snapshots[0].x + 2).take)
+
+    stream = sim.Stream.discrete(np.arange(30), np.zeros(30))
+    assert sim.Scenario(stream, OneAhead(), Periodic(1)).run().error == 0
+
+
+@pytest.mark.parametrize("name", ["looks_up", "takes", "gets"])
+def test_functions_made_before_the_run_follow_the_runs_own_copy(name):
+    class Tables:
+        def __init__(self):
+            self.array, self.table = np.zeros(1, int), {0: 0}
+            self.looks_up, self.takes, self.gets = (
+                lambda x: self.array[x],
+                self.array.take,
+                self.table.get,
+            )
+
+        def start(self, rng):
+            return sim.rowwise(self.gets) if name == "gets" else getattr(self, name)
+
+        def update(self, snapshots, now):
+            self.array[0] = self.table[0] = snapshots[-1].y
+            return sim.Update(self.start(None))
+
+    learner = Tables()
+    assert (
+        sim.Scenario(rows((0, 0), (10, 1), (20, 0), (30, 0)), learner, At([12, 25])).run().error
+        == 7
+    )
+
+
+class Door(enum.Enum):
+    SHUT = 0
+    OPEN = 1
+
+
+@pytest.mark.parametrize(("usual", "rare"), [(Door.SHUT, Door.OPEN), ((0, 1), (1, 0))])
+def test_labels_can_be_enums_or_tuples(usual, rare):
+    loss = sim.losses.CostMatrix({(rare, usual): 2})
+    scenario = sim.Scenario(rows((0, usual), (8, rare), (10, rare)), HoldLast(), At([0]), loss=loss)
+    assert scenario.run().error == 4
+    assert scenario.run().confusion.iloc[:, 0].to_dict() == {usual: 8, rare: 2}
+    assert [arm.learner.label for arm in sim.baselines(scenario).values()] == [usual]

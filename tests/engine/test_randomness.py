@@ -138,3 +138,9 @@ def test_mean_errors_of_soa(setting, schedule, mean, tolerance):
         assert study.columns["query_count"].mean() == pytest.approx(79.67, abs=0.15)
     if setting is STAIRS and isinstance(schedule, Uniform):
         assert set(study.columns["mistaken_queries"]) == {4}
+
+
+def test_markov_starts_in_its_long_run_state():
+    adversary = sim.streams.Markov("ab", [30, 1], [[0, 1], [1, 0]])
+    study = sim.Scenario(adversary, HoldLast("a"), At([]), horizon=1).replicate(1500, seed=1)
+    assert study.error_rate == pytest.approx(1 / 31, abs=0.015)

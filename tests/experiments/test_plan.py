@@ -85,3 +85,9 @@ def test_independent_replays_of_a_real_log_meet_the_plans_target(real_logs):
         return replays.replicate(500, seed=99).error_rate
 
     assert mean_rate(every) <= 0.05 < mean_rate(every * 1.1)
+
+
+def test_a_rare_brief_event_is_not_given_up_on():
+    stream = sim.Stream([0, 500, 501], None, [0, 1, 0], 1000)
+    plan = sim.plan(sim.Scenario(stream, HoldLast(0), At([])), 0.0005, schedule="periodic", seed=1)
+    assert 0.45 <= plan.every <= 0.5

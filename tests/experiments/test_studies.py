@@ -109,3 +109,16 @@ def test_the_best_constant_suits_the_loss(loss, label):
     stream = sim.Stream([0, 3, 6], None, [1, 2, 9], 10)
     arms = sim.baselines(sim.Scenario(stream, HoldLast(), Periodic(1), loss=loss))
     assert [arm.learner.label for arm in arms.values()] == [label]
+
+
+def test_a_replicate_without_a_score_is_left_out_of_every_arm_and_counted():
+    def arm(rate):
+        stream = sim.streams.Markov([0.0, 1.0], 10)
+        return sim.Scenario(stream, HoldLast(), Poisson(rate), horizon=100, loss="absolute")
+
+    paired = sim.compare({"often": arm(1), "seldom": arm(0.01)}, 40, seed=1)
+    often, seldom = paired.values()
+    never = int((seldom.columns["query_count"] == 0).sum())
+    assert np.isnan(often.errors).sum() == never > 0
+    assert paired.difference("seldom").mean == pytest.approx(seldom.mean - often.mean)
+    assert f"{never} replicates are left out" in str(paired)

@@ -59,7 +59,9 @@ def test_a_missing_extra_is_named(monkeypatch, name, extra):
 
 def test_adapt():
     history, learner = steps(0, True), HoldLast()
-    assert adapt(learner) is adapt(learner, history) is learner
+    assert adapt(learner) is learner
+    with pytest.raises(sim.InputError, match="takes no history"):
+        adapt(learner, history)
     assert type(adapt(LinearRegression())) is River
     assert type(adapt(Ridge())) is Sklearn
     given = Sklearn(Ridge(), window=5)

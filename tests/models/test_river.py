@@ -19,7 +19,7 @@ from river.base import Classifier
 
 import sim
 from sim.learners import River
-from sim.learners.river_arrays import COMPILED_TREES, array_steps
+from sim.learners.river_arrays import KNOWN_TREES, array_steps
 from sim.schedules import At, Periodic
 
 
@@ -65,6 +65,7 @@ def test_absolute_error_equals_rivers_progressive_validation(delay):
     [
         (tree.HoeffdingTreeClassifier(grace_period=5, delta=0.3), 4),
         (tree.HoeffdingTreeClassifier(grace_period=5, delta=0.3, leaf_prediction="mc"), 3),
+        (tree.HoeffdingTreeRegressor(grace_period=15, delta=0.3), 4),
         (scaled(tree.HoeffdingTreeClassifier(leaf_prediction="nb")), 2),
         (forest.ARFClassifier(3, grace_period=5, delta=0.3, seed=0), 4),
         (scaled(linear_model.LogisticRegression()), 2),
@@ -93,7 +94,7 @@ def test_array_copies_predict_as_river_does(model, classes, seed):
             for each in asked.tolist()
         ]
         np.testing.assert_allclose(ours.astype(float), theirs, rtol=1e-12)
-    assert compared > 100 or not river.__version__.startswith(COMPILED_TREES)
+    assert compared > 100 or not river.__version__.startswith(KNOWN_TREES)
 
 
 @pytest.mark.parametrize(
