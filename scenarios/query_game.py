@@ -3,12 +3,8 @@
 import pandas as pd
 
 import sim
+from sim.experiments.paper import worst_case
 from sim.patterns import PatternClass
-
-
-def worst_case(learner, patterns):
-    streams = (sim.Stream.discrete(*zip(*p, strict=True)) for p in patterns.patterns)
-    return int(max(sim.Scenario(s, learner, setting="blind").run().error for s in streams))
 
 
 def experiment(size=12, rounds=20, instances=1, queries=5, time_limit=60.0, seed=1):
