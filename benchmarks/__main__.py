@@ -1,32 +1,60 @@
-"""Run the benchmarks and print a Markdown table: ``python -m benchmarks [topic ...]``."""
+"""Run benchmarks: ``python -m benchmarks [topic ...] [--write]``."""
 
+import argparse
 import importlib
-import sys
+import os
+import platform
+import re
+from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.timing import Row
+
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+TOPICS = sorted(
+    path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
+)
+LIBRARIES = "numpy scipy simpy salabim pandas river scikit-learn matplotlib fitter distfit"
 
 
 def line(row: Row) -> str:
     ratio = row.theirs / row.ours
     target = ""
     if row.target is not None:
-        target = f"{row.target:g}x" + ("" if ratio >= row.target else " **missed**")
-    cells = [row.job, row.alternative, f"{row.theirs:.3g} s", f"{row.ours:.3g} s"]
-    return (
-        "| "
-        + " | ".join([*cells, f"{ratio:,.{2 if ratio < 20 else 0}f}x", target, row.note])
-        + " |"
+        target = f"{row.target:.3g}x" + ("" if ratio >= row.target else ", **missed**")
+    times = f"{row.theirs:.3g} s", f"{row.ours:.3g} s", f"{ratio:,.{2 if ratio < 10 else 0}f}x"
+    return "| " + " | ".join([row.job, row.alternative, *times, target, row.note]) + " |"
+
+
+def table(topics: list[str]) -> Iterator[str]:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    libraries = ", ".join(f"{name} {version(name)}" for name in LIBRARIES.split())
+    yield (
+        f"Measured on {os.cpu_count()} cores of {model[1] if model else platform.processor()}, "
+        f"{platform.system()}, Python {platform.python_version()}; {libraries}.\n"
     )
+    yield "| Job | Alternative | Theirs | Ours | Ratio | Target | Note |"
+    yield "|---|---|--:|--:|--:|--:|---|"
+    for topic in topics:
+        yield f"| **{topic}** | | | | | | |"
+        yield from map(line, importlib.import_module(f"benchmarks.bench_{topic}").measure())
 
 
 def main() -> None:
-    found = sorted(path.stem[6:] for path in Path(__file__).parent.glob("bench_*.py"))
-    print("| Job | Alternative | Theirs | Ours | Ratio | Target | Note |")
-    print("|---|---|--:|--:|--:|--:|---|")
-    for topic in sys.argv[1:] or found:
-        for row in importlib.import_module(f"benchmarks.bench_{topic}").measure():
-            print(line(row), flush=True)
+    parser = argparse.ArgumentParser(description="Time snapshot-sim beside the alternatives.")
+    parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS)}; by default, all")
+    parser.add_argument("--write", action="store_true", help=f"run all, and update {PAGE.name}")
+    arguments = parser.parse_args()
+    lines = []
+    for text in table(TOPICS if arguments.write else arguments.topics or TOPICS):
+        print(text, flush=True)
+        lines.append(text)
+    if arguments.write:
+        before, _, after = re.split(r"<!-- (?:end of )?table -->", PAGE.read_text("utf-8"))
+        parts = before + "<!-- table -->", *lines, "<!-- end of table -->" + after
+        PAGE.write_text("\n".join(parts), "utf-8")
 
 
 if __name__ == "__main__":

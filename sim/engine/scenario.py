@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
@@ -22,6 +23,8 @@ from sim.results.run import Run
 from sim.schedules import Budget
 from sim.streams.stream import Adversary, Stream
 from sim.units import Duration, duration
+
+MAX_SEGMENTS = 1_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +126,11 @@ class Scenario(Replicable):
             )
         if isinstance(stream, Stream) and end > stream.horizon:
             raise InputError(f"The horizon, {end}, is after the stream's end, {stream.horizon}.")
+        if (segments := end / getattr(stream, "mean_length", math.inf)) > MAX_SEGMENTS:
+            raise InputError(
+                f"This run needs about {segments:,.0f} segments, and the limit is "
+                f"{MAX_SEGMENTS:,}. Lengthen them, or shorten the horizon."
+            )
         for gap in getattr(self.schedule, "mean_gap", None), getattr(self.learner, "every", None):
             count = 0 if gap is None else end / duration(gap, "every", positive=True)
             if count > MAX_QUERIES:

@@ -142,9 +142,11 @@ class Trainer:
             if not newest.time <= self.newest_time:
                 self.newest_time = newest.time
         self._tick_owed = False
-        began = perf_counter()
-        update = self._learn([snapshot for _, snapshot in taken], now)
-        cost = self._charge(update, perf_counter() - began, now)
+        snapshots = [snapshot for _, snapshot in taken]
+        if isinstance(self._cost, Delays):
+            update, cost = self._learn(snapshots, now), self._cost[self._newest_query]
+        else:
+            update, cost = self._learn_and_charge(self._cost, snapshots, now)
         parcel = None if update.predictor is None else self.deployer.pack(update.predictor)
         return Job(parcel, update, self._newest_query, cause, self.newest_time, cost)
 
@@ -161,13 +163,16 @@ class Trainer:
             )
         return update
 
-    def _charge(self, update: Update, elapsed: float, now: float) -> float:
-        if isinstance(self._cost, Delays):
-            return self._cost[self._newest_query]
+    def _learn_and_charge(
+        self, model: CostModel, snapshots: list[Snapshot], now: float
+    ) -> tuple[Update, float]:
+        began = perf_counter()
+        update = self._learn(snapshots, now)
+        elapsed = perf_counter() - began
         try:
-            return duration(self._cost.charge(update.operations, elapsed), "An update's cost")
+            return update, duration(model.charge(update.operations, elapsed), "An update's cost")
         except Exception as error:
-            blame(error, "cost model", self._cost, now)
+            blame(error, "cost model", model, now)
             raise
 
     def _finish(self, now: float) -> None:

@@ -61,6 +61,7 @@ class Markov(Immutable):
                 )
             self._jumps = _cumulative_rows(transitions, "transitions").tolist()
         time = self.dwell * (1.0 if transitions is None else _visit_shares(transitions))
+        self.mean_length = float(time.sum() / (time / self.dwell).sum())
         self._long_run = (time / time.sum()).cumsum()[:-1]
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Stream]:
@@ -118,7 +119,7 @@ class DriftingRegimes(Immutable):
             raise InputError(f"The regimes have {joint.shape[2]} labels, not {len(self.labels)}.")
         if step < 1:
             raise InputError(f"The regime's step must be at least 1; got {step}.")
-        self.dwell = duration(dwell, "The dwell time", positive=True)
+        self.dwell = self.mean_length = duration(dwell, "The dwell time", positive=True)
         self.regime_dwell = duration(regime_dwell, "The regime's dwell time", positive=True)
         self.step = step
         # Row r is lifted to (r, r + 1], so that one sorted search serves every regime.
