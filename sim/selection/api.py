@@ -1,7 +1,7 @@
 """Selecting, preparing hypotheses for it, and sizing its sample."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from numbers import Integral
 from typing import Any
 
@@ -104,8 +104,13 @@ def _library(
         return hypotheses
     if isinstance(hypotheses, Mapping):
         raise InputError("Hypotheses must be a matrix or a list; pass list(hypotheses.values()).")
-    if isinstance(hypotheses, Iterator) or (
-        isinstance(hypotheses, np.ndarray) and hypotheses.dtype == object and hypotheses.ndim
+    if hasattr(hypotheses, "rvs") or hasattr(hypotheses, "icdf"):
+        raise InputError(
+            "Hypotheses must be a list with one distribution for each, as in "
+            "[norm(0, 1), norm(2, 1)]; got a single one."
+        )
+    if isinstance(hypotheses, Iterator | ValuesView) or (
+        getattr(hypotheses, "dtype", None) == "O" and hypotheses.ndim
     ):
         hypotheses = list(hypotheses)
     if not isinstance(hypotheses, list | tuple) or not hypotheses or _is_data(hypotheses[0]):

@@ -29,6 +29,13 @@ class Matrix(Library):
                 "Hypotheses must be a matrix with a row of probabilities for each, and at least "
                 f"one row; got shape {rows.shape}."
             )
+        labels = np.asarray(getattr(probabilities, "columns", ()))
+        if labels.dtype.kind in "iuf" and (labels != np.arange(len(labels))).any():
+            raise InputError(
+                f"The hypotheses' columns are labelled {labels[:3].tolist()}, but samples are "
+                "column numbers from 0. Pass table.to_numpy(), and as the samples "
+                "table.columns.get_indexer(samples)."
+            )
         self.rows: Array = rows.view() if rows.dtype in ("f4", "f8") else rows.astype(float)
         self.rows.flags.writeable = False
         for block in blocks(len(rows), rows.shape[1], 4 * BLOCK_CELLS):

@@ -1,5 +1,6 @@
 """One way to talk to SciPy's two kinds of distribution, and to users' own models."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,10 @@ def first_method(model: Any, *names: str) -> Any:
 
 
 def is_discrete(model: Any) -> bool:
+    # Given no parameters, SciPy's families stand in for their standard members.
+    name = str(getattr(model, "name", ""))
+    if getattr(sys.modules.get("scipy.stats"), name, False) is model:
+        raise TypeError(f"{name} is a family. Give its parameters, or search it with grid()")
     if hasattr(model, "icdf") and hasattr(model, "pmf"):  # SciPy's newer kind has pmf and pdf
         return bool(model.pmf(model.icdf(0.5)) > 0)
     return hasattr(model, "pmf") or hasattr(model, "logpmf")

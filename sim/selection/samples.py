@@ -1,5 +1,6 @@
 """Checking what users pass as samples, counts and settings."""
 
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -16,6 +17,8 @@ def numbers(values: Any, name: str) -> Array:
     """Return an array of real numbers, without copying one that is so already."""
     try:
         array = np.asarray(values)
+        if hasattr(values, "compressed") and np.ma.is_masked(values):
+            array = np.where(values.mask, np.nan, array)
         if array.dtype.kind == "O":
             array = array.astype(float)
     except (TypeError, ValueError) as error:
@@ -41,8 +44,15 @@ def observed(
     """
     if samples is None and counts is None:
         raise InputError("There are no samples: give samples, counts, or both.")
+    if isinstance(counts, Mapping) or (samples is None and not _in_order(counts)):
+        raise InputError(
+            "These counts are labelled. Pass their labels too, as in "
+            "samples=list(counts.keys()), counts=list(dict(counts).values())."
+        )
     times = np.empty(0) if counts is None else numbers(counts, "Counts")
     values = np.arange(times.size) if samples is None else numbers(samples, "Samples")
+    if flat and values.shape[1:] == (1,):  # a table of one column
+        values = values[:, 0]
     if values.ndim == 0 or (flat and values.ndim > 1):
         raise InputError(f"Samples must be a flat list of values, not of shape {values.shape}.")
     if values.dtype.kind == "f":
@@ -63,6 +73,11 @@ def observed(
     if not times.any():
         raise InputError("There are no samples: selection needs at least one.")
     return values, times
+
+
+def _in_order(counts: Any) -> bool:
+    """Say whether any labels are 0, 1, 2 and so on. pandas sorts its counts by size."""
+    return not hasattr(counts, "keys") or list(counts.keys()) == list(range(len(counts)))
 
 
 def tally(cells: Array, times: Ints | None, size: int) -> Ints:

@@ -39,6 +39,8 @@ def selection(
     'Selected: hypothesis 1'
     """
     values = np.arange(np.size(np.asarray(counts))) if samples is None else np.asarray(samples)
+    if values.shape[1:] == (1,):
+        values = values[:, 0]
     weights = np.ones(len(values)) if counts is None else np.asarray(counts, dtype=float)
     if values.ndim != 1:
         raise InputError(f"Only samples on a line can be drawn; these have shape {values.shape}.")

@@ -1,9 +1,12 @@
 """Every form that hypotheses and samples may take, and those that they may not."""
 
+import dataclasses
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -92,6 +95,25 @@ def test_fewer_draws_loosen_the_guarantee():
     assert few.guarantee.epsilon > 2 * many.guarantee.epsilon
 
 
+def test_pandas_objects_and_other_containers():
+    tosses = pd.Series([1] * 9 + [0], index=range(5, 15))
+    seen, expected = tosses.value_counts(), select(COINS, counts=[1, 9])
+    assert select(pd.DataFrame(COINS), tosses) == select(COINS, tosses.to_frame()) == expected
+    assert select(COINS, seen.index, counts=seen) == expected
+    assert select(COINS, counts=seen.sort_index()) == expected
+    named = {"fair": stats.bernoulli(0.5), "bent": stats.bernoulli(0.9)}
+    for models in (named.values(), pd.Series(named)):
+        assert select(models, tosses).hypothesis is named["bent"]
+
+
+def test_a_notebook_shows_the_printed_result_as_text():
+    chosen = select(COINS, counts=[100, 900])
+    for shown in (chosen, chosen.guarantee, dataclasses.replace(chosen, method="<b>&")):
+        page = ElementTree.fromstring(shown._repr_html_())
+        assert (page.tag, page.text, len(page)) == ("pre", str(shown), 0)
+    assert "1, by auto" in chosen._repr_html_()
+
+
 def test_values_with_counts():
     models = [stats.poisson(mean) for mean in (1, 2, 3)]
     assert select(models, [3, 1, 2], counts=[4, 2, 3]) == select(
@@ -151,7 +173,13 @@ def test_samples_needed_is_the_fewest_that_give_the_guarantee(method):
         ([stats.norm(), stats.poisson(1)], [0], {}, "1 is discrete"),
         ([stats.norm(), stats.norm(0, -1)], [0], {}, "Hypothesis 1 .* parameters"),
         ([stats.norm(), "gamma"], [0], {}, "Hypothesis 1 .* no method"),
-        ([stats.gamma], [0], {}, "Hypothesis 0"),
+        ([stats.gamma], [0], {}, "gamma is a family"),
+        ([stats.expon(), stats.norm], [0], {}, "1 .* norm is a family"),
+        (stats.norm([0, 1]), [0], {}, "a single one"),
+        (COINS, None, {"counts": pd.Series([1, 1, 0]).value_counts()}, "labelled"),
+        (COINS, None, {"counts": {0: 1, 1: 2}}, "labelled"),
+        (pd.DataFrame(COINS, columns=[1, 2]), [1], {}, r"labelled \[1, 2\]"),
+        (COINS, np.ma.array([1, 0], mask=[False, True]), {}, "entry 1 is nan"),
         ([stats.norm()], [np.nan], {}, "NaN"),
         ([stats.poisson(1)], [0.5], {}, "outside the domain"),
         ([Ramp(1)], [[0.1, 0.2]], {}, "shape"),
