@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.columns import Array, Floats, Ints
-from sim.selection.matrix import Matrix, MatrixOracle
+from sim.selection.matrix import Matrix, MatrixOracle, histogram_noise
 from sim.selection.models import blaming, first_method, likelihoods, log_density
 from sim.selection.oracle import Library, Oracle, deviation
 from sim.selection.sampled import MAX_POINTS, same_kind
@@ -66,13 +66,15 @@ def bin_distributions(models: Sequence[Any]) -> Binned | None:
                 below[index] = model.cdf(edges)
     if discrete and below[:, -1].min() < 1 - 2 * _TAIL:
         return None  # some mass is not on whole numbers
+    if below.min() < -_TAIL or below.max() > 1 + _TAIL:
+        return None  # a distribution on a circle counts its turns
     return Binned(models, edges, below, discrete)
 
 
 def _quantiles(models: Sequence[Any], levels: Floats) -> Floats:
     points = np.empty((len(models), len(levels)))
     for index, model in enumerate(models):
-        with blaming(index):
+        with blaming(index), np.errstate(over="ignore"):  # a heavy tail's may be infinite
             points[index] = first_method(model, "ppf", "icdf")(levels)
             if np.isnan(points[index]).any():
                 raise ValueError("its quantiles are NaN, so check its parameters")
@@ -81,6 +83,8 @@ def _quantiles(models: Sequence[Any], levels: Floats) -> Floats:
 
 def _quantile_edges(models: Sequence[Any], limit: int) -> Floats | None:
     points = _quantiles(models, _LEVELS)
+    # A sample at the very top of a support, such as a proportion of 1, belongs inside it.
+    points = np.where(np.isin(points, points[:, -1]), np.nextafter(points, np.inf), points)
     fine = _thinned(points, limit)
     return (
         _thinned(points[:, [0, *range(2, len(_LEVELS) - 1, 4), -1]], limit)
@@ -126,24 +130,28 @@ class _BinnedOracle(MatrixOracle):
         counts = count_in_bins(library.edges, values, times, library.discrete)
         super().__init__(library.matrix.rows, counts)
         self.bins = len(counts)
+        # On fine bins a small or rounded sample is far from everything, so reports merge them.
+        self._groups = round(2 * self.sample_size ** (1 / 3))
         self._library, self._values, self._times = library, values, times
 
-    def distance(self, i: int) -> float:
-        # On fine bins a sample is far from everything, so they are merged to suit its size.
-        groups = round(2 * self.sample_size ** (1 / 3))
+    def _gaps(self, i: int) -> tuple[float, float]:
+        """Return the distance from the sample on merged bins, and the widest gap between cdfs."""
         row = self.rows[i]
         middles = np.cumsum(row) - row / 2
         # Samples beyond either end of the hypothesis get groups of their own.
-        group = np.ceil((middles - _TAIL) / (1 - 2 * _TAIL) * groups).clip(0, groups + 1)
-        merged = np.abs(np.bincount(group.astype(int), row - self.shares)).sum() / 2
-        return max(float(merged), float(self.floors[i]))
+        group = np.ceil((middles - _TAIL) / (1 - 2 * _TAIL) * self._groups)
+        excess = row - self.shares
+        merged = np.bincount(group.clip(0, self._groups + 1).astype(int), excess)
+        return float(np.abs(merged).sum() / 2), float(np.abs(np.cumsum(excess)).max())
+
+    def distance(self, i: int) -> float:
+        return max(*self._gaps(i), float(self.floors[i]))
 
     def misfit(self, chosen: int, delta: float) -> float:
-        # The largest gap between two cdfs has the error of one frequency (the DKW inequality).
-        seen = np.cumsum(self.shares)
-        gap = min(float(np.abs(np.cumsum(row) - seen).max()) for row in self.rows)
-        by_cdf = gap - deviation(1, self.sample_size, delta / 2)
-        return max(by_cdf, super().misfit(chosen, delta / 2))
+        size, cells = self.sample_size, min(self._groups + 2, self.query_cost)
+        # The widest gap between two cdfs has the error of one frequency (the DKW inequality).
+        noise = histogram_noise(cells, size, delta / 2), deviation(1, size, delta / 2)
+        return float(np.subtract([self._gaps(i) for i in range(self.n)], noise).max(axis=1).min())
 
     def log_likelihoods(self) -> tuple[Floats, Floats]:
         library = self._library

@@ -77,6 +77,11 @@ def _check_distributions(rows: Array, first: int) -> None:
         )
 
 
+def histogram_noise(cells: int, size: int, delta: float) -> float:
+    """Bound a sample's distance from its own source, but for a chance delta."""
+    return math.sqrt(cells / size) / 2 + math.sqrt(math.log(1 / delta) / (2 * size))
+
+
 class MatrixOracle(Oracle):
     """A query costs one operation for each column.
 
@@ -103,9 +108,8 @@ class MatrixOracle(Oracle):
         return float(self._distances(np.array([i]))[0])
 
     def misfit(self, chosen: int, delta: float) -> float:
-        size, width = self.sample_size, self.query_cost + (self._outside > 0)
-        noise = math.sqrt(width / size) / 2 + math.sqrt(math.log(1 / delta) / (2 * size))
-        if noise >= 1 or (nearest := float(self._distances(np.array([chosen]))[0])) <= noise:
+        noise = histogram_noise(self.query_cost + (self._outside > 0), self.sample_size, delta)
+        if noise >= 1 or (nearest := self.distance(chosen)) <= noise:
             return 0.0
         rivals = np.flatnonzero(self.floors < nearest)  # a distance is at least its floor
         return float(self._distances(rivals).min(initial=nearest)) - noise

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sim.columns import Array, Floats, Ints
 from sim.errors import InputError
 from sim.selection.models import blaming, draw, is_discrete, likelihoods, log_density
-from sim.selection.oracle import Library, Oracle
+from sim.selection.oracle import Library, Oracle, deviation
 from sim.selection.samples import Seed, observed
 
 MAX_POINTS = 100_000_000
@@ -39,13 +39,14 @@ class Sampled(Library):
         self.draws: int = int(draws)
         self.discrete: bool = same_kind(self.models)
         self.points: list[Array] = []
+        self.own_logs: list[Floats] = []
         rng = np.random.default_rng(seed)
         for index, model in enumerate(self.models):
             with blaming(index):
                 self.points.append(draw(model, self.draws, rng))
-        self.own_logs: list[Floats] = [
-            self.log_density(i, points) for i, points in enumerate(self.points)
-        ]
+                self.own_logs.append(log_density(model, self.points[-1], self.discrete))
+                if np.isneginf(self.own_logs[-1]).mean() > 0.5:
+                    raise ValueError("its density is 0 at most of its own draws")
 
     def __len__(self) -> int:
         return len(self.models)
@@ -110,6 +111,22 @@ class _SampledOracle(Oracle):
             theirs = _side(library.log_density(i, library.points[j]), library.own_logs[j]).mean()
             sums[:, k] = mine - seen, theirs - seen
         return sums / 2
+
+    def _gap(self, i: int) -> float:
+        """Return how far the sample is from i's draws on the sets where i's density is low."""
+        draws = self._library.own_logs[i]
+        # Rounding keeps equal densities equal, whatever the precision of the samples.
+        _, levels = np.unique(np.append(draws, self._logs[i]).round(3), return_inverse=True)
+        weights = np.append(np.full(len(draws), -1 / len(draws)), self._times / self.sample_size)
+        return float(np.abs(np.bincount(levels, weights).cumsum()).max())
+
+    def distance(self, i: int) -> float:
+        return max(super().distance(i), self._gap(i))
+
+    def misfit(self, chosen: int, delta: float) -> float:
+        sizes = self.sample_size, self._library.draws
+        noise = sum(deviation(1, size, delta / 2) for size in sizes)  # the DKW inequality
+        return min(map(self._gap, range(self.n))) - noise
 
     def log_likelihoods(self) -> tuple[Floats, Floats]:
         self.operations += self.n * self.sample_size

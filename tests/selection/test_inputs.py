@@ -47,8 +47,11 @@ def test_a_memory_mapped_float32_matrix(tmp_path):
         [stats.poisson(mean) for mean in (1e8, 1.0001e8, 1.0002e8)],
         [stats.rv_discrete(values=([0.5, 1.5], [p, 1 - p])) for p in (0.1, 0.5, 0.8)],
         [stats.multivariate_normal([mean, 0]) for mean in (0, 1, 2)],
+        [stats.beta(1, 1), stats.expon(), stats.beta(0.02, 0.02)],
+        [stats.vonmises(2, loc=angle) for angle in (0, 1.5, 3)],
+        [stats.pareto(tail) for tail in (0.01, 1, 0.1)],
     ],
-    ids=["normal", "counts", "supports", "wide counts", "halves", "plane"],
+    ids=["normal", "counts", "supports", "wide", "halves", "plane", "ends", "circle", "tails"],
 )
 def test_scipy_distributions(models, method):
     chosen = select(models, models[2].rvs(size=2000, random_state=1), method)
@@ -77,6 +80,20 @@ def test_binned_distances_match_the_closed_form():
     alone = select([stats.norm(0)], x)
     assert alone.distance == pytest.approx(exact, abs=0.01)
     assert exact - 0.02 < alone.lower_bound < exact
+
+
+def test_fine_rounding_is_no_misfit():
+    models = [stats.norm(mean, sd) for sd in (1, 2, 3, 4) for mean in (19, 19.5, 20, 20.5)]
+    chosen = select(models, models[6].rvs(5000, random_state=1).round(1))
+    assert (chosen.index, chosen.lower_bound > 0.05) == (6, False)
+
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_sampled_models_show_when_nothing_fits(n):
+    """The data lie along the one direction in which the models do not differ."""
+    models = [stats.multivariate_normal([0, mean]) for mean in range(n)]
+    chosen = select(models, stats.multivariate_normal([50, 0.5]).rvs(3000, random_state=0))
+    assert 0.9 < chosen.lower_bound < chosen.distance == pytest.approx(1)
 
 
 def test_sampled_masses_match_the_closed_form_and_are_charged():
@@ -182,6 +199,7 @@ def test_samples_needed_is_the_fewest_that_give_the_guarantee(method):
         (COINS, np.ma.array([1, 0], mask=[False, True]), {}, "entry 1 is nan"),
         ([stats.norm()], [np.nan], {}, "NaN"),
         ([stats.poisson(1)], [0.5], {}, "outside the domain"),
+        ([stats.poisson(1, loc=0.5)], [0.5], {}, "0 at most of its own draws"),
         ([Ramp(1)], [[0.1, 0.2]], {}, "shape"),
         ([Ramp(1)], [-0.5], {}, "not negative"),
         (SemiDistances([[0]]), [0], {}, "takes no samples"),
