@@ -29,6 +29,8 @@ def scipy_family(family: Any) -> Any:
 
     kinds = stats.rv_continuous | stats.rv_discrete
     found = getattr(stats, family, None) if isinstance(family, str) else family
+    if found is not None and hasattr(found, "dist"):
+        raise InputError(f"Give the family {found.dist.name!r}, and not one of its members.")
     if not isinstance(found, kinds):
         names = [name for name, value in vars(stats).items() if isinstance(value, kinds)]
         nearest = difflib.get_close_matches(str(family), names, n=5, cutoff=0)
@@ -78,6 +80,11 @@ class Family:
         Nearness is in Hellinger distance, which is about as efficient as likelihood on clean
         data and cannot be dragged far by outliers.
         """
+        if len(shares) < len(self.free):
+            raise InputError(
+                f"The samples take too few different values to fit the {len(self.free)} "
+                f"parameters of {self.name}. Try a discrete family, such as poisson."
+            )
         self._middle, self._spread = quartiles[1], quartiles[2] - quartiles[0]
         roots = np.sqrt(shares)
 
@@ -128,7 +135,7 @@ class Family:
             points[:, self.free.index("scale")] = np.log(stretch)
         if "loc" in self.free:
             points[:, self.free.index("loc")] = (loc - middle) * stretch / self._spread
-        return points
+        return np.where(np.isfinite(points), points, 0)  # as when the median is a fixed loc
 
     def _match(self, points: Floats, quartiles: Floats) -> Floats:
         """Return a start where no free location and scale can carry the ladder to the data."""

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats
+from sim.columns import Array, Floats, Ints
 from sim.errors import InputError
 from sim.selection.binned import Binned, count_in_bins
 from sim.selection.family import Family
+from sim.selection.oracle import Oracle
 from sim.selection.samples import Seed, checked_seed, observed
 
 DEFAULT_FAMILIES = ("norm", "expon", "gamma", "lognorm", "weibull_min")
@@ -26,9 +27,18 @@ class Grid(Binned):
         edges: Floats,
         below: Floats,
         held_out: Array,
+        given: tuple[Array, Ints],
     ) -> None:
         super().__init__(members, edges, below, members[0][0].discrete)
-        self.held_out = held_out
+        self.held_out, self._given = held_out, given
+
+    def oracle(self, samples: ArrayLike | None = None, counts: ArrayLike | None = None) -> Oracle:
+        if all(map(np.array_equal, observed(samples, counts), self._given)):
+            raise InputError(
+                "Half of these samples built the grid, which would void the guarantee. Select "
+                "with the other half: select(candidates, candidates.held_out)."
+            )
+        return super().oracle(samples, counts)
 
     def describe(self, index: int) -> tuple[str, dict[str, float]]:
         """Return a candidate's family and parameters, as SciPy names them."""
@@ -40,7 +50,7 @@ class Grid(Binned):
         """Write a candidate as a call of SciPy, with digits enough to place it."""
         family, values = self.describe(index)
         offset = abs(values.get("loc", 0)) / values.get("scale", 1)
-        digits = 4 + len(str(int(offset))) - 1
+        digits = 3 + len(str(int(offset)))
         return (
             f"{family}({', '.join(f'{key}={value:.{digits}g}' for key, value in values.items())})"
         )
@@ -96,7 +106,8 @@ def grid(
             rows.append(below[valid])
             if anchored := family.anchored(points[0], building[0], building[-1]):
                 spaces.append(anchored)
-    return Grid(members, edges, np.maximum.accumulate(np.vstack(rows).clip(0, 1), axis=1), held_out)
+    below = np.maximum.accumulate(np.vstack(rows).clip(0, 1), axis=1)
+    return Grid(members, edges, below, held_out, (values.copy(), times))
 
 
 def _families(families: Iterable[Any] | Mapping[Any, Mapping[str, float]]) -> list[Family]:

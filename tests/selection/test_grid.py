@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from sim.errors import InputError
-from sim.selection import grid, select
+from sim.selection import DEFAULT_FAMILIES, grid, select
 
 
 def fitted(samples, *families):
@@ -60,6 +60,22 @@ def test_rounded_measurements():
     assert apart(truth, fitted(truth.rvs(5000, random_state=0).round())) < 0.03
 
 
+@pytest.mark.parametrize("families", [DEFAULT_FAMILIES, {"gamma": {"loc": 0}, "expon": {"loc": 0}}])
+def test_samples_that_are_mostly_zero(families):
+    for seed in range(6):
+        x = np.append(np.zeros(2000), np.random.default_rng(seed).exponential(size=1000))
+        candidates = grid(x, families)
+        chosen = select(candidates, candidates.held_out)
+        assert 0 <= chosen.lower_bound <= chosen.distance < 0.5
+
+
+def test_the_samples_that_built_a_grid_cannot_select_from_it():
+    x = np.random.default_rng(0).gamma(2, size=400)
+    with pytest.raises(InputError, match="held_out"):
+        select(grid(x), x.tolist())
+    assert select(grid(x), x + 0.01).sample_size == 400
+
+
 def test_held_out_samples_do_not_shape_the_candidates():
     x = np.random.default_rng(0).gamma(2, size=400)
     first = grid(x)
@@ -78,6 +94,8 @@ def test_held_out_samples_do_not_shape_the_candidates():
         (range(50), [], "at least one family"),
         (range(50), ["norm", "poisson"], "all continuous or all discrete"),
         (range(50), {"norm": {"mean": 0}}, "parameter of norm"),
+        ([0, 1] * 50, ["gamma"], "too few different values"),
+        (range(50), [stats.norm(0, 1)], "not one of its members"),
         (range(50), ["binom"], "must be whole"),
         (np.arange(50) / 4, ["poisson"], "whole numbers"),
     ],
