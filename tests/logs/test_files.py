@@ -98,8 +98,19 @@ def test_encodings(read, encoding, column, label):
 def test_another_code_page_must_be_named(read):
     data = PLAIN.replace("temp", "Температура").replace("off", "выключено").encode("cp1251")
     with pytest.raises(InputError, match="--encoding"):
-        read(data)
-    assert read(data, encoding="cp1251").y.tolist() == ["on", "выключено"]
+        read(data, features="Температура")
+    assert "--encoding" in str(read(data).summary)
+    named = read(data, encoding="cp1251")
+    assert (named.y.tolist(), named.summary.notes) == (["on", "выключено"], [])
+
+
+@pytest.mark.parametrize("repeats", [1, 3, 200])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "cp1252"])
+def test_labels_that_look_like_no_language(read, encoding, repeats):
+    labels = ["€", "™", "é", "ÄÖÜ", "±½", "°"] + ["✅", "→", "≥5", "вкл"] * (encoding != "cp1252")
+    for label in labels:
+        rows = "".join(f"{2 * k},{label}\n{2 * k + 1},b\n" for k in range(repeats))
+        assert read(f"time,state\n{rows}".encode(encoding)).y[0] == label
 
 
 @pytest.mark.parametrize(
@@ -236,6 +247,9 @@ def test_a_path_is_only_ever_a_local_file(tmp_path):
     [
         ("1.5\n2\n\n-3e2\n", None, [1.5, 2, -300]),
         ("wait\n1\n2\n", None, [1, 2]),
+        ("sky\nrain\nsun\nrain\n", None, ["rain", "sun", "rain"]),
+        ("rain\nsun\nrain\n", None, ["rain", "sun", "rain"]),
+        ("a,x\nb,y\nc,x\n", 1, ["x", "y", "x"]),
         ("wait\n1,5\n2,25\n", "Wait", [1.5, 2.25]),
         ("a,b\n1,x\n2,y\n", "b", ["x", "y"]),
         ("1,5\n2,6\n", 1, [5, 6]),

@@ -67,7 +67,9 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
                 f"{source}, line {top + 1}: {values[0]!r} is a value, not the name of a column. "
                 f"If the file has no header, set {NO_HEADER}."
             )
-        if header is False or (header is None and values):
+        if header is False or (
+            header is None and (values or _recur(cells, lines[top:], separator))
+        ):
             rows = _sample(lines[top:], separator)
             return Layout(
                 separator, [str(at) for at in range(max(map(len, rows)))], top, rows, False
@@ -89,6 +91,12 @@ def _sample(lines: list[str], separator: str) -> list[list[str]]:
         text, separator = align(text, separator), "\t"
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     return [row for row in ([cell.strip() for cell in row] for row in rows) if any(row)]
+
+
+def _recur(cells: list[str], lines: list[str], separator: str) -> bool:
+    """Whether a cell of the first line comes again in its column, as a name would not."""
+    below = (zip(cells, split(line, separator), strict=False) for line in lines[1:])
+    return any(cell and cell == other for pairs in below for cell, other in pairs)
 
 
 def _named_row(lines: list[str], source: str, names: Sequence[str]) -> tuple[str, int]:

@@ -79,7 +79,7 @@ def read_stream(
     day_first, decimal, encoding, sheet
         Settle what the file leaves open.
     categorical
-        Columns to keep as text even if they look like numbers.
+        Columns to keep as they are written, even if they look like numbers.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"at": ["2025-03-01 08:00", "2025-03-01 08:45", "2025-03-01 09:00"]})
@@ -128,8 +128,9 @@ def read_column(
 ) -> Array:
     """Read one column of any file that ``read_stream`` reads, as numbers or as text.
 
-    A file with one column needs no ``column``. Unless ``header`` says otherwise, a first row with
-    no number in it is the header. Missing values are NaN or ``None``.
+    A file with one column needs no ``column``. Unless ``header`` says otherwise, the first row is
+    the header if it has no number and no value that comes again. Missing values are NaN or
+    ``None``.
 
     >>> import pandas as pd
     >>> read_column(pd.DataFrame({"wait": ["1,5", "12,25"]})).tolist()

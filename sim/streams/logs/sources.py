@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import math
 import os
 import zipfile
 import zlib
@@ -38,6 +39,7 @@ _FRAMES: dict[str, Callable[[io.BytesIO], pd.DataFrame]] = {
 }
 # A log has too few words to tell other code pages apart: a free guess turns "°C" into Chinese.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+_CODE_PAGE = f"the text was read as Windows-1252; if letters look wrong, set {option('encoding')}"
 _DAMAGED = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -53,7 +55,7 @@ def read_table(
 ) -> Table:
     """Read the named columns, or all of them, from a local file or a data frame.
 
-    With ``header=None``, the first row is a header unless it holds a number.
+    With ``header=None``, the first row is a header unless it holds a number or comes again.
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"{option('decimal')} must be '.' or ',', not {decimal!r}.")
@@ -88,7 +90,7 @@ def _from_file(path: Path, wanted: Wanted) -> Table:
         raise InputError(f"{option('sheet')} is for workbooks, and {path.name} is not one.")
     if suffix in _FRAMES:
         return _from_frame(_FRAMES[suffix](io.BytesIO(data)), path.name, wanted)
-    return read_delimited(_to_utf8(data, path.name, wanted.encoding), path.name, wanted)
+    return _from_text(data, path.name, wanted)
 
 
 def _unpack(path: Path) -> tuple[bytes, str]:
@@ -106,21 +108,34 @@ def _unpack(path: Path) -> tuple[bytes, str]:
         return archive.read(files[0]), Path(files[0]).suffix.lower()
 
 
-def _to_utf8(data: bytes, source: str, encoding: str | None) -> bytes:
-    if encoding is None:
-        guess = charset_normalizer.from_bytes(
-            data, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-        ).best()
-        if guess is None:
-            raise InputError(
-                f"{source} is not text in Unicode or Windows-1252. If it is text, name its "
-                f"{option('encoding')}, such as cp1251, shift_jis or gb18030."
-            )
-        encoding = guess.encoding
+def _from_text(data: bytes, source: str, wanted: Wanted) -> Table:
+    encoding = wanted.encoding or _encoding(data, source)
     try:
-        return data if encoding == "ascii" and data.isascii() else data.decode(encoding).encode()
+        utf8 = data if encoding == "ascii" and data.isascii() else data.decode(encoding).encode()
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{option('encoding')} does not fit {source}: {error}.") from error
+    notes = [_CODE_PAGE] if encoding == "cp1252" and not wanted.encoding else []
+    try:
+        table = read_delimited(utf8, source, wanted)
+    except InputError as refusal:
+        for note in notes:
+            refusal.add_note(f"Note: {note}.")
+        raise
+    table.notes += notes
+    return table
+
+
+def _encoding(data: bytes, source: str) -> str:
+    # The library rates text by how much it looks like prose, which a log of "✅" and "€" does not.
+    fits = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not fits:
+        raise InputError(
+            f"{source} is not text in Unicode or Windows-1252. If it is text, name its "
+            f"{option('encoding')}, such as cp1251, shift_jis or gb18030."
+        )
+    return max(fits, key=lambda fit: fit.encoding == "utf_8" and fit.multi_byte_usage > 0).encoding
 
 
 def _from_workbook(data: bytes, source: str, wanted: Wanted) -> Table:
