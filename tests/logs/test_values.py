@@ -129,3 +129,12 @@ def test_where(read):
     assert read(text, where={"room": ["B", "C"]}).horizon == 7
     with pytest.raises(InputError, match=r"'D'.*Choose from: A, B, C"):
         read(text, where={"room": "D"})
+
+
+def test_labels_that_differ_in_case_or_spaces_are_one(read):
+    written = ["Door open", "door  open", "door open", "door open", "shut"]
+    text = "time,state\n" + "".join(f"{at},{y}\n" for at, y in enumerate([*written, "shut"]))
+    log = read(text)
+    assert log.y.tolist() == ["door open"] * 4 + ["shut"]
+    assert "'Door open' and 'door open'" in str(log.summary)
+    assert read(text, categorical="state").y.tolist() == written

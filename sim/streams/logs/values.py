@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sim.columns import Array, Mask, objects
+from sim.columns import Array, Ints, Mask, objects
 from sim.errors import unknown
 from sim.streams.logs.names import option
 from sim.streams.logs.numbers import plain_numbers, respell
@@ -34,7 +34,7 @@ _NEARLY_A_NUMBER = (
 )
 _WIDEST_TEXT = 24  # NumPy pads every string to the longest
 
-Role = Literal["label", "feature", "number", "text"]
+Role = Literal["sample", "label", "feature", "number", "text"]
 
 
 def is_measurement(values: Array) -> bool:
@@ -50,7 +50,7 @@ def is_measurement(values: Array) -> bool:
 
 
 def read_values(
-    table: Table, name: str, missing: Sequence[Any] = (), role: Role = "label"
+    table: Table, name: str, missing: Sequence[Any] = (), role: Role = "sample"
 ) -> Array:
     """Return a column as numbers with NaN for missing ones, or as text with ``None``."""
     cells, codes = table.columns[name], [str(code).strip() for code in missing]
@@ -103,8 +103,9 @@ def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Ro
     if role == "feature" and (absent | matches(values, "true|false")).all():
         return with_missing(matches(values, "true"), absent)[rows]
     if role != "text":
+        outcome = role in ("label", "sample")
         plain, numeric = respell(pc.if_else(absent, "", values), rows, table, name)
-        gaps = absent | matches(values, _NO_NUMBER + ("" if role == "label" else "|none"))
+        gaps = absent | matches(values, _NO_NUMBER + ("" if outcome else "|none"))
         words = ~numeric & ~gaps
         digits = pc.if_else(numeric, plain, "0")
         numbers = to_numpy(cast(digits, pa.int64()) or digits.cast(pa.float64()))
@@ -114,7 +115,7 @@ def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Ro
             return _whole(with_missing(numbers, gaps | np.isin(numbers, _as_numbers(codes)))[rows])
         numeral = matches(values, _NEARLY_A_NUMBER) | numeric
         mostly_numbers = 2 * (numeral & ~gaps)[rows].sum() > (~gaps)[rows].sum()
-        classes = role == "label" and not (numeral & words).any()
+        classes = outcome and not (numeral & words).any()
         classes = classes and not is_measurement(numbers[rows[numeric[rows]]])
         if words.any() and (role == "number" or (mostly_numbers and not classes)):
             row = first(words[rows])
@@ -128,9 +129,31 @@ def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Ro
                 f"if it stands for no value, add it to {option('missing')}"
             )
     texts = _composed(values)
+    if role == "label":
+        texts = _one_spelling(texts, np.bincount(rows) * ~absent, table, name)
     if not absent.any() and role != "feature" and max(map(len, texts)) <= _WIDEST_TEXT:
         texts = texts.astype(str)
     return with_missing(texts, absent)[rows]
+
+
+def folded(label: str) -> str:
+    """Return a label without its letter case and doubled spaces."""
+    return " ".join(label.casefold().split())
+
+
+def _one_spelling(texts: Array, counts: Ints, table: Table, name: str) -> Array:
+    """Give "On", "ON" and "on" the spelling of most rows, or else a log would change at each."""
+    usual: dict[str, str] = {}
+    for text in texts[np.argsort(-counts, kind="stable")]:
+        usual.setdefault(folded(text), text)
+    spelled = objects([usual[folded(text)] for text in texts])
+    if (changed := (spelled != texts) & (counts > 0)).any():
+        table.notes.append(
+            f"labels that differ only in letter case or spaces are one, such as "
+            f"{texts[first(changed)]!r} and {spelled[first(changed)]!r}; "
+            f"to keep them apart, name {name!r} in {option('categorical')}"
+        )
+    return spelled
 
 
 def _not_a_number(value: str, name: str, hint: str = "") -> str:
