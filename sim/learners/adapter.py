@@ -61,7 +61,9 @@ class Adapter(ABC):
         retrain_every: int,
         history: Stream | None,
         frozen: bool,
+        regression: bool,
     ) -> None:
+        self.regression = regression
         self.model, self.window, self.history, self.frozen = model, window, history, frozen
         self.retrain_every = _count(retrain_every, "retrain_every must be a number of labels")
         if isinstance(window, str | timedelta):
@@ -97,7 +99,7 @@ class Adapter(ABC):
         waiting, self._waiting = self._waiting, []
         times, x, y, _ = zip(*waiting, strict=True)
         new = Rows(np.array(times), as_table(column(x), self._width), flat_column(y))
-        return self._learn(new, now)
+        return self._learn(self._checked(new), now)
 
     @abstractmethod
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
@@ -136,7 +138,15 @@ class Adapter(ABC):
             rows = rows.take(~history.missing)
         if not len(rows.y):
             raise InputError("The history has no labelled row to learn from.")
-        return rows._replace(y=flat_column(rows.y.tolist()))
+        return self._checked(rows._replace(y=flat_column(rows.y.tolist())))
+
+    def _checked(self, rows: Rows) -> Rows:
+        if self.regression and rows.y.dtype.kind not in "biuf":
+            raise InputError(
+                f"The model is a regressor, but the labels include {rows.y.item(-1)!r}. "
+                "Use a classifier."
+            )
+        return rows
 
 
 def positions(wanted: Sequence[Any], among: Sequence[Any], who: str, where: str) -> list[int]:

@@ -60,7 +60,8 @@ class River(Adapter):
         if not is_river(model):
             needs = "a River classifier, regressor or pipeline, with learn_one and predict_one"
             raise wrong_model(model, "River", needs)
-        super().__init__(model, window, retrain_every, history, frozen)
+        regression = _is_regressor(_last_step(model))
+        super().__init__(model, window, retrain_every, history, frozen, regression)
 
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
         self._copier = Copier()
@@ -154,6 +155,10 @@ def _last_step(model: Any) -> Any:
     return _last_step([*steps.values()][-1]) if steps and hasattr(steps, "values") else model
 
 
+def _is_regressor(model: Any) -> bool:
+    return any(kind.__name__ == "Regressor" for kind in type(model).__mro__)
+
+
 def _is_binary(model: Any) -> bool:
     if not getattr(model, "_multiclass", True):
         with suppress(Exception):  # some that are not called multiclass take any label
@@ -164,8 +169,7 @@ def _is_binary(model: Any) -> bool:
 def _has_no_answer(model: Any) -> bool:
     """Whether it predicts ``None`` for every row, as many do before their first label."""
     # A user's own classifier may look rows up, and so know others but not the empty one.
-    ancestors = {kind.__name__ for kind in type(model).__mro__}
-    if is_rivers_own(model) or "Regressor" in ancestors:
+    if is_rivers_own(model) or _is_regressor(model):
         with suppress(Exception):
             return copy.deepcopy(model).predict_one({}) is None
     return False

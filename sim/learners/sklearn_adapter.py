@@ -14,6 +14,7 @@ from sim.columns import Array, flat_column
 from sim.errors import InputError, name_of
 from sim.learners.adapter import Adapter, Rows, Window, draw_seed, wrong_model
 from sim.learners.sklearn_input import Inputs, allow_new_categories, parts
+from sim.learners.sklearn_threads import threads_for
 from sim.protocols import Constant, Frozen, Predictor, Update
 
 if TYPE_CHECKING:
@@ -66,7 +67,9 @@ class Sklearn(Adapter):
         if not is_sklearn(model):
             needs = "a scikit-learn classifier, regressor or pipeline, with fit and predict"
             raise wrong_model(model, "Sklearn", needs)
-        super().__init__(model, window, retrain_every, history, frozen)
+        from sklearn.base import is_regressor
+
+        super().__init__(model, window, retrain_every, history, frozen, is_regressor(model))
         possible = hasattr(model, "partial_fit") and window is None
         if incremental and not possible:
             raise InputError(
@@ -80,13 +83,13 @@ class Sklearn(Adapter):
             )
 
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
-        from sklearn.base import clone, is_regressor
+        from sklearn.base import clone
 
         model = copy.deepcopy(self.model)
         for part in parts(model):
             if getattr(part, "random_state", 0) is None:
                 part.random_state = draw_seed(rng)
-        self._blank, self._regression = clone(model), is_regressor(model)
+        self._blank = clone(model)
         allow_new_categories(self._blank)
         self._blank_inputs = Inputs.of(model, self._names, fitted=False)
         self._latest: _Fitted | None = None
@@ -108,30 +111,32 @@ class Sklearn(Adapter):
 
     def _extend(self, latest: _Fitted, new: Rows) -> Update | None:
         """Return ``None`` for a new label or category, which ``partial_fit`` cannot take."""
-        inputs, y = latest.inputs.after(new.x), self._targets(new.y, latest.labels)
+        inputs, y = latest.inputs.after(new.x), _targets(new.y, latest.labels)
         if inputs.categories != latest.inputs.categories or not (
-            self._regression or set(y.tolist()) <= set(latest.model.classes_.tolist())
+            self.regression or set(y.tolist()) <= set(latest.model.classes_.tolist())
         ):
             return None
         model = copy.deepcopy(latest.model)
-        model.partial_fit(inputs(new.x), y)
+        with threads_for(new.x):
+            model.partial_fit(inputs(new.x), y)
         self._latest = _Fitted(model, inputs, latest.labels)
         return Update(Frozen(self._latest), len(y))
 
     def _refit(self, rows: Rows) -> Update:
         if not (size := len(rows.y)):
             return Update(operations=0)
-        if not self._regression and (rows.y == rows.y[:1]).all():
+        if not self.regression and (rows.y == rows.y[:1]).all():
             return self._stand_in(rows, "The labels are all of one class.")
-        labels = None if self._regression else _odd_labels(rows.y)
+        labels = None if self.regression else _odd_labels(rows.y)
         model, inputs = copy.deepcopy(self._blank), self._blank_inputs.after(rows.x)
-        fitted, y = _Fitted(model, inputs, labels), self._targets(rows.y, labels)
+        fitted, y = _Fitted(model, inputs, labels), _targets(rows.y, labels)
         try:
-            if self.incremental:
-                classes = {} if self._regression else {"classes": np.unique(y)}
-                model.partial_fit(inputs(rows.x), y, **classes)
-            else:
-                model.fit(inputs(rows.x), y)
+            with threads_for(rows.x):
+                if self.incremental:
+                    classes = {} if self.regression else {"classes": np.unique(y)}
+                    model.partial_fit(inputs(rows.x), y, **classes)
+                else:
+                    model.fit(inputs(rows.x), y)
             if size < self._enough:
                 fitted(rows.x[:1])  # nearest neighbours only find out now that they are too few
         except ValueError as error:
@@ -145,19 +150,11 @@ class Sklearn(Adapter):
         """Predict the mean or the commonest label, unless the user's fitted model is live."""
         if self._as_given:
             return Update(operations=0)
-        if self._regression:
+        if self.regression:
             label = float(rows.y.mean())
         else:
             label = Counter(rows.y.tolist()).most_common(1)[0][0]
         return Update(Constant(label), len(rows.y), {"stand_in": reason})
-
-    def _targets(self, y: Array, labels: dict[str, Any] | None) -> Array:
-        if self._regression and y.dtype.kind not in "biuf":
-            raise InputError(
-                f"{name_of(self.model)} is a regressor, but the labels include {y.item(-1)!r}. "
-                "Use a classifier."
-            )
-        return y if labels is None else np.array(list(map(repr, y.tolist())))
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +164,8 @@ class _Fitted:
     labels: dict[str, Any] | None = None
 
     def __call__(self, x: Array) -> Array:
-        predicted: Array = np.asarray(self.model.predict(self.inputs(x)))
+        with threads_for(x):
+            predicted: Array = np.asarray(self.model.predict(self.inputs(x)))
         if predicted.shape[1:] == (1,):  # it was fitted on a frame of one column
             predicted = predicted[:, 0]
         if self.labels is None:
@@ -189,6 +187,10 @@ def _is_fitted(model: Any) -> bool:
     except NotFittedError:
         return False
     return True
+
+
+def _targets(y: Array, labels: dict[str, Any] | None) -> Array:
+    return y if labels is None else np.array(list(map(repr, y.tolist())))
 
 
 def _odd_labels(y: Array) -> dict[str, Any] | None:

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import sim
 from sim.learners import Sklearn
@@ -179,3 +180,22 @@ def test_refusals():
     fitted = Sklearn(Ridge().fit([[0, 1], [1, 0]], [0, 1]))
     with pytest.raises(sim.InputError, match="has 2 features, but the stream has 1"):
         sim.Scenario(sim.Stream.discrete([1], [1]), fitted, At([])).run()
+
+
+def test_a_small_table_is_learnt_and_predicted_on_one_thread():
+    threads = []
+
+    class Watching(DecisionTreeClassifier):
+        def fit(self, x, y):
+            threads.extend(pool["num_threads"] for pool in threadpool_info())
+            return super().fit(x, y)
+
+        def predict(self, x):
+            threads.extend(pool["num_threads"] for pool in threadpool_info())
+            return super().predict(x)
+
+    stream = sim.Stream.discrete([1, 9, 2], ["low", "high", "low"])
+    with threadpool_limits(2):
+        sim.Scenario(stream, Sklearn(Watching()), Periodic(1)).run(1)
+        assert set(threads) == {1}
+        assert {pool["num_threads"] for pool in threadpool_info()} == {2}
