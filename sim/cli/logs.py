@@ -12,6 +12,7 @@ from typer import Option
 import sim
 from sim.cli.options import pairs
 from sim.experiments import scripts
+from sim.protocols import Learner
 from sim.streams import Log
 from sim.units import parse_duration
 
@@ -39,7 +40,7 @@ class LogOptions:
     where: Annotated[Texts, _option("COL=VALUE", "Keep these rows only. Repeatable.")] = None
     max_gap: Annotated[str, _option("auto|none|DURATION", "The longest a row holds.")] = "auto"
     no_header: Annotated[bool, Option("--no-header", help="Columns are numbered from 0.")] = False
-    categorical: Annotated[Texts, _option("COL", "Keep as text. Repeatable.")] = None
+    categorical: Annotated[Texts, _option("COL", "Keep as written. Repeatable.")] = None
     sheet: Annotated[Text, _option("NAME", "The sheet of a workbook.")] = None
     decimal: Annotated[Text, _option("MARK", "The decimal mark, if it is ambiguous.")] = None
     encoding: Annotated[Text, _option("NAME", "The encoding, if it is ambiguous.")] = None
@@ -61,24 +62,15 @@ class LogOptions:
     def scenario(self, path: str, schedule: Any) -> tuple[Log, sim.Scenario]:
         label_delay = parse_duration(self.label_delay, "--label-delay")
         latency, cost = parse_duration(self.latency, "--latency"), self._cost()
-        log = self._read(path)
-        history = None if self.history is None else self._read(self.history)
-        loss: Any = self.loss or log.default_loss
-        if ":" in loss:
+        log, history = self._logs(path)
+        loss: Any = self.loss
+        if loss and (":" in loss or loss.endswith(".py")):
             loss = scripts.load_object(loss)
-        given = {"retrain_every": self.retrain_every, "window": self.window}
-        options: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
-        if self.window and self.window.isdecimal() and self.learner != "selecting":
-            options["window"] = int(self.window)
-        if ":" in self.learner:
-            learner = sim.learners.adapt(scripts.load_object(self.learner), history, **options)
-        else:
-            regression = loss in ("absolute", "squared") or (
-                callable(loss) and log.default_loss != "zero-one"
-            )
-            learner = sim.learners.named(
-                self.learner, regression=regression, history=history, **options
-            )
+            loss = loss if callable(loss) else sim.losses.CostMatrix(loss)
+        learner = self._learner(log, history, loss)
+        if loss is None:  # a regressor hardly ever hits a label exactly
+            numeric = getattr(learner, "regression", False) and log.y.dtype.kind in "biuf"
+            loss = "absolute" if numeric else log.default_loss
         return log, sim.Scenario(
             log,
             learner,
@@ -91,6 +83,39 @@ class LogOptions:
             unit="s",
         )
 
+    def _learner(self, log: Log, history: Log | None, loss: Any) -> Learner:
+        given = {"retrain_every": self.retrain_every, "window": self.window}
+        options: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
+        if self.window and self.window.isdecimal() and self.learner != "selecting":
+            options["window"] = int(self.window)
+        if ":" in self.learner or self.learner.endswith(".py"):
+            learner = sim.learners.adapt(scripts.load_object(self.learner), history, **options)
+            if hasattr(learner, "model") and not self.feature:
+                log.summary.notes.append("no --feature is named, so the model sees only labels")
+            return learner
+        regression = log.default_loss != "zero-one"
+        if isinstance(loss, str | sim.losses.CostMatrix):
+            regression = loss in ("absolute", "squared")
+        learner = sim.learners.named(
+            self.learner, regression=regression, history=history, **options
+        )
+        if hasattr(learner, "model") and not self.feature:
+            raise sim.InputError(
+                f"The {self.learner} learner predicts from features. Name a column with --feature."
+            )
+        return learner
+
+    def _logs(self, path: str) -> tuple[Log, Log | None]:
+        if self.history is None:
+            return self._read(path), None
+        from sim.streams.logs.history import account_for, unlike_columns
+
+        log, history = self._read(path), self._read(self.history)
+        if text := unlike_columns(log, history):
+            log, history = self._read(path, *text), self._read(self.history, *text)
+        log.summary.notes.extend(account_for(log, history))
+        return log, history
+
     def _cost(self) -> float | sim.costs.CostModel:
         if self.per_operation is not None:
             if self.cost != "0":
@@ -100,7 +125,7 @@ class LogOptions:
             return sim.costs.Measured()
         return parse_duration(self.cost, "--cost")
 
-    def _read(self, path: str | Path) -> Log:
+    def _read(self, path: str | Path, *text: str) -> Log:
         if not self.time or self.label is None:
             raise sim.InputError("Name the log's columns with --time and --label.")
         where: dict[str, list[str]] = {}
@@ -116,7 +141,7 @@ class LogOptions:
             missing=self.missing or (),
             where=where,
             header=not self.no_header,
-            categorical=self.categorical or (),
+            categorical=[*(self.categorical or ()), *text],
             **{name: getattr(self, name) for name in same.split()},
         )
 

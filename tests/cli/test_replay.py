@@ -82,6 +82,8 @@ def test_a_plan_for_a_log_names_the_gap(command):
         ("--every 1s --schedule daily", "periodic, uniform, poisson"),
         ("--every 1s --learner hold-lst", "Did you mean 'hold-last'"),
         ("--every 1s --learner absent.py:model", "no file 'absent.py'"),
+        ("--every 1s --learner mine.py", "file.py:object"),
+        ("--every 1s --learner tree", "--feature"),
         ("--every 1s --feature lihgt", "light"),
         ("--every 1s --where state", "key=value"),
         ("--every 1s --loss absolute", "need numbers"),
@@ -93,3 +95,63 @@ def test_bad_input_gets_a_message_and_no_traceback(command, door, options, messa
     assert outcome.code == 1
     assert message in outcome.err
     assert "Traceback" not in outcome.err
+
+
+def write_log(name, labels, features, start=1_700_000_000):
+    rows = (
+        f"{start + 60 * k},{y},{x}\n" for k, (y, x) in enumerate(zip(labels, features, strict=True))
+    )
+    Path(name).write_text("t,y,x\n" + "".join(rows))
+
+
+WARM = "replay live.csv --time t --label y --feature x --every 1d --history past.csv --json"
+
+
+@pytest.mark.parametrize("learner", ["tree", "selecting --window 1h"])
+@pytest.mark.parametrize(
+    ("last_of_history", "last_of_log"),
+    [((1, 1), ("fault", 1)), (("fault", 1), (1, 1)), (("", 1), (1, 1)), ((1, 1), (1, 1.5))],
+)
+def test_a_history_and_its_log_agree_on_labels(command, learner, last_of_history, last_of_log):
+    rows = [(1, 1), (2, 9)] * 20
+    write_log("past.csv", *zip(*rows, last_of_history, (1, 1), strict=True), start=1_600_000_000)
+    write_log("live.csv", *zip(*rows, last_of_log, strict=True))
+    got = command(WARM, "--learner", learner).json
+    assert got["error"] == 0
+    assert "the history is 42 rows from past.csv" in got["log"]["notes"]
+
+
+def test_a_history_and_its_log_agree_on_features(command):
+    write_log("past.csv", "aabb" * 10 + "ab", [1, "X", 2, "Y"] * 10 + ["X", "Y"])
+    write_log("live.csv", "ab" * 10, [1, 2] * 10)
+    got = command(WARM, "--learner tree").json
+    assert got["error"] == 0
+    assert "sees the future" in got["log"]["notes"][-1]
+
+
+def test_a_history_that_spells_a_label_differently_is_refused(command):
+    write_log("past.csv", ["ON", "off"] * 2, range(4))
+    write_log("live.csv", ["on", "off"] * 2, range(4))
+    assert "'ON' of past.csv is 'on' in live.csv" in command(WARM).err
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "from sklearn.dummy import DummyRegressor\nmodel = DummyRegressor()",
+        "from river import dummy, stats\nmodel = dummy.StatisticRegressor(stats.Mean())",
+    ],
+)
+def test_a_regressor_gets_absolute_loss_and_refuses_text(command, door, model):
+    Path("mine.py").write_text(model)
+    write_log("count.csv", [0, 3, 3, 3], range(4))
+    options = "--every 60s --learner mine.py:model --json"
+    got = command("replay count.csv --time t --label y", options).json
+    assert got["error"] == 60 * (0 + 1.5 + 1)
+    assert "no --feature" in got["log"]["notes"][0]
+    assert "Use a classifier" in command(door, options).err
+
+
+def test_a_dictionary_is_a_cost_matrix(command, door):
+    Path("mine.py").write_text("costs = {('B', 'A'): 5}")
+    assert command(door, "--every 15s --loss mine.py:costs --json").json["error"] == 25
