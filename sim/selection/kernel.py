@@ -16,18 +16,14 @@ TICKS = 2.0**50
 BLOCK_CELLS = 16_384
 """Temporaries of this size stay in the processor's cache."""
 
-_COMPILE_AFTER_CELLS = 60_000_000  # what NumPy gets through while Numba would be loading
+_COMPILE_AFTER_CELLS = 150_000_000  # what NumPy gets through while Numba would be loading
 _CALL_CELLS = 2_000  # NumPy's overhead for one call
 _cells_done = 0
 
 
-def excesses(mine: Any, theirs: Any, seen: Any) -> tuple[Any, Any]:
-    """Return how far two masses exceed the sample's ticks, signed by which of them is larger.
-
-    This takes numbers (from the compiled loop) and arrays alike.
-    """
-    side = np.sign(mine - theirs)
-    return side * (np.rint(mine * TICKS) - seen), side * (np.rint(theirs * TICKS) - seen)
+def excess(mass: Any, seen: Any) -> Any:
+    """Return by how many ticks a mass exceeds the sample's, for numbers and arrays alike."""
+    return np.rint(mass * TICKS) - seen
 
 
 def compare(mine: Floats, matrix: Array, rows: Ints, seen: Floats) -> Floats:
@@ -43,9 +39,12 @@ def compare(mine: Floats, matrix: Array, rows: Ints, seen: Floats) -> Floats:
 
         add_excesses(mine, matrix, rows, seen, sums)
     else:
+        my_excess = excess(mine, seen)
         for block in blocks(len(rows), len(mine)):
-            for total, terms in zip(sums, excesses(mine, matrix[rows[block]], seen), strict=True):
-                terms.sum(axis=1, out=total[block])
+            theirs = matrix[rows[block]]
+            sides = np.sign(mine - theirs)
+            np.vecdot(sides, my_excess, out=sums[0, block])
+            np.vecdot(sides, excess(theirs, seen), out=sums[1, block])
     sums /= 2 * TICKS
     return sums
 
