@@ -8,7 +8,13 @@ from typer import Argument, Option, echo
 import sim
 from sim.cli import options
 from sim.cli.output import print_result
-from sim.cli.select_inputs import parse_candidate, parse_family, read_hypotheses, read_samples
+from sim.cli.select_inputs import (
+    Format,
+    parse_candidate,
+    parse_family,
+    read_hypotheses,
+    read_samples,
+)
 
 
 def select(
@@ -19,6 +25,9 @@ def select(
     skip_missing: Annotated[
         bool, Option("--skip-missing", help="Leave out empty samples.")
     ] = False,
+    missing: Annotated[list[str] | None, Option(help="A code for no value. Repeatable.")] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark, if it is ambiguous.")] = None,
+    encoding: Annotated[str | None, Option(help="The encoding, if it is ambiguous.")] = None,
     family: Annotated[
         list[str] | None,
         Option(help="A SciPy family to search, such as gamma or 'gamma(loc=0)'. Repeatable."),
@@ -49,11 +58,13 @@ def select(
     """
     if sum(map(bool, (family, candidate, hypotheses))) > 1:
         raise sim.InputError("Give only one of --family, --candidate and --hypotheses.")
-    values, times = read_samples(samples, column, counts, header, skip_missing)
+    form = Format(header, missing or [], decimal, encoding)
+    table = read_hypotheses(hypotheses, hypotheses_header, form) if hypotheses else None
+    known = (table and table.values) or []
+    values, times = read_samples(samples, column, counts, form, known, skip_missing)
     library: Any
     names, value_names = candidate, None
-    if hypotheses:
-        table = read_hypotheses(hypotheses, hypotheses_header)
+    if table:
         library, names, value_names = table
         values = table.columns_of(values)
     elif candidate:

@@ -1,6 +1,8 @@
 """The files and the written distributions that ``sim select`` takes."""
 
 import ast
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,16 +29,30 @@ class Hypotheses(NamedTuple):
         return np.array([seen[value] for value in samples.tolist()])
 
 
+class Format(NamedTuple):
+    """What the user has said about a table of samples."""
+
+    header: bool | None
+    missing: list[str]
+    decimal: str | None
+    encoding: str | None
+
+
 def read_samples(
-    file: Path, column: str | None, counts: str | None, header: bool | None, skip_missing: bool
+    file: Path,
+    column: str | None,
+    counts: str | None,
+    form: Format,
+    known: list[str],
+    skip_missing: bool,
 ) -> tuple[Array, Array | None]:
-    if file.suffix == ".npy":
-        if column or counts:
-            raise InputError(f"{file} has no named columns. Leave out --column and --counts.")
-        values, times = _load(file), None
+    """Read numbers, or text if the values that are ``known`` to the hypotheses include some."""
+    if file.suffix != ".npy":
+        values, times = _read_columns(file, column, counts, form, known)
+    elif column or counts:
+        raise InputError(f"{file} has no named columns. Leave out --column and --counts.")
     else:
-        values = sim.streams.read_column(file, column, header=header)
-        times = None if counts is None else sim.streams.read_column(file, counts, header=header)
+        values, times = _load(file), None
     if (missing := find_missing(values)) is None:
         return values, times
     if not skip_missing:
@@ -47,7 +63,34 @@ def read_samples(
     return values[~missing], None if times is None else times[~missing]
 
 
-def read_hypotheses(file: Path, header: bool | None) -> Hypotheses:
+def _read_columns(
+    file: Path, column: str | None, counts: str | None, form: Format, known: list[str]
+) -> tuple[Array, Array | None]:
+    from sim.streams.logs.sources import read_table
+    from sim.streams.logs.values import read_values
+
+    if counts and not column:
+        raise InputError("With --counts, name the samples' column too, with --column.")
+    names = [name for name in (column, counts) if name]
+    read = partial(read_table, file, names, decimal=form.decimal, encoding=form.encoding)
+    table = read(header=form.header)
+    if not column:
+        top, *others = table.columns
+        if others:
+            raise InputError(
+                f"{file} has several columns: {', '.join([top, *others][:12])}. Name that of the "
+                "samples with --column or, if its commas are decimal marks, add --decimal ,"
+            )
+        is_sample = top in (*known, *form.missing, "NA") or isinstance(_value(top), float)
+        if form.header is None and is_sample and top != "0":  # the name of a column with none
+            table = read(header=False)
+    name = column or next(iter(table.columns))
+    is_text = any(isinstance(_value(value), str) for value in known)
+    values = read_values(table, name, form.missing, "text" if is_text else "number")
+    return values, read_values(table, counts, role="number") if counts else None
+
+
+def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses:
     """Read a row for each hypothesis, perhaps under a header and after a column of names."""
     if file.suffix == ".npy":
         return Hypotheses(_load(file))
@@ -55,7 +98,7 @@ def read_hypotheses(file: Path, header: bool | None) -> Hypotheses:
     from sim.streams.logs.values import read_values
 
     # A header may be numbers, the values that the columns stand for, so it is split off here.
-    table = read_table(file, header=False)
+    table = read_table(file, header=False, decimal=form.decimal, encoding=form.encoding)
     table.columns = {name: cells for name, cells in table.columns.items() if _filled(cells)}
     top = [str(cells[0].as_py()) for cells in table.columns.values()]
     if header is None:
@@ -123,10 +166,10 @@ def parse_family(text: str) -> tuple[str, dict[str, float]]:
 def parse_candidate(text: str) -> Any:
     name, arguments, named = parse_call(text)
     family = sim.selection.scipy_family(name)
-    try:
-        return family(*arguments, **named)
-    except TypeError:
-        parameters = ", ".join(
-            filter(None, [family.shapes, "loc", "scale" * hasattr(family, "pdf")])
-        )
-        raise InputError(f"{name} takes the parameters {parameters}; got {text!r}.") from None
+    if "(" in text:
+        with suppress(TypeError):
+            return family(*arguments, **named)
+    parameters = ", ".join(filter(None, [family.shapes, "loc", "scale" * hasattr(family, "pdf")]))
+    raise InputError(
+        f"{name} takes the parameters {parameters}; got {text!r}. To fit them, use --family."
+    )

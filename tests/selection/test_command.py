@@ -45,6 +45,8 @@ def test_families_are_searched_and_drawn(command, tmp_path):
         ("0,1,2\n0.5,0.25,0.25\n0.1,0.1,0.8", "2\n2\n0\n2", "hypothesis 1"),
         (",0,1,2\n7,0.5,0.25,0.25\n8,0.1,0.1,0.8", "2\n2\n0\n2", "8"),
         ("die,1,2,3\nfair,0.5,0.25,0.25\nbent,0.1,0.1,0.8", "roll\n3\n3\n1\n3", "bent"),
+        ("sun,rain\n0.9,0.1\n0.2,0.8", "rain\nrain\nsun\nrain", "hypothesis 1"),
+        ("True,False\n0.9,0.1\n0.2,0.8", "False\nFalse\nTrue\nFalse", "hypothesis 1"),
         ("sun;rain\n0,9;0,1\n0,2;0,8", "day\nrain\nrain\nsun\nrain", "hypothesis 1"),
     ],
 )
@@ -62,6 +64,22 @@ def test_arrays_and_counts(command):
     )
 
 
+@pytest.mark.parametrize(
+    ("samples", "message", "remedy"),
+    [
+        ("NaN\n4.5\n6", "the first is sample 1", "--skip-missing"),
+        ("NA\n4.5\n6", "the first is sample 1", "--skip-missing"),
+        ("inf\n4.5\n6", "line 1", "--missing inf --skip-missing"),
+        ("v\n4.5\nlost\n6", "(--missing).", "--missing lost --skip-missing"),
+        ("v\n4,5\n6,0", "--decimal ,", "--decimal ,"),
+    ],
+)
+def test_a_refusal_names_an_option_that_works(command, samples, message, remedy):
+    line = "x.csv --candidate norm(4) --candidate norm(5) --no-plot"
+    assert message in command(line, x=samples)
+    assert command(f"{line} {remedy}") == command(line, x="4.5\n6")
+
+
 def test_written_candidates_and_missing_samples(command):
     line = "x.csv --column v --candidate norm(-5) --candidate norm(5,scale=2) --no-plot"
     assert "the first is sample 2" in command(line, x="k,v\n1,4\n2,\n3,6")
@@ -73,6 +91,8 @@ def test_written_candidates_and_missing_samples(command):
     [
         ("--candidate norm(x)", "with numbers"),
         ("--candidate gamma", "takes the parameters a, loc, scale"),
+        ("--candidate norm", "use --family"),
+        ("--counts 0", "--column"),
         ("--family gama", "Did you mean 'gamma'"),
         ("--family norm --candidate norm", "only one of"),
         ("--hypotheses coins.csv", "--hypotheses-header"),
