@@ -54,6 +54,9 @@ def as_table(x: Array, width: int | None = None) -> Array:
 class Adapter(ABC):
     """Collects snapshots, and has a subclass learn from every ``retrain_every`` of them."""
 
+    learnt_at_once = 0
+    """So many of the first labels do not wait for others."""
+
     def __init__(
         self,
         model: Any,
@@ -87,6 +90,7 @@ class Adapter(ABC):
     def start(self, rng: np.random.Generator) -> Predictor | None:
         history = None if self.history is None else self._history_rows(self.history)
         self._waiting: list[Snapshot] = []
+        self._learnt = 0
         self._kept = [] if history is None else [history]
         self._width = None if history is None else history.x.shape[1]
         return self._begin(rng, history)
@@ -94,9 +98,10 @@ class Adapter(ABC):
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
         if not self.frozen:
             self._waiting += snapshots
-        if len(self._waiting) < self.retrain_every:
+        if len(self._waiting) < (1 if self._learnt < self.learnt_at_once else self.retrain_every):
             return Update(operations=0)
         waiting, self._waiting = self._waiting, []
+        self._learnt += len(waiting)
         times, x, y, _ = zip(*waiting, strict=True)
         new = Rows(np.array(times), as_table(column(x), self._width), flat_column(y))
         return self._learn(self._checked(new), now)

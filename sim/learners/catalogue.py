@@ -22,6 +22,7 @@ NAMES = ("hold-last", "tree", "forest", "linear", "hoeffding-tree", "selecting")
 
 REFIT_WINDOW = 10_000
 """Without a limit, a run's time would grow with the square of its labels."""
+FOREST_BATCH = 10
 HISTORY_WINDOWS = 20
 SELECTING_CELLS = 64
 
@@ -44,8 +45,12 @@ def named(name: str, *, regression: bool, history: Stream | None = None, **optio
     if name == "hoeffding-tree":
         return River(_hoeffding_tree(regression), history=history, **options)
     options.setdefault("window", REFIT_WINDOW)
-    options.setdefault("retrain_every", 10 if name == "forest" else 1)
-    return Sklearn(_batch_model(name, regression), history=history, **options)
+    learner = Sklearn(_batch_model(name, regression), history=history, **options)
+    if name == "forest" and "retrain_every" not in options:
+        # Waiting saves time, but with no history it would leave nothing live.
+        learner.retrain_every = FOREST_BATCH
+        learner.learnt_at_once = FOREST_BATCH if history is None else 0
+    return learner
 
 
 def adapt(obj: Any, history: Stream | None = None, **options: Any) -> Learner:

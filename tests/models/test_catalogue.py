@@ -37,6 +37,17 @@ def test_each_built_in_learns_from_the_features(name, regression):
         assert error(name) < error("hold-last") / 4
 
 
+def test_the_forest_predicts_from_its_first_label_unless_told_to_wait():
+    def run(**options):
+        learner = named("forest", regression=False, **options)
+        stream, cost = sim.Stream.discrete(range(35), ["a"] * 35), sim.costs.PerOperation(0.001)
+        return sim.Scenario(stream, learner, Periodic(1), cost=cost).run(1)
+
+    assert run().error == 1
+    assert run().compute_time == pytest.approx(0.001 * (sum(range(11)) + 20 + 30))
+    assert run(retrain_every=10).error == 10
+
+
 def test_hold_last_starts_from_the_historys_last_label():
     history = sim.Stream.discrete(None, ["a", "b", None])
     assert named("hold-last", regression=False, history=history).initial == "b"
