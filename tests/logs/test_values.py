@@ -132,7 +132,7 @@ def test_where(read):
 
 
 def test_labels_that_differ_in_case_or_spaces_are_one(read):
-    written = ["Door open", "door  open", "door open", "door open", "shut"]
+    written = ["Door open", "\uff44oor  open", "door open", "door open", "shut"]
     text = "time,state\n" + "".join(f"{at},{y}\n" for at, y in enumerate([*written, "shut"]))
     log = read(text)
     assert log.y.tolist() == ["door open"] * 4 + ["shut"]

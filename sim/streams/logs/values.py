@@ -137,8 +137,8 @@ def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Ro
 
 
 def folded(label: str) -> str:
-    """Return a label without its letter case and doubled spaces."""
-    return " ".join(label.casefold().split())
+    """Return a label without its letter case, full-width forms and doubled spaces."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def _one_spelling(texts: Array, counts: Ints, table: Table, name: str) -> Array:
