@@ -10,6 +10,7 @@ import numpy as np
 
 from sim.columns import Array, Mask
 from sim.concepts.domain import Integers, brief
+from sim.concepts.search import TimeLimitError
 from sim.concepts.tree import MistakeTree
 from sim.errors import InputError
 from sim.protocols import Rule
@@ -96,32 +97,45 @@ class Concepts(ABC):
         """Return the predictor of the label that most concepts give."""
         return self._rule(self._most_concepts)
 
-    def optimal_rule(self) -> Rule:
+    def optimal_rule(self, time_limit: Duration | None = None) -> Rule:
         """Return the predictor of the label that leaves the largest Littlestone dimension."""
-        return self._rule(self._largest_dimension)
+        return self._rule(lambda x: self._largest_dimension(x, time_limit))
 
-    def randomized_rule(self, draw: float) -> Rule:
+    def randomized_rule(self, draw: float, time_limit: Duration | None = None) -> Rule:
         """Return the predictor of the larger label wherever its `chance` exceeds ``draw``."""
-        return self._rule(lambda x: self.labels[-1 if self.chance(x) > draw else 0])
+        return self._rule(lambda x: self.labels[-1 if self.chance(x, time_limit) > draw else 0])
 
-    def chance(self, x: Any) -> float:
+    def chance(self, x: Any, time_limit: Duration | None = None) -> float:
         """Return the probability that the best randomised learner gives the larger label."""
         parts = self.split(x)
         if len(parts) == 1:
             return float(self.labels[-1] in parts)
-        smaller, larger = (part.randomized_littlestone() for part in parts.values())
+        smaller, larger = (
+            _searched(part.randomized_littlestone, time_limit, x, y) for y, part in parts.items()
+        )
         return min(max((1 + larger - smaller) / 2, 0.0), 1.0)
 
     def _most_concepts(self, x: Any) -> Any:
         parts = self.split(x)
         return max(parts, key=lambda y: parts[y].size)
 
-    def _largest_dimension(self, x: Any) -> Any:
+    def _largest_dimension(self, x: Any, time_limit: Duration | None) -> Any:
         parts = self.split(x)
-        return max(parts, key=lambda y: parts[y].littlestone() if len(parts) > 1 else 0)
+        if len(parts) == 1:
+            return next(iter(parts))
+        return max(parts, key=lambda y: _searched(parts[y].littlestone, time_limit, x, y))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+
+def _searched(dimension: Callable[..., float], limit: Duration | None, x: Any, y: Any) -> float:
+    """Return a part's dimension. At the limit, say that the bounds are not the whole class's."""
+    try:
+        return dimension(limit)
+    except TimeLimitError as stopped:
+        goal = f"{stopped.goal} of the remaining concepts with y={brief(y)} at x={brief(x)}"
+        raise TimeLimitError(goal, stopped.lower, stopped.upper) from None
 
 
 def concept_class(value: object, user: str) -> Concepts:

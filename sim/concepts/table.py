@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -47,7 +48,7 @@ class Table(Concepts):
             for codes in self._codes.T
         ]
         self._dimensions = Dimensions(list(parts.values()) for parts in self._columns)
-        self._rules: dict[tuple[str, int], Rule] = {}
+        self._rules: dict[tuple[Hashable, int], Rule] = {}
         self._members: int = (1 << count) - 1
 
     @staticmethod
@@ -132,8 +133,8 @@ class Table(Concepts):
     def majority_rule(self) -> Rule:
         return self._remembered("majority", super().majority_rule)
 
-    def optimal_rule(self) -> Rule:
-        return self._remembered("optimal", super().optimal_rule)
+    def optimal_rule(self, time_limit: Duration | None = None) -> Rule:
+        return self._remembered(("optimal", time_limit), partial(super().optimal_rule, time_limit))
 
     def _rule(self, decide: Callable[[Any], Any]) -> Rule:
         return _Lookup(self, decide, self._label_array.dtype)
@@ -141,7 +142,7 @@ class Table(Concepts):
     def _is_unanimous(self, x: Any) -> bool:
         return len(self.split(x)) == 1
 
-    def _remembered(self, kind: str, make: Callable[[], Rule]) -> Rule:
+    def _remembered(self, kind: Hashable, make: Callable[[], Rule]) -> Rule:
         key = kind, self._members
         if key not in self._rules:
             if len(self._rules) >= KEPT_RULES:

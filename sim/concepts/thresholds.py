@@ -75,7 +75,7 @@ class Thresholds(Concepts):
     def majority_rule(self) -> Rule:
         return partial(_at_least, self.domain, (self.lowest + self.highest + 1) // 2)
 
-    def optimal_rule(self) -> Rule:
+    def optimal_rule(self, time_limit: Duration | None = None) -> Rule:
         # The fewest concepts voting 1 whose number has more bits than that of the rest.
         size = self.highest - self.lowest + 1
         power = 1 << size.bit_length() - 1

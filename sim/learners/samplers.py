@@ -31,8 +31,14 @@ class UniformSampler(SOA):
     (True, 1)
     """
 
-    def __init__(self, concepts: Concepts, delta: Duration, restart: bool = False) -> None:
-        super().__init__(concepts, restart)
+    def __init__(
+        self,
+        concepts: Concepts,
+        delta: Duration,
+        restart: bool = False,
+        time_limit: Duration | None = None,
+    ) -> None:
+        super().__init__(concepts, restart, time_limit)
         self.delta = duration(delta, "delta", positive=True)
 
     def times(self, rng: np.random.Generator) -> Iterator[Floats]:

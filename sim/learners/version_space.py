@@ -15,9 +15,10 @@ from sim.concepts.base import concept_class
 from sim.concepts.domain import brief
 from sim.errors import ContradictionError, InputError
 from sim.protocols import Frozen, Rule, Snapshot, Update
+from sim.units import Duration, duration
 
 _NO_CHANGE = Update()
-_SHARED = frozenset({"concepts", "restart", "version_space"})
+_SHARED = frozenset({"concepts", "restart", "time_limit", "version_space"})
 
 
 class VersionSpaceLearner(ABC):
@@ -85,10 +86,19 @@ class VersionSpaceLearner(ABC):
         return twin
 
 
-class SOA(VersionSpaceLearner):
+class _Searching(VersionSpaceLearner):
+    def __init__(
+        self, concepts: Concepts, restart: bool = False, time_limit: Duration | None = None
+    ) -> None:
+        super().__init__(concepts, restart)
+        self.time_limit = None if time_limit is None else duration(time_limit, "time_limit")
+
+
+class SOA(_Searching):
     """The Standard Optimal Algorithm: predicts the label that leaves the largest dimension.
 
     Ties go to the smallest label. At most ``concepts.littlestone()`` queries are mistaken.
+    A search for a dimension that lasts ``time_limit`` seconds raises `TimeLimitError`.
 
     >>> from sim.concepts import Thresholds
     >>> learner = SOA(Thresholds(7))
@@ -98,7 +108,7 @@ class SOA(VersionSpaceLearner):
     """
 
     def rule(self) -> Rule:
-        return self.version_space.optimal_rule()
+        return self.version_space.optimal_rule(self.time_limit)
 
 
 class Halving(VersionSpaceLearner):
@@ -116,10 +126,11 @@ class Halving(VersionSpaceLearner):
         return self.version_space.majority_rule()
 
 
-class RandomizedSOA(VersionSpaceLearner):
+class RandomizedSOA(_Searching):
     """Randomised SOA, for two labels: draws a new predictor whenever the version space changes.
 
     Under Poisson queries its expected error is at most ``randomized_littlestone() / rate``.
+    ``time_limit`` is as for `SOA`.
 
     >>> from sim.concepts import Table
     >>> learner = RandomizedSOA(Table([[0, 0], [0, 1]]))
@@ -128,8 +139,10 @@ class RandomizedSOA(VersionSpaceLearner):
     True
     """
 
-    def __init__(self, concepts: Concepts, restart: bool = False) -> None:
-        super().__init__(concepts, restart)
+    def __init__(
+        self, concepts: Concepts, restart: bool = False, time_limit: Duration | None = None
+    ) -> None:
+        super().__init__(concepts, restart, time_limit)
         if len(concepts.labels) > 2:
             raise InputError(
                 f"RandomizedSOA needs a class with two labels, not {brief(concepts.labels)}. "
@@ -141,4 +154,4 @@ class RandomizedSOA(VersionSpaceLearner):
         return super().start(rng)
 
     def rule(self) -> Rule:
-        return self.version_space.randomized_rule(self._rng.random())
+        return self.version_space.randomized_rule(self._rng.random(), self.time_limit)

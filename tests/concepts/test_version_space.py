@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
+import sim
 from benchmarks import plain_simpy
 from sim.concepts import Intervals, Reveal, Singletons, Table, Thresholds
 from sim.errors import ContradictionError, InputError
@@ -162,3 +163,27 @@ def test_learners_refuse_the_wrong_kind_of_class():
         SOA([[0, 0], [0, 1]])
     with pytest.raises(InputError, match="two labels"):
         RandomizedSOA(Table([[0], [1], [2]]))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        sim.learners.SOA,
+        sim.learners.RandomizedSOA,
+        lambda concepts, **options: sim.learners.UniformSampler(concepts, 1, **options),
+    ],
+)
+def test_a_search_during_a_run_stops_at_the_learners_time_limit(make):
+    concepts = sim.concepts.Intervals(6)
+
+    def run(**options):
+        learner = make(concepts, **options)
+        schedule = None if hasattr(learner, "times") else sim.schedules.Periodic(1, phase=1)
+        return sim.Scenario(sim.Stream([0], [2], [1], horizon=5), learner, schedule).run(seed=1)
+
+    with pytest.raises(sim.concepts.TimeLimitError, match="with y=0 at x=2") as stopped:
+        run(time_limit=0)
+    assert stopped.value.lower <= stopped.value.upper
+    assert run().error == run(time_limit="1h").error  # the limit does not stick to the class
+    with pytest.raises(sim.InputError, match="time_limit"):
+        make(concepts, time_limit=-1)
