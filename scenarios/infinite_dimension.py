@@ -20,12 +20,14 @@ def experiment(sizes=(2, 4, 6, 8, 10), replicates=200, seed=1):
     table = against_bounds(summary, cases, replicates, seed).table
 
     def draw(figure):
-        ax = figure.add_subplot(xlabel="n", ylabel="time wrong in [0, 4n)")
+        ax = figure.add_subplot(
+            xlabel="n, for a tree 16n levels deep", ylabel="time wrong in [0, 4n)"
+        )
         for name in schedules:
             rows = table[table["case"].str.startswith(name)]
             spread = rows["error"] - rows["low"], rows["high"] - rows["error"]
             ax.errorbar(sizes, rows["error"], spread, marker="o", label=f"SOA, {name} queries")
-        ax.plot(sizes, rows["at_least"], "k--", zorder=3, label="bound for any learner: n")
+        ax.plot(sizes, rows["at_least"], "k--", zorder=3, label="lower bound for any learner: n")
         ax.set(title="A deeper tree forces any error you name", xlim=0, ylim=0)
         ax.legend()
 

@@ -16,7 +16,8 @@ def experiment(delta=1.0, horizon=16.0, replicates=20_000, seed=1):
     def draw(figure):
         above, below = figure.subplots(2, sharex=True, height_ratios=(1, 4))
         above.stairs(stream.x, [*stream.starts, stream.horizon], fill=True, color="C1")
-        above.set(title="The worst stream found for two concepts", ylabel="x", yticks=(0, 1))
+        above.set(title="The worst stream found for two concepts", ylabel="instance")
+        above.set_yticks((0, 1), ("easy", "hard"))
         curve = study.curve
         below.plot(curve["time"], curve["mean"], label="mean of the first runs")
         below.plot(horizon, study.mean, "oC0", label=f"mean of all runs: {study.mean:.3g}")
