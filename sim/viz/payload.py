@@ -164,7 +164,9 @@ def _axis(scale: Scale) -> dict[str, Any]:
     if scale.names:
         names = [_text(name) for name in scale.names]
         return axis | {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
-    return axis | ({"type": "log"} if scale.log else {"rangemode": "tozero"})
+    if scale.log:  # by default the ticks between 10 and 100 read 2 and 5
+        return axis | {"type": "log", "tickformat": ",~r"}
+    return axis | {"rangemode": "tozero"}
 
 
 def _listed(values: ArrayLike) -> Any:

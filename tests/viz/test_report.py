@@ -119,7 +119,10 @@ def test_measurements_and_dates_are_scored_from_a_common_start(opened, measured,
     page = opened(comparison)
     errors = [float(text.replace(",", "")) for text in so_far(page)[1::4]]
     assert errors == pytest.approx(comparison.table.error.tolist(), rel=1e-5)
-    assert tip(page, 6.08, "truth")[1:3] == ["from 2024-05-06 06:00 for 10 min", "truth: 0.675463"]
+    assert tip(page, 6.08, "truth")[1:3] == [
+        "from 2024-05-06 06:00 for 10 min",
+        "truth: 0.6754631806",
+    ]
 
 
 def test_a_million_segments_zoom_down_to_one(opened, held):
@@ -163,3 +166,16 @@ def test_too_large_a_report_is_refused(simple, tmp_path, monkeypatch):
     monkeypatch.setattr("sim.viz.payload.MAX_RECORDS", 5)
     with pytest.raises(sim.InputError, match="holds up to 5 segments"):
         simple.report(tmp_path / "report.html")
+
+
+@pytest.mark.parametrize(("wrong", "horizon"), [(23, 80), (49, 400)])
+def test_running_totals_round_as_the_headline_does(opened, held, wrong, horizon):
+    page = opened(held([0, horizon - wrong], ["a", "b"], horizon, horizon))
+    assert f"({so_far(page)[2]})" in page.inner_text("h1")
+
+
+def test_scales_can_be_read(opened, held, plan):
+    page = opened(held([0, 5], [1e6, 1e6 + 2.5], 10, 2, loss="absolute"))
+    assert "1,000,002.5" in [text.strip() for text in page.locator(".ytick").all_text_contents()]
+    ticks = opened(plan).locator(".chart").first.locator(".xtick").all_text_contents()
+    assert sorted(ticks, key=float) == ticks

@@ -74,7 +74,7 @@ class Drawing {
 
   marks(times, height, colour, { name, symbol, sign }, size = 7) {
     const marker = { symbol, size, color: colour, line: { color: colour, width: 1.4 } };
-    this.add(times, times.map(() => height), { mode: "markers", marker, name });
+    this.add(times, times.map(() => height), { mode: "markers", marker, name, cliponaxis: false });
     if (times.length) this.key.set(name, { colour, sign });
   }
 

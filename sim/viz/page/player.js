@@ -28,7 +28,8 @@ function layout(curveName) {
   const ticks = tracks.flatMap(({ kind, top, bottom }) => {
     const amounts = data.measured && ["truth", "prediction"].includes(kind);
     const [low, high] = amounts ? limits.values : kind === "loss" ? [0, limits.loss] : [];
-    const scale = high === undefined ? [] : [[top + 0.3, figures(high, 4)], [bottom - 0.3, figures(low, 4)]];
+    const digits = Math.min(17, 4 + Math.max(0, Math.trunc(Math.log10(Math.max(-low, high) / (high - low)))));
+    const scale = high === undefined ? [] : [[top + 0.3, figures(high, digits)], [bottom - 0.3, figures(low, digits)]];
     return [[(top + bottom) / 2, kind], ...scale];
   });
   return {
@@ -57,7 +58,7 @@ function layout(curveName) {
       showgrid: false,
       zeroline: false,
     },
-    yaxis2: { domain: [0, CURVE / height], title: { text: curveName }, fixedrange: true },
+    yaxis2: { domain: [0, CURVE / height], title: { text: curveName }, rangemode: "nonnegative", fixedrange: true },
     shapes: tracks.map(({ top, bottom }) => ({
       xref: "paper", x0: 0, x1: 1, y0: top, y1: bottom, fillcolor: TRACK, line: { width: 0 }, layer: "below",
     })),

@@ -3,7 +3,9 @@
 const DAY = 86400;
 const DATE_STEPS = [1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21600, 43200, DAY, 2 * DAY];
 
-const figures = (value, digits) => value.toLocaleString("en", { maximumSignificantDigits: digits });
+// Rounds the exact value, with ties to even, so that a figure reads the same here as in the tables.
+const figures = (value, digits) =>
+  new Intl.NumberFormat("en", { maximumSignificantDigits: digits, roundingMode: "halfEven" }).format(value.toPrecision(40));
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function unitFor(length) {
@@ -43,10 +45,10 @@ const errorText = (error) => (data.zeroOne ? duration(error) : figures(error, 6)
 
 function rateText(error, scored) {
   if (!scored) return "undefined";
-  return data.zeroOne ? `${figures((100 * error) / scored, 3)}%` : figures(error / scored, 4);
+  return data.zeroOne ? `${figures(100 * (error / scored), 3)}%` : figures(error / scored, 4);
 }
 
 function labelText(value) {
   if (!data.measured) return data.labels[value];
-  return Number.isNaN(value) ? "none" : figures(value, 6);
+  return Number.isNaN(value) ? "none" : figures(value, 10);
 }
