@@ -16,7 +16,7 @@ from sim.results.comparison import Comparison
 from sim.results.run import Run
 from sim.results.text import format_rate, headline
 from sim.viz.clock import Clock, roughly
-from sim.viz.style import brief, series
+from sim.viz.style import briefs, series
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ class Arms(list[Arm]):
             raise InputError("The comparison is empty. Give it at least one run.")
         self.scored_from = result.scored_from if isinstance(result, Comparison) else 0.0
         least = min((run.error for run in runs.values() if run.error), default=0.0)
-        for number, (name, run) in enumerate(runs.items()):
-            self.append(Arm(str(name), run, number, self.scored_from, least))
+        for number, (name, run) in enumerate(zip(briefs(runs), runs.values(), strict=True)):
+            self.append(Arm(name, run, number, self.scored_from, least))
         first = self[0].run
         self.clock = Clock(max(run.horizon for run in runs.values()), first.unit, first.origin)
         self.zero_one = all(run.loss == "zero-one" for run in runs.values())
@@ -109,6 +109,7 @@ class Arms(list[Arm]):
 
 def ranking(scores: Mapping[str, tuple[float, str]]) -> str:
     """Name the best and the worst in a sentence, given each one's error rate and loss."""
+    scores = dict(zip(briefs(scores, 60), scores.values(), strict=True))
     ranked = sorted((n for n in scores if not math.isnan(scores[n][0])), key=scores.__getitem__)
     if not ranked:
         return "No time was scored."
@@ -117,8 +118,8 @@ def ranking(scores: Mapping[str, tuple[float, str]]) -> str:
     zero_one = scores[best][1] == "zero-one"
     claim = f"was wrong {low} of the time" if zero_one else f"had a mean loss of {low}"
     if low == high:
-        return f"{'Each' if len(ranked) > 1 else brief(best, 60)} {claim}."
-    return f"{brief(best, 60)} {claim}; {brief(worst, 60)}, {high}."
+        return f"{'Each' if len(ranked) > 1 else best} {claim}."
+    return f"{best} {claim}; {worst}, {high}."
 
 
 def _is_measured(run: Run) -> bool:

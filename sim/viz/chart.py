@@ -101,7 +101,7 @@ class Chart:
     def draw(self, ax: Axes | None = None) -> Axes:
         with style.drawing_on(ax) as ax:
             across, up = (self.y, self.x) if self.sideways else (self.x, self.y)
-            key = {style.brief(s.name, 60): self._series(ax, s) for s in self.series}
+            key = {s.name: self._series(ax, s) for s in self.series}
             for level in self.levels:
                 line = ax.axvline if self.sideways else ax.axhline
                 key[level.name] = line(level.y, color=level.colour, ls=level.dashes, lw=1.2)

@@ -75,7 +75,7 @@ class Clock(NamedTuple):
         axis.set_major_locator(locator)
         axis.set_major_formatter(_DateNames(locator))
         zone = f" ({self.origin.tzinfo})" if self.origin.tzinfo else ""
-        axis.set_label_text(f"date and time{zone}")
+        axis.set_label_text(f"date and time{zone}, from {self.date(window[0]):%Y-%m-%d}")
 
     def _time(self, moment: Moment, default: float) -> float:
         if moment is None:
@@ -152,7 +152,13 @@ class _DateTicks(ticker.Locator):
 class _DateNames(ticker.Formatter):
     def __init__(self, ticks: _DateTicks) -> None:
         self._ticks = ticks
-        self._names: Any = dates.ConciseDateFormatter(ticks.dates, ticks.zone)
+        # Matplotlib's own names leave the month to a corner, where it is that of the last tick.
+        self._names: Any = dates.ConciseDateFormatter(
+            ticks.dates,
+            ticks.zone,
+            formats=["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S.%f"],
+            zero_formats=["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S.%f"],
+        )
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         return self._ticks.clock.write(x)
@@ -160,6 +166,3 @@ class _DateNames(ticker.Formatter):
     def format_ticks(self, values: Any) -> Any:
         days = dates.date2num([self._ticks.aware(time) for time in values])
         return self._names.format_ticks(days) if len(days) else []
-
-    def get_offset(self) -> Any:
-        return self._names.get_offset()

@@ -21,7 +21,7 @@ def draw_curves(ax: Axes, arms: Arms, window: Window) -> None:
         times = np.minimum(times, arm.run.horizon)
         (line,) = ax.plot(times, arm.error_until(times), **style.series(arm.number))
         if len(arms) > 1:
-            key[style.brief(arm.name, 40)] = line
+            key[arm.name] = line
     low = min(arm.error_until(start) for arm in arms)
     high = reach = max(arm.error_until(end) for arm in arms)
     bounds = {arm.run.bound: arm for arm in arms if arm.run.bound is not None}
@@ -30,7 +30,7 @@ def draw_curves(ax: Axes, arms: Arms, window: Window) -> None:
         if bound <= low + 8 * (reach - low) or not reach:  # a far one would flatten the curve
             high = max(high, bound)
         colour = style.MUTED if len(bounds) == 1 else arm.colour
-        line = ax.axhline(bound, color=colour, ls=(0, (5, 3)), lw=1.2)
+        line = ax.axhline(bound, color=colour, ls=(0, (5, 3)), lw=0.9)
         key[name + ("" if low <= bound <= high else " (off the chart)")] = line
     room = (high - low) or high or 1.0
     ax.set(xlim=window, ylim=(low - 0.03 * room, low + 1.08 * room))
@@ -40,5 +40,4 @@ def draw_curves(ax: Axes, arms: Arms, window: Window) -> None:
     else:
         label = with_unit(f"total {arms.error_name()}", arms.clock.unit)
         mark_durations(ax.yaxis, textwrap.fill(label, 20), high, None)
-    if key:
-        ax.legend(key.values(), map(style.literal, key), ncols=(len(key) + 4) // 5, loc="best")
+    style.add_key(ax, key, above=True)

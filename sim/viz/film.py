@@ -54,7 +54,7 @@ class Film:
         self._left = round(self._size[0] * (1 - PANEL)) + 4
         self._panels = []
         for arm, (top, bottom) in zip(timeline.arms, timeline.blocks, strict=True):
-            y = self._pixel(0, top + 0.3)[1]
+            y = max(self._pixel(0, top + 0.3)[1], round(40 * self._point))  # below the clock
             size = self._size[0] - self._left - 8, self._pixel(0, bottom)[1] - y
             self._panels.append(
                 (Panel(arm, size, self._point), (self._left, y, self._left + size[0], y + size[1]))

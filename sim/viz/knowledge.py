@@ -37,7 +37,7 @@ class Panel:
             self._shown = live, image
         image = self._shown[1].copy()
         if live >= 0 and not math.isnan(age := time - self._taken[live]):
-            text = f"newest snapshot: {roughly(age, self._arm.run.unit, 2)} old"
+            text = f"snapshot's age: {roughly(age, self._arm.run.unit, 2)}"
             self._pen, self._y = ImageDraw.Draw(image), self._footer
             self._write(text)
         return image

@@ -97,8 +97,9 @@ class Lanes:
             self._area(np.array([0, arm.run.cold_start]), [0], [1], "no predictor yet", **look)
 
     def scale(self, limits: Window) -> None:
+        digits = 4 + max(0, int(np.log10(np.abs(limits).max() / np.ptp(limits))))
         for height, value in zip((0.08, 0.92), limits, strict=True):
-            self.names[self._y(height)] = f"{value:.4g}"
+            self.names[self._y(height)] = f"{value:,.{digits}g}"
 
     def atoms(self, arm: Arm) -> None:
         times = thinned(np.asarray(arm.run.recording.atoms, float), self.window)

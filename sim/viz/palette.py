@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
@@ -12,7 +13,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex, to_rgb
 
 from sim.columns import Array, Ints
-from sim.viz.style import INK, LABELS, brief
+from sim.viz.style import INK, LABELS, brief, briefs
 
 MISSING = -1
 BANDS = 10
@@ -35,10 +36,13 @@ class Palette:
         groups: list[list[Any]] = [[] for _ in self.colours]
         for label, band in self._bands.items():
             groups[band].append(label)
-        self.names = [
-            f"{brief(first, 14)} to {brief(rest[-1], 14)}" if rest else brief(first)
-            for first, *rest in groups
-        ]
+        if len(groups) == len(ordered):
+            self.names = briefs(ordered, 28)
+            self._spellings = dict(zip(ordered, self.names, strict=True))
+        else:
+            ends = [dict.fromkeys((group[0], group[-1])) for group in groups]
+            names = iter(briefs(itertools.chain(*ends), 14))
+            self.names = [" to ".join(next(names) for _ in pair) for pair in ends]
 
     def band(self, label: Any) -> int:
         """Return the number of a label's colour, or `MISSING`."""
@@ -46,7 +50,7 @@ class Palette:
 
     def name(self, label: Any) -> str:
         """Write equal labels, such as 1 and True, the way that they were first given."""
-        return brief(self._spellings[label])
+        return brief(self._spellings[label], 32)
 
     def bands(self, labels: Array) -> Ints:
         found = map(self._bands.get, as_keys(labels), itertools.repeat(MISSING))
@@ -67,4 +71,7 @@ def as_keys(labels: Array) -> list[Any]:
 
 
 def _order(label: Any) -> tuple[bool, Any]:
-    return (False, label) if isinstance(label, Real) else (True, str(label))
+    """Numbers come first, then text, in which "zone 9" is before "zone 10"."""
+    if isinstance(label, Real):
+        return False, label
+    return True, (re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(label)), repr(label))

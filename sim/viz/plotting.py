@@ -56,7 +56,10 @@ def _charts(charts: list[Chart], on: Any, title: str | None = None) -> Any:
     if isinstance(on, Figure):
         heights = [chart.height for chart in charts]
         on.set_size_inches(style.SIZE[0], sum(heights))
-        on = on.subplots(len(charts), height_ratios=heights)
+        # Subfigures, so that one chart's names down the side do not squeeze the others' titles.
+        parts = on.subfigures(len(charts), height_ratios=heights, squeeze=False)
+        axes = np.array([part.add_subplot() for part in parts.flat])
+        on = axes if len(axes) > 1 else axes[0]
     if title is not None:
         charts[0].title = title
     for chart, ax in zip(charts, np.ravel(on), strict=False):
@@ -68,4 +71,9 @@ def _findings(findings: Findings, figure: Any) -> Any:
     if not isinstance(figure, Figure):
         raise InputError("Findings lay out a whole figure. Pass an empty Figure as ax, or none.")
     findings.draw(figure)
+    if len(figure.axes) > 1 and not figure.get_suptitle():  # panels' titles do not tell the point
+        width, height = figure.get_size_inches()
+        text = style.wrapped(findings.summary, 72 * width - 24, 10.5)
+        figure.suptitle(text, x=0.15 / width, ha="left", size=10.5, weight="normal")
+        figure.set_figheight(height + 0.2 * (text.count("\n") + 2))
     return figure.axes[0] if len(figure.axes) == 1 else figure.axes

@@ -22,13 +22,15 @@ BARS = "Bars are 95% intervals of the mean."
 
 
 def named(result: Study | PairedStudy) -> Mapping[str, Study]:
-    return {result.learner: result} if isinstance(result, Study) else result
+    """Return the studies by the short names that figures give them."""
+    studies = {result.learner: result} if isinstance(result, Study) else result
+    return dict(zip(style.briefs(studies), studies.values(), strict=True))
 
 
 def headline(result: Study | PairedStudy) -> str:
-    if isinstance(result, Study):
+    if isinstance(result, Study) and not np.isnan(result.error_rate):
         return study_headline(result)
-    return ranking({name: (study.error_rate, study.loss) for name, study in result.items()})
+    return ranking({name: (study.error_rate, study.loss) for name, study in named(result).items()})
 
 
 def rate_scale(study: Study) -> tuple[str, float]:
@@ -68,7 +70,7 @@ def mean_curve(result: Study | PairedStudy) -> Chart:
         s.bound: (n, name) for n, (name, s) in enumerate(studies.items()) if s.bound is not None
     }
     for bound, (number, name) in bounds.items():
-        whose = f"bound for {style.brief(name)}", factor * bound, style.series(number)["color"]
+        whose = f"bound for {name}", factor * bound, style.series(number)["color"]
         chart.levels.append(Level(*whose) if len(bounds) > 1 else Level("bound", factor * bound))
     return chart
 
@@ -95,9 +97,10 @@ def differences(paired: PairedStudy, reference: str | None = None) -> Chart:
     found = np.array([paired.difference(name, reference) for name in others])
     label, factor = error_scale(paired[reference], np.abs(found[:, 0]).max())
     mean, low, high = factor * found.T
+    short = dict(zip(paired, style.briefs(paired, 32), strict=True))
     return Chart(
-        f"Compared with {style.brief(reference, 40)}, on the same random numbers",
-        Scale("", names=[style.brief(name) for name in others]),
+        f"Compared with {short[reference]}, on the same random numbers",
+        Scale("", names=[short[name] for name in others]),
         Scale(f"extra {label}"),
         [Series("", np.arange(len(others)), mean, (low, high), kind="points")],
         [Level("no difference", 0.0)],
@@ -131,7 +134,7 @@ def plan_errors(plan: Plan) -> Chart:
     label, factor = rate_scale(plan.study)
     ys = (factor * plan.curve[name] for name in ("error_rate", "low", "high"))
     chart = _plan_chart(plan, plan.headline, Scale(label), *ys)
-    chart.levels = baseline_levels({name: factor * rate for name, rate in plan.baselines.items()})
+    chart.levels = baseline_levels({name: factor * rate for name, rate in _baselines(plan).items()})
     if (target := plan.goal.target) is not None:
         name = f"target: {format_rate(target, plan.study.loss)}"
         chart.levels.append(Level(name, factor * target, style.WRONG, "-"))
@@ -154,7 +157,7 @@ def plan_costs(plan: Plan) -> Chart:
         ordered = np.sort(labels)
         alone = Series("labels alone", ordered, goal.daily_cost(ordered, 0.0), None, 2, "guide")
         chart.series.append(alone)
-        costs = {name: goal.daily_cost(0.0, rate) for name, rate in plan.baselines.items()}
+        costs = {name: goal.daily_cost(0.0, rate) for name, rate in _baselines(plan).items()}
         chart.levels = baseline_levels(costs)
     _mark_choice(chart, plan, plan.cost_per_day)
     return chart
@@ -162,9 +165,16 @@ def plan_costs(plan: Plan) -> Chart:
 
 def baseline_levels(values: Mapping[str, float]) -> list[Level]:
     return [
-        Level(f"no labels: {style.brief(name, 40)}", value, dashes=style.DASHES[1 + number % 3])
-        for number, (name, value) in enumerate(values.items())
+        Level(f"no labels: {name}", value, dashes=style.DASHES[1 + number % 3])
+        for number, (name, value) in enumerate(
+            zip(style.briefs(values), values.values(), strict=True)
+        )
     ]
+
+
+def _baselines(plan: Plan) -> dict[str, float]:
+    """A chosen baseline was measured again on fresh seeds, and the title gives that figure."""
+    return plan.baselines | ({plan.choice: plan.error_rate} if plan.gap is None else {})
 
 
 def _plan_chart(plan: Plan, title: str, y: Scale, *ys: Floats) -> Chart:

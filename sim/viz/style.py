@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
@@ -38,6 +39,8 @@ DASHES = ("-", "--", "-.", ":")
 SIZE = (7.5, 4.5)
 DPI = 150
 SMALL = 9
+NAME = 44
+"""The most characters in the name of an arm or a line."""
 
 _SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -135,6 +138,33 @@ def brief(value: object, limit: int = 28) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1 - kept]}…{text[-kept:]}"
 
 
+def briefs(values: Iterable[object], limit: int = NAME) -> list[str]:
+    """Shorten names, and keep them apart: by showing where they differ, or else by number.
+
+    >>> briefs(["forest, depth=3, 100 trees", "forest, depth=4, 100 trees", "tree"], 18)
+    ['…pth=3, 100 trees', '…pth=4, 100 trees', 'tree']
+    """
+    values = list(values)
+    names = [brief(value, limit) for value in values]
+    for places in _twins(names):
+        texts = [str(values[place]) for place in places]
+        start = len(os.path.commonprefix(texts)) - limit // 4  # noqa: RUF071 (text, not paths)
+        for place, text in zip(places, texts, strict=True):
+            cut = start > 0 and len(text) > limit
+            names[place] = brief(f"…{text[start:]}" if cut else text, limit)
+    for places in _twins(names):
+        for place in places:
+            names[place] += f" #{place + 1}"
+    return names
+
+
+def _twins(names: list[str]) -> list[list[int]]:
+    places = defaultdict(list)
+    for place, name in enumerate(names):
+        places[name].append(place)
+    return [group for group in places.values() if len(group) > 1]
+
+
 def literal(text: object) -> str:
     """Keep Matplotlib from reading a user's text as mathematics."""
     return str(text).replace("$", r"\$")
@@ -163,9 +193,16 @@ def width_in_points(ax: Axes) -> float:
 def add_heading(ax: Axes, title: str, key: Key, room: float = 1.0) -> None:
     """Put a title and a legend above the axes, within this share of their width."""
     rows = add_key(ax, key, above=True, room=room)
-    fits = room * width_in_points(ax) / max(text_width(title, 11.5, "bold"), 1)
-    wrapped = textwrap.fill(title, max(20, int(len(title) * (1 if fits >= 1 else 0.95 * fits))))
-    ax.set_title(literal(wrapped), pad=8 + 12.5 * rows, y=1)
+    ax.set_title(wrapped(title, room * width_in_points(ax), 11.5, "bold"), pad=8 + 12.5 * rows, y=1)
+
+
+def wrapped(text: str, points: float, size: float, weight: str = "normal") -> str:
+    """Return the text as `literal` lines that are at most so many points wide."""
+    for length in range(min(len(text), 200) + 20, 19, -2):
+        lines = textwrap.wrap(text, length)
+        if all(text_width(line, size, weight) <= points for line in lines):
+            break
+    return literal("\n".join(lines))
 
 
 def add_key(ax: Axes, key: Key, *, above: bool, room: float = 1.0) -> int:

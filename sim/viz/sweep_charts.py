@@ -17,7 +17,7 @@ from sim.viz.arms import ranking
 from sim.viz.chart import Chart, Heat, Scale, Series
 from sim.viz.clock import scale_of, with_unit
 from sim.viz.study_charts import BANDS, BARS, baseline_levels, rate_scale, wide
-from sim.viz.style import brief
+from sim.viz.style import brief, briefs
 
 MAX_SERIES = 16
 MAX_NAMES = 60
@@ -49,7 +49,7 @@ def groups(sweep: Sweep, by: Sequence[str]) -> dict[str, Done]:
             f"{len(found)} lines are too many for one figure, which has room for {MAX_SERIES}. "
             "Sweep fewer values, or draw from sweep.table."
         )
-    return found
+    return dict(zip(briefs(found, 60), found.values(), strict=True))
 
 
 def against_parameter(sweep: Sweep, x: str | None = None) -> Chart:
@@ -59,7 +59,7 @@ def against_parameter(sweep: Sweep, x: str | None = None) -> Chart:
     if len(scale.names) > MAX_NAMES:
         raise InputError(f"{x} has more than {MAX_NAMES} values. Draw from sweep.table.")
     chart = Chart(
-        f"How the error depends on “{brief(x)}”",
+        _title(sweep, f"“{brief(x)}”"),
         scale,
         Scale(label),
         note=BARS if scale.names else BANDS,
@@ -88,9 +88,7 @@ def against_rate(sweep: Sweep, x: str | None = None) -> Chart:
         else:
             free[name] = factor * studies[0].error_rate
     scales = Scale(f"labels {per}", wide(every or [0])), Scale(label)
-    return Chart(
-        "How the error depends on labels bought", *scales, series, baseline_levels(free), note=BANDS
-    )
+    return Chart(_title(sweep, "labels bought"), *scales, series, baseline_levels(free), note=BANDS)
 
 
 def heat_map(sweep: Sweep, x: str | None = None, arm: str | None = None) -> Chart:
@@ -109,17 +107,24 @@ def heat_map(sweep: Sweep, x: str | None = None, arm: str | None = None) -> Char
         rates.append(factor * study.error_rate)
         if cell.arm == arm:
             values[up[repr(cell.settings.get(y))], across[repr(cell.settings.get(x))]] = rates[-1]
+    whose = "" if arm is None else f": {briefs(arms)[arms.index(arm)]}"
     return Chart(
-        f"How the error depends on “{brief(x)}” and “{brief(y)}”"
-        + ("" if arm is None else f": {brief(arm)}"),
-        Scale(x, names=[brief(value, 16) for value in columns]),
-        Scale(y, names=[brief(value, 16) for value in rows]),
+        _title(sweep, f"“{brief(x)}” and “{brief(y)}”{whose}"),
+        Scale(x, names=briefs(columns, 16)),
+        Scale(y, names=briefs(rows, 16)),
         heat=Heat(label, values, (np.fmin.reduce(rates), np.fmax.reduce(rates))),
     )
 
 
 def arms_of(sweep: Sweep) -> list[str | None]:
     return list(dict.fromkeys(cell.arm for cell, _ in done(sweep)))
+
+
+def _title(sweep: Sweep, cause: str) -> str:
+    failed, cells = sum(cell.study is None for cell in sweep.cells), len(sweep.cells)
+    return f"How the error depends on {cause}" + f" ({failed} of {cells} cells failed)" * bool(
+        failed
+    )
 
 
 def _name(cell: Cell, parameters: Sequence[str]) -> str:
@@ -168,5 +173,5 @@ def _scale(name: str, values: Sequence[Any]) -> tuple[Scale, dict[str, float]]:
         unit, length = scale_of(amounts.max(), "s" if timed else None)
         scale, places = Scale(with_unit(name, unit), wide(amounts)), amounts / length
     else:
-        scale, places = Scale(name, names=list(map(brief, distinct))), np.arange(len(distinct))
+        scale, places = Scale(name, names=briefs(distinct, 28)), np.arange(len(distinct))
     return scale, dict(zip(map(repr, distinct), places.tolist(), strict=True))

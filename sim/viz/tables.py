@@ -39,7 +39,7 @@ class Table(NamedTuple):
 def run_tables(arms: Arms, labels: int) -> Iterator[Table]:
     yield _side_by_side("Totals", {arm.name: _totals(arm) for arm in arms})
     for arm in arms:
-        run, whose = arm.run, f": {brief(arm.name, 60)}" * (len(arms) > 1)
+        run, whose = arm.run, f": {arm.name}" * (len(arms) > 1)
         if run.error:
             yield _worst(arm, arms, f"Worst stretches{whose}")
         if run.scored_time and not arms.measured and labels <= MAX_CONFUSED_LABELS:
@@ -59,9 +59,8 @@ def study_tables(result: Studied) -> Iterator[Table]:
         asked = {name: value for name, value in goal.items() if value is not None}
         settings = {"plan": result.study.settings | asked | {"seed": result.seed}}
     elif isinstance(result, Sweep):
-        first = {str(c): c.settings | _settings(c.study) for c in result.cells[:1] if c.study}
-        settings = {f"first cell: {name}": each for name, each in first.items()}
-        settings = settings or {"sweep": {"seed": result.seed}}
+        cells = ({f"cell {c}": c.settings | _settings(c.study)} for c in result.cells if c.study)
+        settings = next(cells, {"sweep": {"seed": result.seed}})
     else:
         settings = {name: _settings(study) for name, study in named(result).items()}
     yield _side_by_side(REPRODUCE, settings)

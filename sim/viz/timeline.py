@@ -48,7 +48,7 @@ class Timeline:
 
     @property
     def size(self) -> tuple[float, float]:
-        return WIDTH, self._lanes_height() + CURVE + MARGINS
+        return WIDTH, self._lanes_height() + CURVE + MARGINS + 0.1 * len(self.arms)
 
     def add_axes(self, figure: Figure, right: float = 1.0) -> Any:
         """Add the two axes near where layout will put them, as text is fitted to their width."""

@@ -74,7 +74,7 @@ def test_the_panel_shows_the_live_version_space(written):
         written.clear()
         panel.at(time)
         assert written[0] == first
-    assert written[-1] == "newest snapshot: 3 old"
+    assert written[-1] == "snapshot's age: 3"
 
 
 def test_the_panel_sets_the_selected_distribution_beside_the_snapshots():
@@ -129,3 +129,12 @@ def test_a_failure_of_ffmpeg_is_an_error_and_keeps_the_old_file(simple, tmp_path
     with pytest.raises(sim.SimError, match="no-such-codec"):
         simple.animate(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_clock_leaves_the_panels_heading_alone(held):
+    runs = {str(top): held([0, 5], [0.5, top], 10, 2, loss="absolute") for top in (1.5, 2.5)}
+    movie = film.Film(Timeline(sim.Comparison(runs)), 1100, None)
+    left, top, right, _ = movie._panels[0][1]
+    heading = left, top - round(12 * movie._point), right, top
+    *_, (last, _) = movie.frames(2)
+    assert ImageChops.difference(last.crop(heading), movie._empty.crop(heading)).getbbox() is None

@@ -98,3 +98,31 @@ def test_the_wrong_result_is_named(paired, grid, ax):
         viz.heat_map(paired, ax)
     with pytest.raises(sim.InputError, match="Did you mean 'latency'"):
         viz.against_parameter(grid, ax, x="latnecy")
+
+
+def test_long_names_keep_their_entries_and_leave_titles_whole(room):
+    arms = {f"{'a wordy name ' * 4}{n}{' and more' * 6}": room(n) for n in (1, 2, 3)}
+    figure = style.new_figure(shown=False)
+    curves, gaps = sim.compare(arms, 3, seed=1).plot(ax=figure)
+    figure.canvas.draw()
+    assert len(curves.artists[0].get_texts()) == 6  # a curve and a bound for each
+    assert len({text.get_text() for text in gaps.get_yticklabels()}) == 2
+    assert all(ax._left_title.get_window_extent().x1 < figure.bbox.x1 for ax in (curves, gaps))
+
+
+def test_failed_cells_are_counted_and_leave_the_settings_in_the_report(room, ax, tmp_path):
+    sweep = sim.sweep(room, {"every": [-1, 1, 2]}, 3, seed=1)
+    assert "(1 of 3 cells failed)" in " ".join(sweep.plot(ax=ax).get_title("left").split())
+    assert "<td>learner</td>" in sweep.report(tmp_path / "a.html").read_text().replace("th", "td")
+
+
+def test_a_chosen_baseline_is_drawn_where_the_title_says(room, ax):
+    plan = sim.plan(room(), target=0.9, schedule="periodic", seed=3)
+    assert plan.verdict == "no labels"
+    levels = [line.get_ydata()[0] for line in viz.against_rate(plan, ax).lines]
+    assert pytest.approx(100 * plan.error_rate) in levels
+
+
+def test_a_study_with_nothing_scored_says_so(room, ax):
+    unlabelled = dataclasses.replace(room(), stream=sim.Stream([0], None, [None], 100))
+    assert unlabelled.replicate(2, seed=1).plot(ax=ax).get_title("left") == "No time was scored."

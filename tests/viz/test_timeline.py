@@ -172,3 +172,42 @@ def test_results_show_themselves_in_a_notebook(hostile, paired, room):
         assert 'src="data:image/png;base64,iVBOR' in page
     assert "<img" not in room().run(1, record=False)._repr_html_()
     assert not pyplot.get_fignums()
+
+
+def test_names_that_differ_only_in_the_middle_keep_their_entries(held):
+    names = [f"{'a wordy name ' * 4}depth={n}{' and more words' * 4}" for n in range(3)]
+    run = held([0, 1, 2], names, 3, 0.7)
+    lanes, curve = drawn(sim.Comparison(dict.fromkeys(names, run)))
+    for ax in lanes, curve:
+        assert [sum(f"depth={n}" in entry for entry in entries(ax)) for n in range(3)] == [1, 1, 1]
+
+
+def test_labels_that_print_alike_keep_their_entries():
+    assert style.briefs([1, "1", 1e6 + 0.25, 1e6 + 0.5]) == [
+        "1 #1",
+        "1 #2",
+        "1000000.25",
+        "1000000.5",
+    ]
+
+
+def test_numbered_labels_are_banded_in_order(held):
+    lanes, _ = drawn(held(np.arange(40), [f"zone {n}" for n in range(40)], 40, 5))
+    assert {"zone 0 to zone 3", "zone 8 to zone 11"} < set(entries(lanes))
+
+
+def test_the_scale_tells_apart_large_close_measurements(held):
+    lanes, _ = drawn(held([0, 5], [1e6, 1e6 + 2.5], 10, 2, loss="absolute"))
+    assert {"1,000,000", "1,000,002.5"} < {text.get_text() for text in lanes.get_yticklabels()}
+
+
+@pytest.mark.parametrize(("horizon", "tick"), [(20 * 86400, "25 Dec"), (40, "00:00:10")])
+def test_date_ticks_stand_on_their_own(held, horizon, tick):
+    _, curve = drawn(held([0], ["a"], horizon, horizon, origin=datetime(2017, 12, 22)))
+    assert tick in [text.get_text() for text in curve.get_xticklabels()]
+    assert curve.get_xlabel() == "date and time, from 2017-12-22"
+
+
+def test_findings_in_panels_are_headed_by_their_summary():
+    findings = sim.Findings("It costs $2 or $3.", pd.DataFrame(), lambda figure: figure.subplots(2))
+    assert drawn(findings)[0].figure.get_suptitle() == r"It costs \$2 or \$3."
