@@ -49,13 +49,14 @@ def experiment(
             ax.set_xticks(sizes, [f"{n:,}" for n in sizes])
             ax.minorticks_off()
         axes[0].set_ylabel("operations after the tally (median)")
-        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
+        legend = axes[0].get_legend_handles_labels()
+        figure.legend(*legend, loc="outside right center", handlelength=4)
 
     n = max((size for size in sizes if size <= paper_up_to), default=max(sizes))
     ratios = costs[n].unstack("method")
-    ratios = ratios.div(ratios["mde"], axis=0)
+    ratios = ratios.div(ratios["mde"], axis=0).map(lambda r: f"{float(f'{r:.3g}'):,g}")
     lines = [
-        f"  {name}: {' and '.join(f'{ratio:,.3g}' for ratio in ratios.loc[list(families), name])}"
+        f"  {name}: {' and '.join(ratios.loc[list(families), name])}"
         for name in ("auto", "abs3", "abs4", *PAPER)
         if name in ratios
     ]
@@ -63,6 +64,8 @@ def experiment(
         [
             f"Cost at n = {n:,} as a multiple of comparing all pairs, on {' and '.join(families)}:",
             *lines,
+            "Above 1, comparing all pairs is cheaper. auto seeks the exact minimum-distance "
+            "estimate, while abs3 and abs4 stop once they are within epsilon.",
             "Knockout and maximum likelihood are cheap but promise no constant factor. Elimination "
             "is not charged for sorting all pairs, which needs no sample.",
         ]

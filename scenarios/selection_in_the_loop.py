@@ -54,7 +54,7 @@ def experiment(
     windows=(0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0),
     library=128,
     speed=10,
-    window=3.0,
+    window=4.0,
     hours=72,
     replicates=3,
     seed=1,
@@ -101,8 +101,9 @@ def experiment(
     by_window = table.loc["window"][methods[0]]
     summary = (
         f"Mean hours wrong out of {hours}. Unless varied: {library} candidates, {speed:g} "
-        f"operations a second, a window of {window:g} h.\nThe best window for {methods[0]} is "
-        f"{by_window.idxmin():g} h, with {by_window.min():.3g} h wrong."
+        f"operations a second, a window of {window:g} h. The two baselines pay nothing to compute."
+        f"\nOf the windows tried, the best for {methods[0]} is {by_window.idxmin():g} h, with "
+        f"{by_window.min():.3g} h wrong."
     )
     return sim.Findings(summary, table.reset_index(), draw)
 

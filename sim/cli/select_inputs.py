@@ -75,7 +75,7 @@ def _read_columns(
     read = partial(read_table, file, names, decimal=form.decimal, encoding=form.encoding)
     table = read(header=form.header)
     if not column:
-        top, *others = table.columns
+        top, *others = _filled(table) or table.columns
         if others:
             raise InputError(
                 f"{file} has several columns: {', '.join([top, *others][:12])}. Name that of the "
@@ -84,10 +84,16 @@ def _read_columns(
         is_sample = top in (*known, *form.missing, "NA") or isinstance(_value(top), float)
         if form.header is None and is_sample and top != "0":  # the name of a column with none
             table = read(header=False)
-    name = column or next(iter(table.columns))
+    name = column or next(iter(_filled(table) or table.columns))
     is_text = any(isinstance(_value(value), str) for value in known)
     values = read_values(table, name, form.missing, "text" if is_text else "number")
-    return values, read_values(table, counts, role="number") if counts else None
+    if not counts:
+        return values, None
+    times = read_values(table, counts, form.missing, "number")
+    sums = (np.isclose(each[-1], each[:-1].sum()) for each in (times, values))
+    if not is_text and len(times) > 3 and all(sums):
+        raise table.refuse(len(times) - 1, "this row holds the totals of the others. Remove it.")
+    return values, times
 
 
 def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses:
@@ -99,20 +105,28 @@ def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses
 
     # A header may be numbers, the values that the columns stand for, so it is split off here.
     table = read_table(file, header=False, decimal=form.decimal, encoding=form.encoding)
-    table.columns = {name: cells for name, cells in table.columns.items() if _filled(cells)}
+    table.columns = _filled(table)
     top = [str(cells[0].as_py()) for cells in table.columns.values()]
     if header is None:
         header = _is_header([_value(cell) for cell in top], file)
     if header:
         table = table.keep(np.arange(len(table)) > 0)
-    columns = [read_values(table, name, []) for name in table.columns]
+    columns = [
+        read_values(table, name, form.missing, "number" if at else "label")
+        for at, name in enumerate(table.columns)
+    ]
     named = len(columns) > 1 and (columns[0].dtype.kind in "OU" or (header and not top[0]))
     names = list(map(str, columns[0])) if named and find_missing(columns[0]) is None else None
     return Hypotheses(np.column_stack(columns[named:]), names, top[named:] if header else None)
 
 
-def _filled(cells: Any) -> bool:
-    return any(cell.as_py() not in ("", None) for cell in cells)
+def _filled(table: Any) -> dict[str, Any]:
+    """Return the columns that hold anything. A separator may end each line."""
+    return {
+        name: cells
+        for name, cells in table.columns.items()
+        if any(cell.as_py() not in ("", None) for cell in cells)
+    }
 
 
 def _is_header(row: list[Any], file: Path) -> bool:

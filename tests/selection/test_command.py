@@ -42,6 +42,7 @@ def test_families_are_searched_and_drawn(command, tmp_path):
     [
         ("0.5,0.25,0.25\n0.1,0.1,0.8", "2\n2\n0\n2", "hypothesis 1"),
         ("0.5,0.25,0.25,\n0.1,0.1,0.8,", "2\n2\n0\n2", "hypothesis 1"),
+        ("0.5,0.25,0.25\n0.1,0.1,0.8", "2,\n2,\n0,\n2,", "hypothesis 1"),
         ("0,1,2\n0.5,0.25,0.25\n0.1,0.1,0.8", "2\n2\n0\n2", "hypothesis 1"),
         (",0,1,2\n7,0.5,0.25,0.25\n8,0.1,0.1,0.8", "2\n2\n0\n2", "8"),
         ("die,1,2,3\nfair,0.5,0.25,0.25\nbent,0.1,0.1,0.8", "roll\n3\n3\n1\n3", "bent"),
@@ -78,6 +79,12 @@ def test_a_refusal_names_an_option_that_works(command, samples, message, remedy)
     line = "x.csv --candidate norm(4) --candidate norm(5) --no-plot"
     assert message in command(line, x=samples)
     assert command(f"{line} {remedy}") == command(line, x="4.5\n6")
+
+
+def test_totals_and_notes_are_refused_by_line(command):
+    line = "x.csv --column v --counts n --candidate poisson(2)"
+    assert "line 5: this row holds the totals" in command(line, x="v,n\n1,5\n2,7\n4,1\n7,13")
+    assert "line 2: 'new'" in command("x.csv --hypotheses h.csv", h="a,b,note\n.5,.5,new")
 
 
 def test_written_candidates_and_missing_samples(command):
