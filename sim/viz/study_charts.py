@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sim.columns import Floats
 from sim.errors import InputError
@@ -38,6 +39,12 @@ def rate_scale(study: Study) -> tuple[str, float]:
     if study.loss == "zero-one":
         return "share of time wrong (%)", 100.0
     return f"mean {study.loss} loss", 1.0
+
+
+def possible(rates: ArrayLike, study: Study) -> Floats:
+    """The interval of a few runs can reach past 100%, which no share of time does."""
+    capped: Floats = np.minimum(rates, 1.0 if study.loss == "zero-one" else np.inf)
+    return capped
 
 
 def error_scale(study: Study, largest: float) -> tuple[str, float]:
@@ -132,7 +139,7 @@ def against_bound(groups: Mapping[str, Sequence[Study]]) -> Chart:
 
 def plan_errors(plan: Plan) -> Chart:
     label, factor = rate_scale(plan.study)
-    ys = (factor * plan.curve[name] for name in ("error_rate", "low", "high"))
+    ys = (factor * rates for rates in _rates(plan))
     chart = _plan_chart(plan, plan.headline, Scale(label), *ys)
     chart.levels = baseline_levels({name: factor * rate for name, rate in _baselines(plan).items()})
     if (target := plan.goal.target) is not None:
@@ -149,7 +156,7 @@ def plan_costs(plan: Plan) -> Chart:
     per = "a day" if goal.in_seconds else "per unit of time"
     parts = "labels and of being wrong" if goal.error_price else "labels"
     labels = curve["labels_per_day"]
-    ys = (goal.daily_cost(labels, curve[name]) for name in ("error_rate", "low", "high"))
+    ys = (goal.daily_cost(labels, rates) for rates in _rates(plan))
     title = f"The {'choice' if plan.verdict != 'unreachable' else 'closest'} costs"
     title += f" {plan.cost_per_day:,.5g} {per}"
     chart = _plan_chart(plan, title, Scale(f"cost of {parts}, {per}"), *ys)
@@ -170,6 +177,10 @@ def baseline_levels(values: Mapping[str, float]) -> list[Level]:
             zip(style.briefs(values), values.values(), strict=True)
         )
     ]
+
+
+def _rates(plan: Plan) -> Floats:
+    return possible([plan.curve[name] for name in ("error_rate", "low", "high")], plan.study)
 
 
 def _baselines(plan: Plan) -> dict[str, float]:

@@ -126,3 +126,8 @@ def test_a_chosen_baseline_is_drawn_where_the_title_says(room, ax):
 def test_a_study_with_nothing_scored_says_so(room, ax):
     unlabelled = dataclasses.replace(room(), stream=sim.Stream([0], None, [None], 100))
     assert unlabelled.replicate(2, seed=1).plot(ax=ax).get_title("left") == "No time was scored."
+
+
+def test_no_band_passes_all_of_the_time(plan, ax):
+    wide = dataclasses.replace(plan, curve=plan.curve | {"high": plan.curve["high"] + 1})
+    assert viz.against_rate(wide, ax).dataLim.y1 == 100
