@@ -77,7 +77,7 @@ def split(x: Array) -> tuple[Floats, Mask]:
         kinds = set(map(type, values))
         other = {kind for kind in kinds if not issubclass(kind, Real | np.bool_ | None)}
         if other:
-            text[:, i] = [type(value) in other for value in values]
+            text[:, i] = other == kinds or [type(value) in other for value in values]
         if other != kinds:
             numbers[~text[:, i], i] = x[~text[:, i], i].astype(float)
     return numbers, text
