@@ -35,7 +35,7 @@ def large_matrix(dtype):
     assert ours.result.index == len(rows) // 3
     one_pass = best_of(lambda: rows.sum(axis=1), 5).seconds
     job = f"auto, clean 100,000 x 256 {np.dtype(dtype)}, checks included"
-    note = f"{ours.seconds / one_pass:.1f} passes"
+    note = f"{ours.seconds / one_pass:.1f} passes, once Numba is loaded"
     return Row(job, "8 passes of `matrix.sum(axis=1)`", 8 * one_pass, ours.seconds, 1, note)
 
 

@@ -56,7 +56,7 @@ def experiment(
     ratios = costs[n].unstack("method")
     ratios = ratios.div(ratios["mde"], axis=0).map(lambda r: f"{float(f'{r:.3g}'):,g}")
     lines = [
-        f"  {name}: {' and '.join(ratios.loc[list(families), name])}"
+        f"  {name.removeprefix('paper: ')}: {' and '.join(ratios.loc[list(families), name])}."
         for name in ("auto", "abs3", "abs4", *PAPER)
         if name in ratios
     ]
@@ -64,8 +64,8 @@ def experiment(
         [
             f"Cost at n = {n:,} as a multiple of comparing all pairs, on {' and '.join(families)}:",
             *lines,
-            "Above 1, comparing all pairs is cheaper. auto seeks the exact minimum-distance "
-            "estimate, while abs3 and abs4 stop once they are within epsilon.",
+            "The numbered algorithms use the paper's constants. auto seeks the exact "
+            "minimum-distance estimate, while abs3 and abs4 stop once they are within epsilon.",
             "Knockout and maximum likelihood are cheap but promise no constant factor. Elimination "
             "is not charged for sorting all pairs, which needs no sample.",
         ]

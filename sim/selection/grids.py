@@ -144,4 +144,7 @@ def _edges(ordered: Floats, bins: int, discrete: bool) -> Floats:
         return np.unique([*cuts, cuts.min() - 1, cuts.min() - 2, cuts.max() + 1])
     distinct = np.unique(ordered)
     after = distinct.searchsorted(cuts).clip(1, len(distinct) - 1)
-    return np.unique(distinct[after - 1] / 2 + distinct[after] / 2)
+    # A run at either end is closed off, or mass anywhere beyond it would pass for the run.
+    ends, neighbours = distinct[[0, -1]], distinct[[1, -2]]
+    outer = (ends + (ends - neighbours) / 2)[ordered[[1, -2]] == ends]
+    return np.union1d(distinct[after - 1] / 2 + distinct[after] / 2, outer)

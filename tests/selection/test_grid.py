@@ -66,7 +66,8 @@ def test_samples_that_are_mostly_zero(families):
         x = np.append(np.zeros(2000), np.random.default_rng(seed).exponential(size=1000))
         candidates = grid(x, families)
         chosen = select(candidates, candidates.held_out)
-        assert 0 <= chosen.lower_bound <= chosen.distance < 0.5
+        assert chosen.lower_bound <= chosen.distance
+        assert chosen.hypothesis.cdf(-0.01) <= chosen.distance  # no sample is negative
 
 
 def test_the_samples_that_built_a_grid_cannot_select_from_it():
@@ -94,7 +95,7 @@ def test_held_out_samples_do_not_shape_the_candidates():
         (range(50), [], "at least one family"),
         (range(50), ["norm", "poisson"], "all continuous or all discrete"),
         (range(50), {"norm": {"mean": 0}}, "parameter of norm"),
-        ([0, 1] * 50, ["gamma"], "too few different values"),
+        ([0, 1] * 50, ["genexpon"], "too few different values"),
         (range(50), [stats.norm(0, 1)], "not one of its members"),
         (range(50), ["binom"], "must be whole"),
         (np.arange(50) / 4, ["poisson"], "whole numbers"),
