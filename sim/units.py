@@ -136,7 +136,7 @@ def format_duration(value: float, unit: str | None = "s", like: float | None = N
     if unit != "s":
         return f"{value:,.6g} {unit or ''}".rstrip()
     name, seconds = display_unit(value if like is None else like)
-    return f"{value / seconds:,.4g} {name}"
+    return f"{value / seconds:{',.0f' if value / seconds >= 1000 else '.4g'}} {name}"
 
 
 def display_unit(seconds: float) -> tuple[str, float]:

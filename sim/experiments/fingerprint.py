@@ -23,6 +23,7 @@ _GENERATORS = random.Random, np.random.RandomState
 _GLOBAL_STATE = np.random.rand.__self__  # type: ignore[attr-defined]
 """Which SciPy's distributions hold, and are never left to use."""
 _DERIVED = {"__dict__", "__weakref__", "__module__", "_abc_impl", "__slotnames__", "__doc__"}
+_DERIVED |= {"__annotate_func__", "__annotations_cache__", "__classdictcell__", "__firstlineno__"}
 
 
 def fingerprint(*values: Any) -> str:

@@ -82,16 +82,20 @@ class Run(Playable, Storable):
 
     @cached_property
     def mean_age(self) -> float:
-        """How long ago the live predictor's newest snapshot was taken, averaged over time.
+        """How long ago the live predictor's newest snapshot was taken, averaged over scored time.
 
         An initial predictor counts its age from 0, and the cold start is left out.
         """
-        deployments = self.recording.deployments
+        deployments, pieces = self.recording.deployments, self.recording.pieces
         edges = np.concatenate(([self.cold_start], deployments["time"], [self.horizon]))
         born = np.append(0.0, np.nan_to_num(deployments["snapshot_time"]))
-        ages = (edges[:-1] + edges[1:]) / 2 - born
-        warm = self.horizon - self.cold_start
-        return float((ages * np.diff(edges)).sum() / warm) if warm else math.nan
+        lived = np.diff(self.cumulative_scored_time(edges))
+        warm = np.isfinite(pieces["loss"]) & (pieces["end"] > self.cold_start)
+        if not warm.any():
+            return math.nan
+        start, end = np.maximum(pieces["start"][warm], self.cold_start), pieces["end"][warm]
+        mean_now = np.average((start + end) / 2, weights=end - start)
+        return float(mean_now - np.average(born, weights=lived))
 
     @cached_property
     def confusion(self) -> pd.DataFrame:

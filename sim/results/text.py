@@ -78,7 +78,7 @@ def describe_run(run: Run) -> str:
         "unscored": unscored > 0 and span(unscored),
         "cold start": run.cold_start and span(run.cold_start),
         "computing": run.compute_time and span(run.compute_time),
-        "mean age": run.recorded and run.cold_start < run.horizon and span(run.mean_age),
+        "mean age": run.recorded and not math.isnan(run.mean_age) and span(run.mean_age),
         "seed": f"{run.seed}" + (f", replicate {run.replicate}" if run.replicate else ""),
     }
     return "\n".join(

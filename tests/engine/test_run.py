@@ -27,7 +27,7 @@ def test_totals(run):
     assert (run.error, run.scored_time, run.error_rate) == (2 + 3 + 4, 18, 0.5)
     assert (run.cold_start, run.compute_time) == (2, 3.5)
     assert (run.query_count, run.mistaken_queries, run.empty_queries) == (5, 3, 1)
-    assert run.mean_age == pytest.approx((5 * 4.5 + 7 * 5.5 + 6 * 5) / 18)
+    assert run.mean_age == pytest.approx((5 * 4.5 + 1 * 2.5 + 4 * 7 + 6 * 5) / 16)
     assert str(run).startswith("HoldLast was wrong for 9 of 18 (50%).")
 
 
