@@ -71,7 +71,8 @@ def _findings(findings: Findings, figure: Any) -> Any:
     if not isinstance(figure, Figure):
         raise InputError("Findings lay out a whole figure. Pass an empty Figure as ax, or none.")
     findings.draw(figure)
-    if len(figure.axes) > 1 and not figure.get_suptitle():  # panels' titles do not tell the point
+    # Panels' titles do not tell the point. A summary of several lines is too much for a heading.
+    if len(figure.axes) > 1 and not figure.get_suptitle() and "\n" not in findings.summary:
         width, height = figure.get_size_inches()
         text = style.wrapped(findings.summary, 72 * width - 24, 10.5)
         figure.suptitle(text, x=0.15 / width, ha="left", size=10.5, weight="normal")

@@ -211,3 +211,5 @@ def test_date_ticks_stand_on_their_own(held, horizon, tick):
 def test_findings_in_panels_are_headed_by_their_summary():
     findings = sim.Findings("It costs $2 or $3.", pd.DataFrame(), lambda figure: figure.subplots(2))
     assert drawn(findings)[0].figure.get_suptitle() == r"It costs \$2 or \$3."
+    listed = sim.Findings("Costs:\n  $2\n  $3", findings.table, findings.draw)
+    assert not drawn(listed)[0].figure.get_suptitle()
