@@ -134,9 +134,19 @@ def format_duration(value: float, unit: str | None = "s", like: float | None = N
     ('3.369 h', '2.5', '3 rounds')
     """
     if unit != "s":
-        return f"{value:,.6g} {unit or ''}".rstrip()
+        name = "round" if (value, unit) == (1, "rounds") else unit or ""
+        return f"{format_number(value, 6)} {name}".rstrip()
     name, seconds = display_unit(value if like is None else like)
-    return f"{value / seconds:{',.0f' if value / seconds >= 1000 else '.4g'}} {name}"
+    return f"{format_number(value / seconds)} {name}"
+
+
+def format_number(value: float, digits: int = 4) -> str:
+    """Write a few digits, with no exponent for a large number.
+
+    >>> format_number(64891.2), format_number(0.123456)
+    ('64,891', '0.1235')
+    """
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
 
 def display_unit(seconds: float) -> tuple[str, float]:

@@ -11,6 +11,7 @@ import numpy as np
 from sim.columns import Floats
 from sim.engine import Scenario
 from sim.experiments.runner import Runner, Tally
+from sim.losses import zero_one
 from sim.results.plan import Goal
 from sim.results.statistics import Estimate, estimate
 from sim.results.study import rates
@@ -81,6 +82,8 @@ class Rates:
         curve = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
         finite = np.isfinite(curve["error_rate"])
         curve = {name: values[finite] for name, values in curve.items()}
+        most = 1.0 if self._scenario.loss_function is zero_one else np.inf
+        curve |= {name: curve[name].clip(0.0, most) for name in ("low", "high")}
         costs = self._goal.daily_cost(curve["labels_per_day"], curve["error_rate"])
         return curve | {"cost_per_day": costs}
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sim.conveniences import Drawable
+from sim.units import format_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,5 +27,5 @@ class Findings(Drawable):
         return {"summary": self.summary, "table": self.table.to_dict("records")}
 
     def __str__(self) -> str:
-        table = self.table.to_string(index=False, float_format=lambda value: f"{value:,.4g}")
+        table = self.table.to_string(index=False, na_rep="", float_format=format_number)
         return f"{table}\n\n{self.summary}"

@@ -8,6 +8,7 @@ import numpy as np
 from sim.columns import Array
 
 CONFIDENCE = 0.95
+MOST_SKEW = 0.13
 
 
 class Estimate(NamedTuple):
@@ -35,6 +36,8 @@ def estimate(values: Array) -> Estimate:
     third = float((((values - mean) / deviation) ** 3).sum())
     skew = 0.0 if count < 3 else third * math.sqrt(count) / (6 * (count - 1) * (count - 2))
     quantile = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2))
+    # A few values say little of the skew, and uncapped it can stretch one end threefold.
+    skew = math.copysign(min(abs(skew), MOST_SKEW / quantile), skew)
 
     def end(t: float) -> float:
         if abs(skew) > 1e-9:

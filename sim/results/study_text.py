@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.results.statistics import Estimate
 from sim.results.text import NOT_REPEATABLE, aligned, format_error, format_rate, labelled, typical
-from sim.units import format_duration
+from sim.units import format_duration, format_number
 
 if TYPE_CHECKING:
     from sim.results.study import PairedStudy, Study
@@ -40,6 +40,8 @@ def caveats(studies: Sequence[Study]) -> list[str]:
 
 
 def study_headline(study: Study) -> str:
+    if np.isnan(study.error_rate):
+        return f"{study.learner}: no time was scored."
     rate = _rate(study)
     if study.loss == "zero-one":
         return f"{study.learner} was wrong {rate} of the time."
@@ -53,7 +55,7 @@ def describe_study(study: Study) -> str:
         "mean error": format_estimate(study.estimate("error"), error),
         "bound": study.bound is not None and error(study.bound),
         "single runs": f"median {median}; 90% lie between {low} and {high}",
-        "queries": f"{study.columns['query_count'].mean():,.6g} a run",
+        "queries": f"{_queries(study)} a run",
         "by tenths": _stretches(study),
         "replicates": f"{len(study):,} with seed {study.seed}; intervals are at 95%",
     }
@@ -103,11 +105,15 @@ def _cells(studies: Sequence[Study]) -> list[list[str]]:
         [
             error(study.mean),
             _rate(study),
-            f"{study.columns['query_count'].mean():,.6g}",
+            _queries(study),
             format_duration(time, study.unit, like),
         ]
         for study, time in zip(studies, computing, strict=True)
     ]
+
+
+def _queries(study: Study) -> str:
+    return format_number(float(study.columns["query_count"].mean()))
 
 
 def _rate(study: Study) -> str:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sim.units import format_duration
+from sim.units import format_duration, format_number
 
 if TYPE_CHECKING:
     from sim.results.comparison import Comparison
@@ -46,7 +46,7 @@ def format_error(error: float, loss: str, unit: str | None, like: float | None =
     """Write an error integral, which is a duration only under 0-1 loss."""
     if math.isnan(error):
         return "undefined"
-    return format_duration(error, unit, like) if loss == "zero-one" else f"{error:,.6g}"
+    return format_duration(error, unit, like) if loss == "zero-one" else format_number(error, 6)
 
 
 def headline(run: Run) -> str:
