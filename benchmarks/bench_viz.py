@@ -64,9 +64,15 @@ def plain_film(run: sim.Run, path: Path) -> None:
 def peak_megabytes(seconds: float, path: Path) -> float:
     """Return the larger peak of a fresh Python and of its FFmpeg, in making one film."""
     film = f"make_run(100_000).animate({str(path)!r}, seconds={seconds})"
-    peaks = "max(getrusage(who).ru_maxrss for who in (RUSAGE_SELF, RUSAGE_CHILDREN))"
-    script = f"from resource import *; from {__name__} import make_run; {film}; print({peaks})"
-    peak = int(subprocess.check_output([sys.executable, "-c", script]))
+    script = f"from {__name__} import make_run; {film}"
+    # A process inherits its parent's peak, so a small one stands in between.
+    between = (
+        "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(
+        subprocess.check_output([sys.executable, "-c", between, sys.executable, "-c", script])
+    )
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 

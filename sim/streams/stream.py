@@ -112,7 +112,9 @@ class Stream(Immutable):
             return self
         return self._part(0, int(self.starts.searchsorted(horizon)), horizon)
 
-    def chunks(self, rng: np.random.Generator | None = None, size: int = BLOCK) -> Iterator[Stream]:
+    def chunks(
+        self, rng: np.random.Generator | None = None, size: int = 2 * BLOCK
+    ) -> Iterator[Stream]:
         """Yield the stream in parts of ``size`` segments: a stream is its own adversary."""
         if len(self) <= size:
             yield self
