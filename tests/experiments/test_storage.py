@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -92,3 +94,10 @@ def test_labels_stay_text_in_a_spreadsheet(tmp_path):
     write_csv(pd.DataFrame({"=a": ["=1+1", "@x", "plain"], "n": [-1, 2, 3]}), tmp_path / "t.csv")
     lines = (tmp_path / "t.csv").read_text("utf-8-sig").splitlines()
     assert lines == ["'=a,n", "'=1+1,-1", "'@x,2", "plain,3"]
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+def test_a_fresh_process_can_load(kind):
+    code = f"import sim; print(sim.load({str(STORED / kind)!r} + '.sim'))"
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed.strip() == str(sim.load(STORED / f"{kind}.sim")).strip()
