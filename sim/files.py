@@ -1,10 +1,11 @@
-"""Writing files so that a failure leaves the old one in place."""
+"""Writing files so that a failure leaves the old one in place, and handing them to Arrow."""
 
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 
 @contextmanager
@@ -16,3 +17,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch = Path(folder, target.name)
         yield scratch
         scratch.replace(target)
+
+
+def arrow_reader(data: bytes | memoryview) -> Any:
+    """Return a file that holds a copy of ``data`` in Arrow's own memory.
+
+    Arrow's threads let go of their input after a read returns. If it is Python's and the
+    interpreter is already exiting, the process aborts.
+    """
+    import pyarrow as pa
+
+    buffer = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(buffer).write(data)
+    return pa.BufferReader(buffer)

@@ -1,7 +1,6 @@
 """The stored form of results: a zip file of one JSON document and some Parquet tables."""
 
 import dataclasses
-import io
 import json
 import os
 import zipfile
@@ -13,7 +12,7 @@ import numpy as np
 
 from sim.columns import Array, objects
 from sim.errors import InputError
-from sim.files import replacing
+from sim.files import arrow_reader, replacing
 from sim.results.tape import Columns
 
 FORMAT_VERSION = 1
@@ -135,7 +134,7 @@ def _write_table(columns: Columns, archive: zipfile.ZipFile) -> dict[str, Any]:
 def _read_table(entry: dict[str, Any], archive: zipfile.ZipFile) -> Columns:
     import pyarrow.parquet as pq
 
-    table = pq.read_table(io.BytesIO(archive.read(entry["file"])))
+    table = pq.read_table(arrow_reader(archive.read(entry["file"])))
     columns = {}
     for name, (dtype, shape) in entry["columns"].items():
         cells = table[name].combine_chunks()

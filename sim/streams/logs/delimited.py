@@ -12,6 +12,7 @@ import pyarrow.csv
 
 from sim.columns import Ints
 from sim.errors import InputError
+from sim.files import arrow_reader
 from sim.streams.logs.layout import Layout, align, find_layout, split
 from sim.streams.logs.names import Wanted, find_columns
 from sim.streams.logs.table import Cells, Table, as_text, first, is_empty, to_numpy
@@ -87,7 +88,7 @@ def _parse(
         return "skip"
 
     even = pyarrow.csv.read_csv(
-        body if len(body) else pa.py_buffer(b"\n"),
+        arrow_reader(body if len(body) else b"\n"),
         pyarrow.csv.ReadOptions(
             column_names=[str(at) for at in range(width)],
             use_threads=False,  # rows are numbered only on one thread

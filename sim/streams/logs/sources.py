@@ -20,6 +20,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sim.errors import InputError, unknown
+from sim.files import arrow_reader
 from sim.streams.logs.delimited import read_delimited
 from sim.streams.logs.names import Wanted, find_columns, option
 from sim.streams.logs.table import Cells, Table, as_text
@@ -30,12 +31,14 @@ _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
     ".xz": lzma.decompress,
     ".zst": lambda data: pa.input_stream(pa.py_buffer(data), compression="zstd").read(),
 }
-_FRAMES: dict[str, Callable[[io.BytesIO], pd.DataFrame]] = {
+_FRAMES: dict[str, Callable[[Any], pd.DataFrame]] = {
     ".parquet": pd.read_parquet,
     ".pq": pd.read_parquet,
     ".feather": pd.read_feather,
     ".arrow": pd.read_feather,
-    ".jsonl": lambda file: pd.DataFrame([json.loads(line) for line in file if line.strip()]),
+    ".jsonl": lambda file: pd.DataFrame(
+        [json.loads(line) for line in file.read().splitlines() if line.strip()]
+    ),
 }
 # A log has too few words to tell other code pages apart: a free guess turns "°C" into Chinese.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
@@ -89,7 +92,7 @@ def _from_file(path: Path, wanted: Wanted) -> Table:
     if wanted.sheet is not None:
         raise InputError(f"{option('sheet')} is for workbooks, and {path.name} is not one.")
     if suffix in _FRAMES:
-        return _from_frame(_FRAMES[suffix](io.BytesIO(data)), path.name, wanted)
+        return _from_frame(_FRAMES[suffix](arrow_reader(data)), path.name, wanted)
     return _from_text(data, path.name, wanted)
 
 
