@@ -1,7 +1,6 @@
 """``sim list`` and ``sim run``."""
 
 import inspect
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -58,7 +57,7 @@ def run(
             study = {"precision": precision, "workers": workers, "cluster": cluster}
             result, film = run_scenarios(function(**values), replicates, seed, replicate, study)
     print_result(result.to_dict(), result, json)
-    stem = out / Path(script).stem.replace("_", "-")
+    stem = out / scripts.script_name(script)
     write_files(result, stem, plot=plot, report=report, save=save, csv=csv)
     if animate:
         write_files(film(), stem, animate=True)

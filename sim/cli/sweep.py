@@ -1,6 +1,5 @@
 """``sim sweep``."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -26,7 +25,7 @@ def sweep(
     json: options.Json = False,
 ) -> None:
     """Replicate a scenario over a grid of settings. The same command resumes it."""
-    stem = out / f"{Path(script).stem.replace('_', '-')}-sweep"
+    stem = out / f"{scripts.script_name(script)}-sweep"
     with users_prints_to_stderr(json):
         function = scripts.load_scenario(script)
         grid = {

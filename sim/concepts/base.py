@@ -13,13 +13,13 @@ from sim.concepts.domain import Integers, brief
 from sim.concepts.search import TimeLimitError
 from sim.concepts.tree import MistakeTree
 from sim.errors import InputError
-from sim.protocols import Rule
+from sim.protocols import Immutable, Rule
 from sim.units import Duration
 
 MOST_LISTED = 1_000_000
 
 
-class Concepts(ABC):
+class Concepts(Immutable, ABC):
     """A set of maps from instances to labels.
 
     It never changes, and it is its own version space: `restrict` gives another.
@@ -124,9 +124,6 @@ class Concepts(ABC):
         if len(parts) == 1:
             return next(iter(parts))
         return max(parts, key=lambda y: _searched(parts[y].littlestone, time_limit, x, y))
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
 
 
 def _searched(dimension: Callable[..., float], limit: Duration | None, x: Any, y: Any) -> float:

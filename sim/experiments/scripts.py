@@ -17,11 +17,16 @@ _PACKAGE = Path(__file__).parents[1]
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
+def script_name(script: str | Path) -> str:
+    """Return the name that a script is listed by, and that its output files get."""
+    return Path(script).stem.replace("_", "-")
+
+
 def bundled() -> dict[str, Path]:
     """Return the scripts that come with the package, by name."""
     installed = _PACKAGE / "scenarios"  # in a clone, they are beside the package
     folder = installed if installed.is_dir() else _PACKAGE.parent / "scenarios"
-    return {path.stem.replace("_", "-"): path for path in sorted(folder.glob("*.py"))}
+    return {script_name(path): path for path in sorted(folder.glob("*.py"))}
 
 
 def summary(script: Path) -> str:

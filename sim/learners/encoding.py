@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Array, Floats, Mask
+from sim.columns import Array, Floats, Mask, is_none
 
 MAX_CATEGORIES = 100
 """Later values of a feature get no column, so that an identifier cannot make the table square."""
@@ -46,7 +46,7 @@ class Encoding:
 
     def filled(self, x: Array) -> Array:
         """Put the mean, or 0 if there is none yet, for each missing number. Categories get NaN."""
-        gaps = np.equal(x, np.array(None)) | (x != x) if x.dtype == object else x != x
+        gaps = is_none(x) | (x != x)
         if not gaps.any():
             return x
         means = self.totals / np.maximum(self.counts, 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Array
+from sim.columns import Array, is_none
 from sim.learners.adapter import as_table, positions
 from sim.learners.encoding import Encoding
 
@@ -55,7 +55,7 @@ class Inputs:
             return numbers if self.names is None else _frame(numbers, self.names, [])
         if self.encodes:
             return encoding.one_hot(x, fill=self.fills)
-        x = encoding.filled(x) if self.fills else np.where(np.equal(x, np.array(None)), np.nan, x)
+        x = encoding.filled(x) if self.fills else np.where(is_none(x), np.nan, x)
         return x if self.names is None else _frame(x.astype(object), self.names, encoding.numeric)
 
     def _chosen(self, x: Array) -> Array:

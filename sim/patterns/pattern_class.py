@@ -17,10 +17,11 @@ from sim.patterns.grid import Grid
 from sim.patterns.reading import check_size, read_patterns, realisable
 from sim.patterns.strategy import Strategy
 from sim.patterns.trees import QueryTree, Trees
+from sim.protocols import Immutable
 from sim.units import Duration
 
 
-class PatternClass:
+class PatternClass(Immutable):
     """The sequences that a stream may be, all of one length. Equal patterns count once.
 
     A pattern is a list of ``(instance, label)`` with labels 0 and 1. With one instance it may be
@@ -72,9 +73,6 @@ class PatternClass:
 
     def __repr__(self) -> str:
         return f"<PatternClass of {len(self):,} patterns on {self.rounds:,} rounds>"
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
 
     def blind_dimension(self, time_limit: Duration | None = None) -> int:
         """Return the fewest mistakes that can be guaranteed with no query.

@@ -1,11 +1,12 @@
 """Everything that a deterministic blind learner will do, written out in advance."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 from sim.concepts.domain import brief
 from sim.errors import ContradictionError
 from sim.patterns.grid import Guesses, Pair, Pattern
+from sim.protocols import Immutable
 
 
 class Step(NamedTuple):
@@ -17,7 +18,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Strategy:
+class Strategy(Immutable):
     """A `Step` for each sequence of answers that the class can give, from ``()`` on."""
 
     steps: dict[tuple[Pair, ...], Step]
@@ -49,6 +50,3 @@ class Strategy:
             play = f"guess {''.join(map(str, guesses))}" if guesses else "done"
             lines.append(seen + play + ("" if query is None else f", query round {query}"))
         return "\n".join(lines)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self

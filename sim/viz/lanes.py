@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats
+from sim.columns import Array, Floats, is_none
 from sim.viz import style
 from sim.viz.arms import Arm
 from sim.viz.clock import Window
@@ -38,7 +38,7 @@ def outcomes(answers: Array, loss: Floats) -> Array:
     """Return the place in `QUERIES` of each query."""
     kinds = np.where(loss > 0, 0, 1)
     unscored = np.isnan(loss)
-    kinds[unscored] = np.where(np.equal(answers[unscored], np.array(None)), 2, 3)
+    kinds[unscored] = np.where(is_none(answers[unscored]), 2, 3)
     return kinds
 
 

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 
+from sim.columns import is_none
 from sim.errors import InputError
 from sim.results.comparison import Comparison
 from sim.results.run import Run
@@ -115,7 +116,7 @@ class Timeline:
         else:
             lanes.labels(arm, "truth", self.palette)
         if arm.run.scored_time < arm.run.horizon:
-            lanes.unscored(arm, np.equal(arm.pieces["truth"], np.array(None)))
+            lanes.unscored(arm, is_none(arm.pieces["truth"]))
         lanes.atoms(arm)
 
     def _arm(self, lanes: Lanes, arm: Arm, limits: Window, ceiling: float) -> None:
