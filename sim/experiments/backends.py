@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import uuid
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -89,7 +90,10 @@ def on_cluster(
         client = cluster
         if isinstance(cluster, str):
             client = stack.enter_context(dask.Client(cluster, set_as_default=False))
-        data = client.scatter(shipment.data, broadcast=True, hash=False)
+        # Scattered data would die with its workers. A task's is kept by the scheduler.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            data = client.submit(np.asarray, shipment.data, pure=False)
         running: dict[Any, Block] = {}
         finished = dask.as_completed(loop=client.loop)
         stack.callback(lambda: client.cancel(list(running)))

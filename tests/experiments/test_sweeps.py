@@ -91,14 +91,15 @@ def test_two_workers_give_the_same_bits(scenario, eager_workers):
     assert errors(sim.sweep(scenario, GRID, 60, 1, workers=2)) == one_by_one(scenario, 60)
 
 
+@pytest.mark.parametrize("workers", [1, 2])
 def test_dask_gives_the_same_bits_by_client_or_address_and_outlives_a_worker(
-    scenario, eager_workers, tmp_path
+    scenario, eager_workers, tmp_path, workers
 ):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None}
     local |= {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        distributed.LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster,
         distributed.Client(cluster) as client,
     ):
         want = one_by_one(scenario, 60)
