@@ -1,10 +1,10 @@
-"""Durations: reading them, multiplying them without drift, and printing them."""
+"""Durations and other numbers: reading them, multiplying them without drift, and printing them."""
 
 import math
 import re
 from datetime import timedelta
 from fractions import Fraction
-from numbers import Real
+from numbers import Integral, Real
 from typing import TypeAlias
 
 import numpy as np
@@ -66,6 +66,17 @@ def duration(value: Duration, name: str, *, positive: bool = False) -> float:
     if positive and value == 0:
         raise InputError(f"{name} must be positive (more than zero); got {value}.")
     return float(value)
+
+
+def whole_number(value: object, name: str, least: int = 0) -> int:
+    """Return ``value`` as an int of at least ``least``. Floats and bools are refused.
+
+    >>> whole_number(np.int64(3), "The budget", least=1)
+    3
+    """
+    if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    return int(value)
 
 
 def share(value: float | str, name: str) -> float:
