@@ -69,11 +69,13 @@ def duration(value: Duration, name: str, *, positive: bool = False) -> float:
 
 
 def whole_number(value: object, name: str, least: int = 0) -> int:
-    """Return ``value`` as an int of at least ``least``. Floats and bools are refused.
+    """Return ``value`` as an int of at least ``least``. A bool is refused.
 
-    >>> whole_number(np.int64(3), "The budget", least=1)
-    3
+    >>> whole_number(np.int64(3), "The budget", least=1), whole_number(1e6, "The budget")
+    (3, 1000000)
     """
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
     return int(value)
