@@ -11,6 +11,7 @@ from sim.patterns import PatternClass
 
 INTERACTIVE_SECONDS = 1.0
 SEEDS = range(100, 120)
+FAMILIES = ("random", "lopsided", "clustered", "switching", "periodic")
 
 
 def plain_optimum(patterns, queries: int) -> int:
@@ -73,10 +74,24 @@ def large_game(instances: int) -> Row:
     return Row(job, "an interactive wait", INTERACTIVE_SECONDS, max(times), 1, note)
 
 
-def blind(size: int, rounds: int) -> Row:
-    classes = [PatternClass.random(size, rounds, 1, seed).patterns for seed in SEEDS[:5]]
+def drawn(family: str, size: int, rounds: int, seed: int):
+    if family == "random":
+        return PatternClass.random(size, rounds, 1, seed).patterns
+    rng, time = np.random.default_rng(seed), np.arange(rounds)
+    noise, each = rng.random((size, rounds)), rng.random((size, 1))
+    labels = {
+        "lopsided": noise < each,
+        "clustered": (noise[rng.integers(4, size=size)] < 0.5) ^ (rng.random(noise.shape) < 0.15),
+        "switching": (noise < 0.1).cumsum(axis=1) % 2,
+        "periodic": (time + 99 * each) // rng.integers(1, 12, (size, 1)) % 2,
+    }
+    return PatternClass(labels[family].astype(int)).patterns
+
+
+def blind(size: int, rounds: int, family: str = "random") -> Row:
+    classes = [drawn(family, size, rounds, seed) for seed in SEEDS[:5]]
     return compared(
-        f"Blind dimension, {len(classes)} classes of {size} x {rounds}",
+        f"Blind dimension, {len(classes)} {family} classes of {size} x {rounds}",
         "SciPy milp",
         best_of(lambda: [plain_blind_dimension(patterns) for patterns in classes], repeats=1),
         best_of(lambda: [PatternClass(patterns).blind_dimension() for patterns in classes], 1),
@@ -89,3 +104,5 @@ def measure() -> Iterator[Row]:
         yield large_game(instances)
     for shape in ((8, 16), (16, 32), (32, 64)):
         yield blind(*shape)
+    for family in FAMILIES[1:]:
+        yield blind(32, 64, family)

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sim.columns import Ints
 from sim.concepts.search import Search
 from sim.patterns.blocks import Block, Slack, small_sets
 from sim.patterns.grid import Guesses, Memo
-from sim.patterns.long_blocks import by_integer_program, by_local_search, hardest_mixture, nearest
+from sim.patterns.long_blocks import LongBlock
 
 Rows = tuple[Guesses, ...]
 
-PLAIN_STEPS, WEIGHTED_STEPS = 150, 1_000
-"""A depth-first search that needs more hands over to a method that costs more to set up."""
+SHORT_CELLS, SHORT_STEPS = 1_000, 40
+"""Past these, depth-first search gives way to a method that costs more to set up."""
 
 
 def hamming(one: Guesses, other: Guesses) -> int:
@@ -21,47 +20,32 @@ def hamming(one: Guesses, other: Guesses) -> int:
 
 
 class Closest:
-    """With ``is_goal``, the rows are the whole class and their radius is the search's goal."""
-
-    def __init__(self, search: Search, is_goal: bool = False) -> None:
-        self._search, self._is_goal = search, is_goal
-        self._nearest: Guesses | None = None
+    def __init__(self, search: Search) -> None:
+        self._search = search
         self._blocks: Memo[Rows, Block] = Memo(100)
+        self._long_blocks: Memo[Rows, LongBlock] = Memo(100)
 
     def within(self, rows: Rows, slack: Slack) -> Guesses | None:
         """Return guesses that differ from each row in at most its slack places, if any do."""
         if len(set(rows)) == 1:
             return rows[0] if min(slack) >= 0 else None
+        if len(rows) * len(rows[0]) > SHORT_CELLS:
+            return self._by_branching(rows, slack)
         if (block := self._blocks.get(rows)) is None:
             block = Block(np.array(rows), small_sets(len(rows), len(rows[0])))
             self._blocks.keep(rows, block, block.size)
         for steps, found in enumerate(block.walk(slack, self._search)):
             if found:
                 return found[0]
-            if steps > PLAIN_STEPS + len(rows[0]):
-                return self._with_weights(np.array(rows), slack)
+            if steps > SHORT_STEPS + len(rows[0]):
+                return self._by_branching(rows, slack)
         return None
 
-    def _with_weights(self, labels: Ints, slack: Slack) -> Guesses | None:
-        """Search again under a weighted constraint, with the rounds that it settles first."""
-        weights = hardest_mixture(labels, slack, self._search)
-        order = np.argsort(-np.abs(weights @ (2 * labels - 1)), kind="stable")
-        block = Block(labels[:, order], np.vstack([small_sets(*labels.shape), weights]))
-        for steps, found in enumerate(block.walk(slack, self._search)):
-            if found:
-                return tuple(found[0][at] for at in order.argsort())
-            if steps > WEIGHTED_STEPS + len(order):
-                return self._on_long_block(labels, slack)
-        return None
-
-    def _on_long_block(self, labels: Ints, slack: Slack) -> Guesses | None:
-        if not self._nearest and (found := by_local_search(labels, slack, self._search)):
-            return found
-        if not self._is_goal:
-            return by_integer_program(labels, slack, self._search)
-        # One optimisation is quicker than a program for each step of a bisection.
-        self._nearest = self._nearest or nearest(labels, self._search)
-        return self._nearest if ((labels != self._nearest).sum(axis=1) <= slack).all() else None
+    def _by_branching(self, rows: Rows, slack: Slack) -> Guesses | None:
+        if (block := self._long_blocks.get(rows)) is None:
+            block = LongBlock(np.array(rows), self._search)
+            self._long_blocks.keep(rows, block, block.size)
+        return block.within(slack)
 
     def radius(self, offsets: Mapping[Guesses, int], cap: int | None = None) -> int:
         """Return the least, over guesses, of the largest offset plus distance of any row.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.concepts.search import Recursion, Search, TimeLimitError, unwind
+from sim.concepts.search import Recursion, Search, unwind
 from sim.patterns.blocks import Block, Slack, minorities, small_sets
 from sim.patterns.closest import Closest, hamming
 from sim.patterns.grid import Grid, Group, Memo, Pair
@@ -32,7 +32,7 @@ class Game:
 
     def __init__(self, grid: Grid, queries: int, search: Search) -> None:
         self._grid, self._queries, self._search = grid, queries, search
-        self._closest, self._totals = Closest(search, is_goal=not queries), Totals(grid, search)
+        self._closest, self._totals = Closest(search), Totals(grid, queries, search)
         size = len(grid.everyone) + grid.rounds
         self._steps: Memo[State, Step | None] = Memo(size)
         self._orders: Memo[tuple[Group, int], list[tuple[float, int]]] = Memo(size * 8)
@@ -41,20 +41,17 @@ class Game:
     def value(self) -> int:
         """Return the optimum, keeping the search's bounds up to date on the way."""
         grid, search = self._grid, self._search
-        search.lower, search.upper = _seeing_every_round(grid), grid.worst_of_majority()
+        search.lower = _seeing_every_round(grid) if self._queries else 0
+        search.upper = grid.worst_of_majority()
         if search.lower < search.upper:
             total = int(self._totals.least(grid.everyone, self._queries)[0])
             search.lower = max(search.lower, -(-total // len(grid.everyone)))
         while search.lower < search.upper:
             middle = int(search.lower + search.upper) // 2
-            try:
-                if unwind(self._step(self._opening(middle))) is None:
-                    search.lower = max(search.lower, middle + 1)
-                else:
-                    search.upper = min(search.upper, middle)
-            except TimeLimitError:
-                if search.lower < search.upper:  # an integer program may just have closed them
-                    raise
+            if unwind(self._step(self._opening(middle))) is None:
+                search.lower = middle + 1
+            else:
+                search.upper = middle
         return int(search.upper)
 
     def strategy(self, mistakes: int) -> Strategy:

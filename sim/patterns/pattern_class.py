@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from sim.concepts import Concepts
-from sim.concepts.domain import brief, whole
+from sim.concepts.domain import brief
 from sim.concepts.search import Search, unwind
 from sim.errors import InputError
 from sim.patterns.bp_soa import bp_soa
@@ -18,7 +18,7 @@ from sim.patterns.reading import check_size, read_patterns, realisable
 from sim.patterns.strategy import Strategy
 from sim.patterns.trees import QueryTree, Trees
 from sim.protocols import Immutable
-from sim.units import Duration
+from sim.units import Duration, whole_number
 
 
 class PatternClass(Immutable):
@@ -54,7 +54,7 @@ class PatternClass(Immutable):
         >>> PatternClass.induced(Table([[0, 0], [0, 1]]), rounds=3)
         <PatternClass of 15 patterns on 3 rounds>
         """
-        return cls(realisable(concepts, whole(rounds, "rounds", 1), instances))
+        return cls(realisable(concepts, whole_number(rounds, "rounds", 1), instances))
 
     @classmethod
     def random(cls, size: int, rounds: int, instances: int = 1, seed: int | None = None) -> Self:
@@ -63,10 +63,11 @@ class PatternClass(Immutable):
         >>> PatternClass.random(16, 32, seed=1)
         <PatternClass of 16 patterns on 32 rounds>
         """
-        shape = whole(size, "size", 1), whole(rounds, "rounds", 1), 2
-        check_size(*shape[:2])
-        rng = np.random.default_rng(None if seed is None else whole(seed, "seed"))
-        return cls(rng.integers([whole(instances, "instances", 1), 2], size=shape).tolist())
+        size, rounds = whole_number(size, "size", 1), whole_number(rounds, "rounds", 1)
+        instances = whole_number(instances, "instances", 1)
+        check_size(size, rounds)
+        rng = np.random.default_rng(None if seed is None else whole_number(seed, "seed"))
+        return cls(rng.integers([instances, 2], size=(size, rounds, 2)).tolist())
 
     def __len__(self) -> int:
         return len(self.patterns)
@@ -153,7 +154,7 @@ class PatternClass(Immutable):
         return self._bp_soa_strategy[q]
 
     def _budget(self, q: int) -> int:
-        return min(whole(q, "The number of queries"), self.rounds)
+        return min(whole_number(q, "The number of queries"), self.rounds)
 
     def _least_tree(self, q: int, search: Search) -> tuple[int, QueryTree | None]:
         grid = self._grid

@@ -1,6 +1,7 @@
 """Turn what users give into patterns: lists of pairs, text, or a concept class."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from sim.concepts import Concepts
@@ -10,6 +11,8 @@ from sim.patterns.grid import Pair, Pattern
 
 MAX_CELLS = 500_000
 """Patterns times rounds."""
+_LABELS = {0: 0, 1: 1}
+_DIGITS = {"0": 0, "1": 1}
 _FORMS = "a list of (instance, label) pairs, a list of labels, or text like '0010' or 'abaa/0010'"
 
 
@@ -42,8 +45,10 @@ def realisable(concepts: Concepts, rounds: int, instances: Iterable[Any] | None)
     if instances is None:
         check_size(concepts.domain.size, rounds)
         instances = concepts.instances
-    points = list(dict.fromkeys(map(plain, instances)))
-    check_size(len(points) ** min(rounds, MAX_CELLS.bit_length()), rounds)
+    points: dict[Any, None] = {}
+    for x in instances:
+        points[plain(x)] = None
+        check_size(len(points) ** min(rounds, MAX_CELLS.bit_length()), rounds)
     # Each prefix links to the one before, so that long patterns are not copied at every round.
     prefixes: list[tuple[Any, Concepts]] = [((), concepts)]
     for _ in range(rounds):
@@ -67,9 +72,8 @@ def _unlinked(prefix: Any) -> Pattern:
 def check_size(patterns: int, rounds: int) -> None:
     if patterns * rounds > MAX_CELLS:
         raise InputError(
-            f"The class has {brief(patterns)} or more patterns of {brief(rounds)} rounds, and "
-            f"patterns times rounds may be at most {MAX_CELLS:,}. Use fewer rounds, patterns or "
-            "instances."
+            f"Patterns times rounds may be at most {MAX_CELLS:,}, and this class has "
+            f"{brief(patterns)} x {brief(rounds)} or more. Use fewer rounds, patterns or instances."
         )
 
 
@@ -81,11 +85,13 @@ def _pattern(entry: Any, number: int) -> Pattern:
                 f"Pattern {number}, {brief(entry)}, has {len(instances)} instances and "
                 f"{len(text)} labels. Give one of each for every round."
             )
-        labels = [{"0": 0, "1": 1}.get(label, label) for label in text]
+        labels = (_DIGITS.get(label, label) for label in text)
         entry = zip(instances, labels, strict=True) if slash else labels
     if not isinstance(entry, Iterable):
         raise InputError(f"Pattern {number} is {brief(entry)}. Make it {_FORMS}.")
-    pattern = tuple(_pair(item, number, round) for round, item in enumerate(entry))
+    items = list(islice(entry, MAX_CELLS + 1))
+    check_size(1, len(items))
+    pattern = tuple([_pair(item, number, round) for round, item in enumerate(items)])
     if not pattern:
         raise InputError(f"Pattern {number} is empty: it needs at least one round.")
     return pattern
@@ -93,8 +99,8 @@ def _pattern(entry: Any, number: int) -> Pattern:
 
 def _pair(item: Any, number: int, round: int) -> Pair:
     try:
-        x, y = item if isinstance(item, Iterable) and not isinstance(item, str) else (0, item)
-        pair = plain(x), {0: 0, 1: 1}[y]
+        x, y = item if hasattr(item, "__iter__") and not isinstance(item, str) else (0, item)
+        pair = x if type(x) is int else plain(x), _LABELS[y]
         hash(pair)
         if pair[0] == pair[0]:  # NaN would match no answer
             return pair

@@ -17,12 +17,12 @@ CELLS = 2**21
 
 
 class Totals:
-    def __init__(self, grid: Grid, search: Search) -> None:
+    def __init__(self, grid: Grid, queries: int, search: Search) -> None:
         self._grid, self._search = grid, search
         self._known: Memo[tuple[Group, int], Floats] = Memo(grid.rounds + len(grid.everyone))
         answers = [
             (round, part)
-            for round in range(grid.rounds)
+            for round in range(grid.rounds if queries else 0)
             for part in grid.answers(grid.everyone, round).values()
             if len(part) > 1
         ]

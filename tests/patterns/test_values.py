@@ -3,13 +3,12 @@ from itertools import product
 import numpy as np
 import pytest
 
-from benchmarks.bench_patterns import plain_optimum
+from benchmarks.bench_patterns import FAMILIES, drawn, plain_blind_dimension, plain_optimum
 from sim.concepts import Table, Thresholds
+from sim.concepts.search import Search
 from sim.patterns import PatternClass, QueryTree, blocks, closest, grid, long_blocks, totals
 from tests.patterns import brute_force
 from tests.patterns.examples import CASES, small_classes
-
-NO_DEPTH_FIRST = [(closest, "PLAIN_STEPS", -99), (closest, "WEIGHTED_STEPS", -99)]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
@@ -48,11 +47,9 @@ def test_optimum_on_long_and_lopsided_classes():
     [
         [(blocks, "PAIRS_UP_TO", 0), (totals, "CELLS", 0)],
         [(grid, "MEMO_NUMBERS", 0)],
-        NO_DEPTH_FIRST[:1],
-        [*NO_DEPTH_FIRST, (long_blocks, "FLIPS", 50)],
-        [*NO_DEPTH_FIRST, (long_blocks, "FLIPS", 0)],
+        [(closest, "SHORT_STEPS", -99)],
     ],
-    ids=["no bounds", "tiny memory", "weights", "local search", "integer program"],
+    ids=["no bounds", "tiny memory", "branching"],
 )
 def test_the_routes_for_large_classes_give_the_same_values(monkeypatch, limits):
     def values():
@@ -92,6 +89,33 @@ def test_blind_dimension_against_every_string():
         labels = np.random.default_rng(size).integers(2, size=(size, 14))
         distances = every @ (1 - labels.T) + (1 - every) @ labels.T
         assert PatternClass(labels).blind_dimension() == distances.max(axis=1).min()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_blind_dimension_against_an_integer_program(family):
+    for seed, shape in enumerate([(24, 48), (6, 200), (60, 20)]):
+        patterns = drawn(family, *shape, seed)
+        strategy = PatternClass(patterns).optimal_strategy(0)
+        found = PatternClass(patterns).blind_dimension(), max(map(strategy.mistakes, patterns))
+        assert set(found) == {plain_blind_dimension(patterns)}
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [{}, {"MOVES": 0, "RELAXING_STEPS": 1}, {"MOVES": 0, "RELAXING_STEPS": 2, "BATCH_NUMBERS": 0}],
+    ids=["as set", "bad weights and no walks", "small batches"],
+)
+def test_branching_with_uneven_slack_against_every_string(monkeypatch, limits):
+    for limit in limits.items():
+        monkeypatch.setattr(long_blocks, *limit)
+    rng, every = np.random.default_rng(0), (np.arange(2**10)[:, None] >> np.arange(10)) & 1
+    for size in (3, 4, 6, 12, 30) * 8:
+        labels, offsets = rng.integers(2, size=(size, 10)), rng.integers(3, size=size)
+        radius = ((every[:, None] != labels).sum(axis=2) + offsets).max(axis=1).min()
+        block = long_blocks.LongBlock(labels, Search("guesses", None))
+        guesses = block.within(tuple(radius - offsets))
+        assert ((labels != guesses).sum(axis=1) + offsets).max() == radius
+        assert block.within(tuple(radius - 1 - offsets)) is None
 
 
 def test_long_patterns_and_large_budgets_need_no_deep_stack():
