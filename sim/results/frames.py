@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.columns import Array, is_none
+from sim.columns import Array, is_none, objects
 from sim.errors import InputError
 from sim.results.tape import Columns
 
@@ -58,7 +58,29 @@ def numbered(labels: Array) -> tuple[Array, Array]:
     try:
         return pd.factorize(labels, sort=True)
     except TypeError:
-        return pd.factorize(labels)
+        codes = pd.factorize(objects([_frozen(label) for label in labels]))[0]
+        numbers, firsts = np.unique(codes, return_index=True)
+        return codes, labels[firsts[numbers >= 0]]
+
+
+def as_key(label: Any) -> Any:
+    """Return a label, or its text if it cannot be a dict's key or a frame's."""
+    try:
+        hash(label)
+    except TypeError:
+        return str(label)
+    return label
+
+
+def _frozen(label: Any) -> Any:
+    """Return what can be a dict's key, and is equal for equal labels."""
+    if isinstance(label, list | tuple):
+        return isinstance(label, list), *map(_frozen, label)
+    if isinstance(label, dict):
+        return frozenset(map(_frozen, label.items()))
+    if isinstance(label, set):
+        return frozenset(label)
+    return label if isinstance(label, Hashable) else repr(label)
 
 
 def confusion(pieces: Columns) -> pd.DataFrame:
@@ -72,8 +94,8 @@ def confusion(pieces: Columns) -> pd.DataFrame:
             f"{len(truths):,} labels by {len(predictions):,} predictions is too large for a "
             "confusion matrix. For measurements, use run.pieces."
         )
-    names = predictions.tolist() + [NO_PREDICTION] * bool((columns < 0).any())
+    names = [*map(as_key, predictions.tolist())] + [NO_PREDICTION] * bool((columns < 0).any())
     time = np.zeros((len(truths), len(names)))
     np.add.at(time, (rows, columns), (pieces["end"] - pieces["start"])[scored])
-    index = pd.Index(truths.tolist(), name="truth", tupleize_cols=False)
+    index = pd.Index([*map(as_key, truths.tolist())], name="truth", tupleize_cols=False)
     return pd.DataFrame(time, index, pd.Index(names, name="prediction", tupleize_cols=False))

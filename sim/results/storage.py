@@ -1,21 +1,26 @@
 """The stored form of results: a zip file of one JSON document and some Parquet tables."""
 
 import dataclasses
+import functools
 import json
+import math
 import os
 import zipfile
 from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from sim.columns import Array, objects
 from sim.errors import InputError
-from sim.files import arrow_reader, replacing
+from sim.files import replacing
+from sim.results import parquet
 from sim.results.tape import Columns
 
 FORMAT_VERSION = 1
+MAX_BYTES = 8 * 10**9
+"""Of a result's JSON and its columns in memory, which can be far more than the file's size."""
 
 
 class Storable:
@@ -28,9 +33,16 @@ class Storable:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a file that `sim.load` opens, and return its path."""
+        packer = _Packer()
+        document = provenance() | {"result": packer.encode(self), "zones": packer.zones}
+        text = json.dumps(document)
+        layouts = map(parquet.layout_of, packer.tables.values())
+        _check_size(path, len(text) + sum(map(parquet.bytes_of, layouts)))
         with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-            document = provenance() | {"result": _encode(self, archive)}
-            archive.writestr("result.json", json.dumps(document, indent=1), zipfile.ZIP_DEFLATED)
+            for name, columns in packer.tables.items():
+                with archive.open(name, "w", force_zip64=True) as file:
+                    parquet.write_table(columns, file, _Packer(inline=True).encode)
+            archive.writestr("result.json", text, zipfile.ZIP_DEFLATED)
         return Path(path)
 
     def stored_fields(self) -> dict[str, Any]:
@@ -42,6 +54,7 @@ class Storable:
         return cls(**fields)
 
 
+@functools.cache
 def provenance() -> dict[str, Any]:
     from importlib.metadata import version
 
@@ -51,95 +64,100 @@ def provenance() -> dict[str, Any]:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a saved run, comparison, study, sweep or plan. Nothing in the file is executed."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            document = json.loads(archive.read("result.json"))
-            if document["format"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has format {document['format']}, and this release reads up to "
-                    f"{FORMAT_VERSION}. Upgrade snapshot-sim."
-                )
-            return _decode(document["result"], archive)
-    except (zipfile.BadZipFile, KeyError, json.JSONDecodeError) as error:
-        raise InputError(f"{path} is damaged, or is not a saved result ({error}).") from error
+    with open(path, "rb") as file:
+        try:
+            return _unpack(path, zipfile.ZipFile(file))
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # zipfile, zlib, JSON and Arrow each have several of their own
+            raise InputError(f"{path} is damaged, or is not a saved result ({error}).") from error
 
 
-def _encode(value: Any, archive: zipfile.ZipFile | None) -> Any:
-    """Return JSON data. What JSON lacks becomes ``{tag: data}``; without an archive, no tables."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float):
-        return value if np.isfinite(value) else {"float": repr(value)}
-    if isinstance(value, Storable):
-        fields = {name: _encode(field, archive) for name, field in value.stored_fields().items()}
-        return {type(value).__name__: fields}
-    if isinstance(value, dict):
-        if archive and value and all(isinstance(each, np.ndarray) for each in value.values()):
-            return {"table": _write_table(value, archive)}
-        return {"dict": [[_encode(key, None), _encode(v, archive)] for key, v in value.items()]}
-    if isinstance(value, list):
-        return [_encode(each, archive) for each in value]
-    if isinstance(value, tuple):
-        return {"tuple": _encode(list(value), archive)}
-    if isinstance(value, np.ndarray):
-        return {"array": _encode(value.tolist(), None)}
-    return {"datetime": value.isoformat()} if isinstance(value, datetime) else repr(value)
+def _check_size(path: object, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{path} takes {size / 1e9:,.1f} GB unpacked, and the limit for a stored result is "
+            f"{MAX_BYTES / 1e9:g} GB. Store a shorter run, or one made with record=False."
+        )
 
 
-def _decode(data: Any, archive: zipfile.ZipFile) -> Any:
-    if isinstance(data, list):
-        return [_decode(each, archive) for each in data]
-    if not isinstance(data, dict):
+class _Packer:
+    """Makes JSON data, in which what JSON lacks is ``{tag: data}``, and sets tables aside."""
+
+    def __init__(self, *, inline: bool = False) -> None:
+        self._inline = inline
+        self.tables: dict[str, Columns] = {}
+        self.zones: dict[str, str] = {}
+        """An ISO date has an offset only, which does not say when the clocks change."""
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, str | int):
+            return value
+        if isinstance(value, float):
+            return value if math.isfinite(value) else {"float": repr(value)}
+        if isinstance(value, Storable):
+            fields = {name: self.encode(field) for name, field in value.stored_fields().items()}
+            return {type(value).__name__: fields}
+        if isinstance(value, dict):
+            if not self._inline and _is_table(value):
+                self.tables[name := f"table-{len(self.tables)}.parquet"] = value
+                return {"table": {"file": name, "columns": parquet.layout_of(value)}}
+            return {"dict": [[self.encode(key), self.encode(each)] for key, each in value.items()]}
+        if isinstance(value, list):
+            return [self.encode(each) for each in value]
+        if isinstance(value, tuple):
+            return {"tuple": self.encode(list(value))}
+        if isinstance(value, np.ndarray):
+            return {"array": self.encode(value.tolist())}
+        if not isinstance(value, datetime):
+            return repr(value)
+        if isinstance(value.tzinfo, ZoneInfo) and value.tzinfo.key:
+            self.zones[value.isoformat()] = value.tzinfo.key
+        return {"datetime": value.isoformat()}
+
+
+def _is_table(value: dict[Any, Any]) -> bool:
+    arrays = all(type(k) is str and isinstance(v, np.ndarray) and v.ndim for k, v in value.items())
+    return arrays and len(set(map(len, value.values()))) == 1
+
+
+def _unpack(path: object, archive: zipfile.ZipFile) -> Storable:
+    _check_size(path, sum(entry.file_size for entry in archive.infolist()))
+    sizes = [archive.getinfo("result.json").file_size]
+
+    def measured(data: dict[str, Any]) -> dict[str, Any]:
+        if len(data) == 2 and "file" in data:
+            sizes.append(parquet.bytes_of(data["columns"]))
         return data
-    [(tag, content)] = data.items()
-    if tag == "table":
-        return _read_table(content, archive)
-    if tag in Storable.kinds:
-        fields = {name: _decode(field, archive) for name, field in content.items()}
-        return Storable.kinds[tag].from_stored(fields)
-    return _MAKERS[tag](_decode(content, archive))
 
+    def date(text: str) -> datetime:
+        moment, zone = datetime.fromisoformat(text), document.get("zones", {}).get(text)
+        return moment.astimezone(ZoneInfo(zone)) if zone else moment
 
-_MAKERS: dict[str, Any] = {
-    "float": float,
-    "dict": dict,
-    "tuple": tuple,
-    "array": np.array,
-    "datetime": datetime.fromisoformat,
-}
+    makers: dict[str, Any] = {"float": float, "dict": dict, "tuple": tuple, "array": np.array}
+    makers["datetime"] = date
 
+    def decode(data: Any) -> Any:
+        if isinstance(data, list):
+            return [decode(each) for each in data]
+        if not isinstance(data, dict):
+            return data
+        [(tag, content)] = data.items()
+        if tag == "table":
+            return parquet.read_table(archive.read(content["file"]), content["columns"], decode)
+        if tag in Storable.kinds:
+            return Storable.kinds[tag].from_stored({k: decode(v) for k, v in content.items()})
+        return makers[tag](decode(content))
 
-def _write_table(columns: Columns, archive: zipfile.ZipFile) -> dict[str, Any]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    def arrow(values: Array) -> Any:
-        flat = values.ravel()
-        if flat.dtype == object:
-            flat = [json.dumps(_encode(cell, None)) if cell is not None else None for cell in flat]  # type: ignore[assignment]
-        cells = pa.array(flat)
-        if values.ndim == 1:
-            return cells
-        return pa.FixedSizeListArray.from_arrays(cells, int(np.prod(values.shape[1:])))
-
-    name = f"table-{len(archive.namelist())}.parquet"
-    with archive.open(name, "w", force_zip64=True) as file:
-        pq.write_table(pa.table({key: arrow(values) for key, values in columns.items()}), file)
-    layout = {key: [values.dtype.str, values.shape] for key, values in columns.items()}
-    return {"file": name, "columns": layout}
-
-
-def _read_table(entry: dict[str, Any], archive: zipfile.ZipFile) -> Columns:
-    import pyarrow.parquet as pq
-
-    table = pq.read_table(arrow_reader(archive.read(entry["file"])))
-    columns = {}
-    for name, (dtype, shape) in entry["columns"].items():
-        cells = table[name].combine_chunks()
-        values = (cells.flatten() if len(shape) > 1 else cells).to_numpy(zero_copy_only=False)
-        if np.dtype(dtype) == object:
-            values = objects([text and _decode(json.loads(text), archive) for text in values])
-        columns[name] = values.astype(dtype).reshape(shape)
-    return columns
+    document = json.loads(archive.read("result.json"), object_hook=measured)
+    if document["format"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format {document['format']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade snapshot-sim."
+        )
+    _check_size(path, sum(sizes))
+    if not isinstance(result := decode(document["result"]), Storable):
+        raise ValueError("it holds no result")
+    return result

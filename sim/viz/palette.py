@@ -13,6 +13,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex, to_rgb
 
 from sim.columns import Array, Ints
+from sim.results.frames import as_key, numbered
 from sim.viz.style import INK, LABELS, brief, briefs
 
 MISSING = -1
@@ -65,9 +66,13 @@ def ink_on(colour: str) -> str:
 def as_keys(labels: Array) -> list[Any]:
     """Return labels as a flat list, with text in place of any that cannot be a dict's key."""
     flat: list[Any] = labels.ravel().tolist()
-    if labels.dtype != object or all(kind.__hash__ for kind in set(map(type, flat))):
-        return flat
-    return [label if label.__hash__ else str(label) for label in flat]
+    try:
+        set(flat)
+    except TypeError:
+        codes, distinct = numbered(labels.ravel())
+        keys = [*map(as_key, distinct), None]
+        return [keys[code] for code in codes.tolist()]
+    return flat
 
 
 def _order(label: Any) -> tuple[bool, Any]:

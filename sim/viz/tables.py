@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,8 +42,7 @@ def run_tables(arms: Arms, labels: int) -> Iterator[Table]:
         if run.error:
             yield _worst(arm, arms, f"Worst stretches{whose}")
         if run.scored_time and not arms.measured and labels <= MAX_CONFUSED_LABELS:
-            with suppress(TypeError):  # labels that cannot be sorted have no confusion matrix
-                yield _confusion(arm.run, f"Time by truth and prediction{whose}")
+            yield _confusion(arm.run, f"Time by truth and prediction{whose}")
     seeds = {
         arm.name: arm.run.settings | {"seed": arm.run.seed, "replicate": arm.run.replicate}
         for arm in arms

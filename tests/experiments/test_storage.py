@@ -1,15 +1,19 @@
+import contextlib
+import csv
 import json
 import subprocess
 import sys
 import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import sim
+from sim.columns import objects
 from sim.results.export import write_csv
 
 STORED = Path(__file__).parent / "format_1"
@@ -90,10 +94,116 @@ def test_foreign_and_newer_files_are_refused(tmp_path):
         sim.load(tmp_path / "new.sim")
 
 
+def held(y, x=None, **options):
+    stream = sim.Stream([0, 3, 6], x, y, 9, **options)
+    return sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(2)).run(1)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        np.arange(3).astype("datetime64[m]"),
+        np.arange(3).astype("timedelta64[h]"),
+        np.array(["a\0b", "猫", ""]),
+        np.array([b"a\0b", b"\xff", b""]),
+        np.array([["a", "b"], ["c", "a"], ["", "d"]]),
+        np.zeros((3, 0)),
+        np.arange(12.0).reshape(3, 2, 2),
+        objects([2**70, 1.0, True]),
+        objects([-np.inf, 'a,"b', (1, None)]),
+    ],
+    ids=lambda x: f"{x.dtype}{x.shape}",
+)
+def test_instances_come_back_as_they_were(x, tmp_path):
+    loaded = sim.load(held([0, 1, 0], x).save(tmp_path / "run.sim"))
+    assert repr(loaded.recording.queries["x"]) == repr(x[[0, 0, 1, 2, 2]])
+
+
+def test_the_origin_keeps_its_zone(tmp_path):
+    origin = datetime(2024, 3, 31, tzinfo=ZoneInfo("Europe/Paris"))
+    loaded = sim.load(held([0, 1, 0], origin=origin).save(tmp_path / "run.sim"))
+    assert (loaded.origin, loaded.origin.tzinfo) == (origin, origin.tzinfo)
+
+
+def test_damage_anywhere_is_refused_or_harmless(tmp_path):
+    run = scenario().run(1)
+    whole = run.save(path := tmp_path / "run.sim").read_bytes()
+    for place in range(0, len(whole), 23):
+        for damaged in whole[:place], whole[:place] + b"\xf7" + whole[place + 1 :]:
+            path.write_bytes(damaged)
+            with contextlib.suppress(sim.InputError):
+                assert sim.load(path).to_dict() == run.to_dict()
+
+
+@pytest.mark.parametrize("document", ["[]", '{"format": "1"}', '{"format": 1, "result": 3}'])
+def test_other_json_is_no_result(document, tmp_path):
+    with zipfile.ZipFile(tmp_path / "other.sim", "w") as archive:
+        archive.writestr("result.json", document)
+    with pytest.raises(sim.InputError, match="not a saved result"):
+        sim.load(tmp_path / "other.sim")
+
+
+def test_what_could_not_be_loaded_is_not_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr("sim.results.storage.MAX_BYTES", 1000)
+    with pytest.raises(sim.InputError, match="record=False"):
+        scenario().run(1).save(tmp_path / "run.sim")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("one", "same", "other"),
+    [
+        ([1], [1.0], (1,)),
+        ({"a": 1, "b": [2]}, {"b": [2], "a": 1}, {"a": 2}),
+        ({0, 8}, {8, 0}, {1}),
+        ((1, [2]), (1, [2]), "text"),
+    ],
+)
+def test_labels_that_cannot_be_hashed_are_counted_by_equality(one, same, other, tmp_path):
+    run = held(objects([one, other, same]))
+    assert run.confusion.to_numpy().tolist() == [[6, 0], [1, 2]]
+    assert str(one) in str(run.confusion)
+    assert "Time by truth and prediction" in run.report(tmp_path / "run.html").read_text("utf-8")
+
+
+def exported(table, folder, separator=","):
+    write_csv(table, folder / "table.csv")
+    with open(folder / "table.csv", encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file, delimiter=separator))
+
+
 def test_labels_stay_text_in_a_spreadsheet(tmp_path):
-    write_csv(pd.DataFrame({"=a": ["=1+1", "@x", "plain"], "n": [-1, 2, 3]}), tmp_path / "t.csv")
-    lines = (tmp_path / "t.csv").read_text("utf-8-sig").splitlines()
-    assert lines == ["'=a,n", "'=1+1,-1", "'@x,2", "plain,3"]
+    columns = {
+        "=a": ["=1+1", " @x", None],
+        "kind": pd.Categorical(["-x", "plain", "-x"]),
+        "mixed": [Path("+p"), -1, True],
+        "n": [-1, 2, 3],
+        "gaps": objects([-0.1, None, 1 / 3]),
+    }
+    index = pd.MultiIndex.from_arrays([["=i"] * 3, [1, 2, 3]], names=["i", "j"])
+    assert exported(pd.DataFrame(columns, index), tmp_path) == [
+        ["i", "j", "'=a", "kind", "mixed", "n", "gaps"],
+        ["'=i", "1", "'=1+1", "'-x", "'+p", "-1", "-0.1"],
+        ["'=i", "2", "' @x", "plain", "-1", "2", ""],
+        ["'=i", "3", "", "'-x", "True", "3", repr(1 / 3)],
+    ]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_separator_uncovers_a_formula(separator, tmp_path):
+    table = pd.DataFrame({"n": 1, "label": ["a;=1", "a\t=1", "a\n=1", "a,=1", 'a;"=1']})
+    cells = [cell for row in exported(table, tmp_path, separator) for cell in row]
+    assert len(cells) > 5
+    assert not [cell for cell in cells if cell.startswith("=")]
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+def test_every_table_reads_back_from_csv(kind, tmp_path):
+    table = MAKERS[kind]().table
+    assert not [cell for row in exported(table, tmp_path) for cell in row if cell.startswith("=")]
+    numbers = table.select_dtypes("number")
+    read = pd.read_csv(tmp_path / "table.csv")
+    np.testing.assert_allclose(read[numbers.columns], numbers, rtol=1e-14)
 
 
 @pytest.mark.parametrize("kind", MAKERS)
