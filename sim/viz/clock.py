@@ -5,7 +5,9 @@ Data is always drawn on the run's clock. Only the ticks know of hours and dates.
 
 from __future__ import annotations
 
+import math
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, TypeAlias
@@ -23,6 +25,7 @@ Window: TypeAlias = tuple[float, float]
 
 dates: Any = matplotlib.dates  # it has no type annotations
 _UNIT_NAMES = {"s": "seconds", "min": "minutes", "h": "hours", "d": "days"}
+_WEEK = 7 * 86400
 
 
 class Clock(NamedTuple):
@@ -53,6 +56,22 @@ class Clock(NamedTuple):
         return (self.origin.astimezone(UTC) + timedelta(seconds=time)).astimezone(
             self.origin.tzinfo
         )
+
+    def changes(self) -> list[tuple[int, float]]:
+        """Return when the clocks change, and how far they have then been put forward in all."""
+        if self.origin is None or self.origin.tzinfo is None:
+            return []
+
+        def ahead(time: int) -> float:
+            wall = self.date(time).replace(tzinfo=None) - self.date(0).replace(tzinfo=None)
+            return wall.total_seconds() - time
+
+        times = []
+        for start in range(0, math.ceil(self.horizon), _WEEK):
+            if (before := ahead(start)) != ahead(start + _WEEK):
+                week = range(start, start + _WEEK)
+                times.append(start + bisect_left(week, True, key=lambda t: ahead(t) != before))
+        return [(time, ahead(time)) for time in times]
 
     def write(self, time: float, step: float | None = None) -> str:
         """Write a moment. With ``step``, in a fixed form that tells apart times so far apart."""

@@ -83,24 +83,32 @@ def encode(frames: Iterable[Frame], sample: Image.Image, path: FilePath, fps: fl
     source = f"-f rawvideo -pix_fmt {video.pixels} -s {sample.width}x{sample.height} -r {fps} -i -"
     command = [imageio_ffmpeg.get_ffmpeg_exe(), *f"-v error {source} {video.options}".split()]
     # imageio_ffmpeg.write_frames does not look at the exit code, so a full disk would pass.
-    with (
-        replacing(path) as scratch,
-        scratch.with_name("log").open("w+", errors="replace") as log,
-        subprocess.Popen(
-            [*command, f"file:{scratch}"], stdin=subprocess.PIPE, stderr=log
-        ) as ffmpeg,
-    ):
+    # The log is a pipe, as a full disk has no room for one, and -xerror keeps it from filling.
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with replacing(path) as scratch:
+        command += ["-xerror", f"file:{scratch}"]
+        ffmpeg = subprocess.Popen(command, restore_signals=False, **pipes)
         assert ffmpeg.stdin is not None
-        with suppress(BrokenPipeError), ffmpeg.stdin:
-            for image, changed in frames:
-                for box in changed:
-                    left, top = (max(0, side - side % 2) for side in box[:2])
-                    right, bottom = np.minimum([side + side % 2 for side in box[2:]], image.size)
-                    video.paint(image.crop((left, top, right, bottom)), left, top)
-                ffmpeg.stdin.writelines(buffer.data for buffer in video.buffers)
-        if ffmpeg.wait():
-            log.seek(0)
-            raise SimError(f"FFmpeg could not write {path}: {log.read().strip()}")
+        try:
+            with suppress(BrokenPipeError):
+                for image, changed in frames:
+                    _paint(video, image, changed)
+                    ffmpeg.stdin.writelines(buffer.data for buffer in video.buffers)
+        except BaseException:
+            ffmpeg.kill()
+            raise
+        finally:
+            log = ffmpeg.communicate()[1].decode(errors="replace")
+        if ffmpeg.returncode:
+            reason = log.partition("\n")[0].rpartition("] ")[2] or f"code {ffmpeg.returncode}"
+            raise SimError(f"FFmpeg could not write {path}: {reason.strip()}")
+
+
+def _paint(video: Gif | Mp4, image: Image.Image, changed: list[Box]) -> None:
+    for box in changed:
+        left, top = (max(0, side - side % 2) for side in box[:2])
+        right, bottom = np.minimum([side + side % 2 for side in box[2:]], image.size)
+        video.paint(image.crop((left, top, right, bottom)), left, top)
 
 
 def _commonest_and_spread(sample: Image.Image) -> list[tuple[int, int, int]]:

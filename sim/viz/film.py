@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from sim.results.run import Run
 from sim.viz import style
 from sim.viz.clock import Moment
 from sim.viz.encoding import FORMATS, Box, Frame, encode
+from sim.viz.fonts import font, legible
 from sim.viz.knowledge import Panel
 from sim.viz.lanes import UNFOLDING
 from sim.viz.notebook import FilmPath
@@ -26,6 +26,8 @@ from sim.viz.timeline import Timeline
 
 PANEL = 0.19
 """The share of the width that goes to the clock and to what the learners know."""
+MAX_HEIGHT = 16_384
+"""In pixels: the most that H.264 encodes."""
 
 
 class Film:
@@ -34,16 +36,22 @@ class Film:
         inches = timeline.size[0] * 1.1
         dpi = width // 2 * 2 / inches  # H.264 needs even sides
         self._size = width // 2 * 2, math.ceil(timeline.size[1] * dpi / 2) * 2
+        if (height := self._size[1]) > MAX_HEIGHT:
+            raise InputError(
+                f"The film would be {height:,} pixels high, and the limit is {MAX_HEIGHT:,}. "
+                f"Use fewer arms, or a width of at most {(width - 2) * MAX_HEIGHT // height}."
+            )
         self._point = dpi / 72
         across, down = ((side + 0.01) / dpi for side in self._size)
         figure = Figure((across, down), dpi, facecolor="white")
         figure.set_layout_engine("constrained", rect=(0, 0, 1 - PANEL, 1), h_pad=0.07, hspace=0)
         canvas = FigureCanvasAgg(figure)
-        with style.styled():
+        with style.target(figure):
             self._lanes, self._curve = timeline.add_axes(figure, 1 - PANEL)
             timeline.draw(self._lanes, self._curve, title)
             for text in timeline.totals:
                 text.set_visible(False)
+        with style.styled():
             self._full = _picture(canvas)
             figure.set_layout_engine("none")
             names = [text for text in self._lanes.texts if text.get_gid() == UNFOLDING]
@@ -62,7 +70,7 @@ class Film:
         place = self._left, self._panels[0][1][1] - 4 * self._point
         for image in self._full, self._empty:
             pen = ImageDraw.Draw(image)
-            pen.text(place, "what it knows", style.MUTED, style.font(9 * self._point), anchor="ls")
+            pen.text(place, "what it knows", style.MUTED, font(9 * self._point), anchor="ls")
 
     def last_frame(self) -> Image.Image:
         ((image, _),) = self.frames(1)
@@ -92,14 +100,14 @@ class Film:
     def _write(self, pen: ImageDraw.ImageDraw, time: float, step: float) -> list[Box]:
         """Write the clock and the running totals, and return where they are."""
         timeline, point = self._timeline, self._point
-        clock = timeline.arms.clock.write(time, step)
-        letters = style.font(min(14, 210 / len(clock)) * point, "bold")
+        clock = legible(timeline.arms.clock.write(time, step))
+        letters = font(min(14, 210 / len(clock)) * point, "bold", clock)
         pen.text((self._left, 18 * point), clock, style.INK, letters, anchor="ls")
         boxes = [(self._left, 0, self._size[0], round(24 * point))]
-        letters = style.font(9.5 * point)
         for arm, text in zip(timeline.arms, timeline.totals, strict=True):
             x, y = self._pixel(timeline.window[1], text.get_position()[1])
-            totals = arm.totals(time)
+            totals = legible(arm.totals(time))
+            letters = font(9.5 * point, text=totals)
             left = x - round(letters.getlength(totals)) - 2
             boxes.append((left, y - round(9 * point), x + 2, y + round(3 * point)))
             pen.rectangle(np.subtract(boxes[-1], (0, 0, 1, 1)).tolist(), "white")
@@ -126,17 +134,14 @@ def animate(
     The window plays in ``seconds``, and the last frame stays for two. ``width`` is in pixels.
     """
     most_fps = 50 if style.checked_suffix(path, *FORMATS) == "gif" else 120
-    _check("seconds", seconds, 0.1, 3600)
-    _check("fps", fps, 1, most_fps)  # browsers slow down a GIF that is any faster
-    _check("width", width, 320, 4096)
+    style.check_range("A film's seconds", seconds, 0.1, 3600)
+    style.check_range(
+        "A film's fps", fps, 1, most_fps
+    )  # browsers slow down a GIF that is any faster
+    style.check_range("A film's width", width, 320, 4096)
     film = Film(Timeline(result, window), int(width), title)
     encode(film.frames(max(1, round(seconds * fps))), film.last_frame(), path, fps)
     return FilmPath(path)
-
-
-def _check(name: str, value: float, least: float, most: float) -> None:
-    if not (isinstance(value, Real) and least <= value <= most):
-        raise InputError(f"A film's {name} must be from {least} to {most}; got {value!r}.")
 
 
 def _picture(canvas: Any) -> Image.Image:

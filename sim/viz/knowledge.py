@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw
 from sim.viz import style
 from sim.viz.arms import Arm
 from sim.viz.clock import roughly
+from sim.viz.fonts import font, legible
 
 _SELECTION = {"index", "snapshots", "labels", "winner", "seen"}
 MAX_BARS = 8
@@ -21,7 +22,7 @@ class Panel:
     def __init__(self, arm: Arm, size: tuple[int, int], point: float) -> None:
         """``point`` is the size of a typographic point in pixels."""
         self._arm, self._size = arm, size
-        self._font, self._line = style.font(8 * point), round(11 * point)
+        self._letters, self._line = 8 * point, round(11 * point)
         deployments = arm.run.recording.deployments
         self._times, self._notes = deployments["time"], deployments["note"]
         self._taken = deployments["snapshot_time"]
@@ -61,14 +62,15 @@ class Panel:
         self._write(f"■ the {note['snapshots']:,} snapshots it saw", style.MUTED)
         shares = np.array([note["winner"], note["seen"]])
         room = self._footer - self._y - 2
-        count = max(1, min(MAX_BARS, int(room / (0.85 * self._font.size))))
+        count = max(1, min(MAX_BARS, int(room / (0.85 * self._letters))))
         shown = np.sort(np.argsort(-shares.max(axis=0), kind="stable")[:count])
         pitch = min(room / len(shown), 1.6 * self._line)
         left = round(0.38 * self._size[0])
         for row, label in enumerate(shown):
             middle = round(self._y + (row + 0.5) * pitch)
-            name = self._fitted(style.brief(note["labels"][label]), left - 10)
-            self._pen.text((left - 4, middle), name, style.INK, self._font, anchor="rm")
+            self._fitted(
+                (left - 4, middle), style.brief(note["labels"][label]), left - 10, anchor="rm"
+            )
             thick = max(2, int(0.4 * pitch))
             lengths = shares[:, label] / shares.max() * (self._size[0] - left - 8)
             for top, length, colour in zip(
@@ -88,13 +90,21 @@ class Panel:
             self._pen.rectangle((left, floor - height, left + 0.7 * width, floor), colour)
 
     def _write(self, text: str, colour: str = style.INK) -> None:
-        self._pen.text((6, self._y), self._fitted(text, self._size[0] - 12), colour, self._font)
+        self._fitted((6, self._y), text, self._size[0] - 12, colour)
         self._y += self._line
 
-    def _fitted(self, text: str, width: float) -> str:
-        while len(text) > 1 and self._font.getlength(text) > width:
+    def _fitted(
+        self,
+        place: tuple[int, int],
+        text: str,
+        width: int,
+        ink: str = style.INK,
+        anchor: str = "la",
+    ) -> None:
+        text, letters = legible(text), font(self._letters, text=text)
+        while len(text) > 1 and letters.getlength(text) > width:
             text = text[:-2] + "…"
-        return text
+        self._pen.text(place, text, ink, letters, anchor)
 
 
 def describe(note: Any) -> list[str]:

@@ -19,7 +19,7 @@ from sim.viz.chart import MAX_WRITTEN_CELLS, Chart, Scale, Series
 from sim.viz.clock import scale_of, with_unit
 from sim.viz.columns import coverage
 from sim.viz.knowledge import describe
-from sim.viz.lanes import activities, outcomes
+from sim.viz.lanes import GAP, MAX_BARS, MAX_MARKS, activities, outcomes
 from sim.viz.palette import Palette, as_keys
 
 MAX_RECORDS = 8_000_000
@@ -43,14 +43,15 @@ class Numbering(dict[Any, int]):
 
 
 def timeline_data(arms: Arms) -> dict[str, Any]:
-    tapes = [arm.run.recording for arm in arms]
-    size = sum(
-        len(t.pieces["start"]) + len(t.queries["time"]) + len(t.deployments["time"]) for t in tapes
-    )
+    runs = [arm.run for arm in arms]
+    size = sum(run.query_count for run in runs)
+    if size <= MAX_RECORDS:  # only then are the tables worth putting together
+        tapes = [run.recording for run in runs]
+        size += sum(len(tape.pieces["start"]) + len(tape.deployments["time"]) for tape in tapes)
     if size > MAX_RECORDS:
         raise InputError(
             f"A report holds up to {MAX_RECORDS:,} segments, queries and deployments, and this has "
-            f"{size:,}. Use a shorter horizon, or plot(window=...) for a part of it."
+            f"{size:,} or more. Use a shorter horizon, or plot(window=...) for a part of it."
         )
     labels, notes = Numbering(), Numbering()
     packed = [_arm(arm, None if arms.measured else labels, notes) for arm in arms]
@@ -68,10 +69,12 @@ def timeline_data(arms: Arms) -> dict[str, Any]:
         "unit": clock.unit,
         "unitLength": length,
         "unitName": unit,
-        "timeName": with_unit("date and time", f"{origin:%Z}")
+        "timeName": with_unit("date and time", str(origin.tzinfo or ""))
         if origin
         else with_unit("time", unit),
         "origin": origin and origin.replace(tzinfo=UTC).timestamp(),
+        "clockChanges": clock.changes(),
+        "layout": {"GAP": GAP, "MAX_MARKS": MAX_MARKS, "MAX_BARS": MAX_BARS},
         "labels": ["none", *(style.brief(label, 80) for label in list(labels)[1:])],
         "bands": [palette.band(label) for label in labels],
         "palette": list(zip(palette.names, palette.colours, strict=True)),

@@ -31,13 +31,18 @@ def plot(
     With neither ``path`` nor ``ax`` the figure is pyplot's, so a notebook or ``plt.show()``
     shows it. ``size`` is in inches. Other options go to the result's own figure function.
     """
+    if size is not None:
+        if np.shape(size) != (2,):
+            raise InputError(f"size must be a pair (width, height) in inches; got {size!r}.")
+        for side in size:
+            style.check_range("Each side of a picture, in inches,", side, 0.5, 1000)
     with style.target(ax, shown=path is None) as on:
         axes = _draw(result, on, options)
         figure = np.ravel(on)[0].figure.figure
         if size is not None:
             figure.set_size_inches(size)
-        if path is not None:
-            style.save(figure, path, dpi)
+    if path is not None:
+        style.save(figure, path, dpi)
     return axes
 
 

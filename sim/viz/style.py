@@ -7,23 +7,23 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import matplotlib as mpl
+import numpy as np
 from cycler import cycler
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
-from PIL import ImageFont
 
-from sim.errors import unknown
+from sim.errors import InputError, unknown
 from sim.files import replacing
+from sim.viz.fonts import FAMILY, font, legible, lend_fonts
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Key: TypeAlias = dict[str, Artist]
@@ -38,6 +38,7 @@ DASHES = ("-", "--", "-.", ":")
 
 SIZE = (7.5, 4.5)
 DPI = 150
+MAX_PIXELS = 250_000_000
 SMALL = 9
 NAME = 44
 """The most characters in the name of an arm or a line."""
@@ -57,7 +58,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.titleweight": "bold",
     "figure.titlesize": 12,
     "figure.titleweight": "bold",
-    "font.family": "DejaVu Sans",
+    "font.family": FAMILY,
     "font.size": 10,
     "grid.color": "#EBEBEB",
     "image.cmap": "cividis",
@@ -69,6 +70,7 @@ _SETTINGS: dict[Any, Any] = {
     "savefig.bbox": "standard",
     "savefig.facecolor": "white",
     "text.color": INK,
+    "text.parse_math": True,  # without it, the escapes of `literal` would show
     "text.usetex": False,
     "xtick.color": MUTED,
     "xtick.labelsize": SMALL,
@@ -98,10 +100,12 @@ def new_figure(size: tuple[float, float] = SIZE, *, shown: bool) -> Figure:
 def target(given: Any, *, shown: bool = True) -> Iterator[Any]:
     """Yield what was given to draw on, or else a new figure, with the style in force."""
     # A notebook's back end starts with the first figure, and leaving the style would undo that.
-    figure = new_figure(shown=shown) if given is None else given
+    figure: Any = new_figure(shown=shown) if given is None else given
     try:
         with styled():
             yield figure
+            for artist in np.ravel(figure):
+                lend_fonts(artist.figure if isinstance(artist, Axes) else artist)
     except BaseException:
         if given is None and shown:
             from matplotlib import pyplot
@@ -120,8 +124,21 @@ def drawing_on(ax: Axes | None) -> Iterator[Axes]:
 def save(figure: Figure, path: FilePath, dpi: float = DPI) -> None:
     """Write a figure in the format that the path's suffix names, all of it or nothing."""
     suffix = checked_suffix(path, *figure.canvas.get_supported_filetypes())
+    dots = figure.dpi if dpi == "figure" else dpi  # type: ignore[comparison-overlap]
+    check_range("A picture's dpi", dots, 10, 10_000)
+    across, down = figure.get_size_inches() * dots
+    if across * down > MAX_PIXELS:
+        raise InputError(
+            f"The picture would be {across:,.0f} by {down:,.0f} pixels, and the limit is "
+            f"{MAX_PIXELS:,} in all. Lower its dpi or size."
+        )
     with styled(), replacing(path) as scratch:
         figure.savefig(scratch, format=suffix, dpi=dpi)
+
+
+def check_range(name: str, value: float, least: float, most: float) -> None:
+    if not (isinstance(value, Real) and least <= value <= most):
+        raise InputError(f"{name} must be from {least:,} to {most:,}; got {value!r}.")
 
 
 def checked_suffix(path: FilePath, *known: str) -> str:
@@ -166,8 +183,8 @@ def _twins(names: list[str]) -> list[list[int]]:
 
 
 def literal(text: object) -> str:
-    """Keep Matplotlib from reading a user's text as mathematics."""
-    return str(text).replace("$", r"\$")
+    """Keep Matplotlib from reading a user's text as mathematics, or drawing it as boxes."""
+    return legible(str(text)).replace("$", r"\$")
 
 
 def series(number: int) -> dict[str, Any]:
@@ -175,15 +192,8 @@ def series(number: int) -> dict[str, Any]:
     return {"color": SERIES[number % len(SERIES)], "linestyle": DASHES[number % len(DASHES)]}
 
 
-@cache
-def font(pixels: float, weight: str = "normal") -> ImageFont.FreeTypeFont:
-    """Return the figures' typeface for Pillow."""
-    path = findfont(FontProperties(family="DejaVu Sans", weight=weight, style="normal"))
-    return ImageFont.truetype(str(path), pixels, layout_engine=ImageFont.Layout.BASIC)
-
-
 def text_width(text: str, size: float, weight: str = "normal") -> float:
-    return font(100, weight).getlength(text) * size / 100
+    return font(100, weight, text).getlength(legible(text)) * size / 100
 
 
 def width_in_points(ax: Axes) -> float:

@@ -138,3 +138,9 @@ def test_the_clock_leaves_the_panels_heading_alone(held):
     heading = left, top - round(12 * movie._point), right, top
     *_, (last, _) = movie.frames(2)
     assert ImageChops.difference(last.crop(heading), movie._empty.crop(heading)).getbbox() is None
+
+
+@pytest.mark.parametrize("options", [{"dpi": 0}, {"dpi": "9"}, {"size": 5}, {"size": (0, np.nan)}])
+def test_bad_picture_sizes_are_refused(simple, tmp_path, options):
+    with pytest.raises(sim.InputError, match=r"dpi|inches"):
+        simple.plot(tmp_path / "run.png", **options)

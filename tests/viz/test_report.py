@@ -1,10 +1,15 @@
 """Reports in a real browser that is offline."""
 
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import sim
+from sim.viz import columns
 
 
 @pytest.fixture
@@ -179,3 +184,30 @@ def test_scales_can_be_read(opened, held, plan):
     assert "1,000,002.5" in [text.strip() for text in page.locator(".ytick").all_text_contents()]
     ticks = opened(plan).locator(".chart").first.locator(".xtick").all_text_contents()
     assert sorted(ticks, key=float) == ticks
+
+
+def test_dates_follow_a_change_of_the_clocks(opened, held):
+    origin = datetime(2024, 3, 31, tzinfo=ZoneInfo("Europe/Paris"))
+    page = opened(held([0, 3600, 2 * 3600], ["a", "b", "a"], 6 * 3600, 3600, origin=origin))
+    assert tip(page, 1.5, "truth")[1].startswith("from 2024-03-31 01:00")
+    assert tip(page, 2.5, "truth")[1].startswith("from 2024-03-31 03:00")
+    axis = page.eval_on_selector("#timeline", "(plot) => plot.layout.xaxis")
+    ticks = dict(zip(axis["tickvals"], axis["ticktext"], strict=True))
+    assert (ticks[1][:5], ticks[3][:5]) == ("01:00", "04:00")
+
+
+@pytest.mark.parametrize("count", [30, 5000])
+def test_the_page_cuts_columns_as_figures_do(browser, monkeypatch, count):
+    rng = np.random.default_rng(count)
+    starts, values = np.append(0, np.sort(rng.uniform(0, 100, count - 1))), rng.normal(size=count)
+    with browser.new_page() as page:
+        page.add_script_tag(path=Path(columns.__file__).with_name("page") / "steps.js")
+        monkeypatch.setattr(columns, "COLUMNS", page.evaluate("COLUMNS"))
+        theirs = page.evaluate(
+            "([edges, values]) => new Columns(Float64Array.from(edges), [7, 93]).summary(values)",
+            [[*starts.tolist(), 100], values.tolist()],
+        )
+    ours = columns.Columns(starts, (7, 93))
+    assert theirs["mean"] == pytest.approx(ours.mean(values), abs=1e-9)
+    assert theirs["high"] == ours.extreme(values).tolist()
+    assert theirs["low"] == ours.extreme(values, np.fmin).tolist()

@@ -1,7 +1,6 @@
 // The timeline as Plotly traces, made afresh for each window. A unit of y is a line of text.
 
-const [MAX_MARKS, MAX_BARS] = [300, 160];
-const GAP = 0.22;
+const { GAP, MAX_MARKS, MAX_BARS } = data.layout;
 const { WRONG, PARTLY_WRONG, INK, FAINT, TRACK } = data.colours;
 const OUTCOMES = [
   { name: "mistaken query", symbol: "x-thin", sign: "×" },

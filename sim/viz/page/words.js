@@ -18,6 +18,9 @@ function duration(length) {
   return `${figures(length / size, data.unit === "s" ? 4 : 6)} ${name}`.trim();
 }
 
+/** The seconds by which the clocks have been put forward since the origin. */
+const ahead = (time) => data.clockChanges.findLast(([from]) => from <= time)?.[1] ?? 0;
+
 /** Write a moment finely enough to tell apart two that are `step` from each other. */
 function moment(time, step) {
   if (data.origin === null) {
@@ -25,7 +28,7 @@ function moment(time, step) {
     const number = (time / data.unitLength).toLocaleString("en", { maximumFractionDigits: digits });
     return `${number} ${data.unitName}`.trim();
   }
-  const date = new Date(Math.round((data.origin + time) * 1000)).toISOString().replace("T", " ");
+  const date = new Date(Math.round((data.origin + time + ahead(time)) * 1000)).toISOString().replace("T", " ");
   return date.slice(0, step < 1 ? 23 : step < 60 ? 19 : step < DAY ? 16 : 10);
 }
 
@@ -33,8 +36,9 @@ function dateTicks([start, end]) {
   const least = (end - start) / 7;
   const round = (value) => [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(value))).find((m) => m >= value);
   const step = least < 1 ? round(least) : (DATE_STEPS.find((each) => each >= least) ?? DAY * round(least / DAY));
-  const first = Math.ceil((data.origin + start) / step) * step - data.origin;
-  const times = Array.from({ length: 8 }, (_, k) => first + k * step).filter((time) => time <= end);
+  const first = Math.ceil((data.origin + start + ahead(start)) / step) * step - data.origin;
+  const onTheWall = Array.from({ length: 9 }, (_, k) => first + k * step);
+  const times = onTheWall.map((wall) => wall - ahead(wall - ahead(wall))).filter((time) => time <= end);
   return {
     tickvals: times.map((time) => time / data.unitLength),
     ticktext: times.map((time) => moment(time, step).split(" ").reverse().join("<br>")),
