@@ -1,11 +1,17 @@
 """Where blocks run: on this machine's cores through joblib, or on a Dask cluster."""
 
 import itertools
+import math
+import os
 import pickle
+import signal
+import sys
+import time
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +20,9 @@ from sim.columns import Array
 from sim.engine import Scenario
 from sim.errors import InputError, MissingExtraError
 from sim.experiments.blocks import Block, Done, Failed, describe_failure, run_block
+from sim.experiments.fingerprint import users_modules
+
+RECOUNT_SECONDS = 1.0
 
 
 class Shipment(NamedTuple):
@@ -27,22 +36,49 @@ _unpacked: dict[str, Sequence[Scenario]] = {}
 
 
 def ship(scenarios: Sequence[Scenario]) -> Shipment:
+    """A script's neighbours go by value if they can: a worker may lack them, or their state."""
     import cloudpickle
 
-    try:
-        data = cloudpickle.dumps(scenarios)
-    except Exception as error:
-        raise InputError(
-            f"The scenario cannot be sent to workers ({error}). Use one worker."
-        ) from error
-    return Shipment(uuid.uuid4().hex, np.frombuffer(data, np.uint8))
+    theirs = cloudpickle.list_registry_pickle_by_value()
+    files = [m for m in users_modules() if not m.__package__ and m.__name__ not in theirs]
+    for by_value in files, []:
+        with ExitStack() as stack:
+            for module in by_value:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            try:
+                data = cloudpickle.dumps(scenarios)
+            except Exception as error:
+                failure = error
+            else:
+                return Shipment(uuid.uuid4().hex, np.frombuffer(data, np.uint8))
+    raise InputError(
+        f"The scenario cannot be sent to workers ({failure}). Use one worker."
+    ) from failure
 
 
 def _work(key: str, data: Array, block: Block) -> Done | Failed:
     if (scenarios := _unpacked.get(key)) is None:
         _unpacked.clear()
-        scenarios = _unpacked[key] = pickle.loads(data.data)
+        try:
+            scenarios = _unpacked[key] = pickle.loads(data.data)
+        except ImportError as error:
+            raise InputError(
+                f"A worker cannot load the scenario ({error}). Install that on the workers too."
+            ) from error
     return run_block(scenarios, block)
+
+
+def _surroundings() -> object:
+    """Return what a process takes in once only, and so would miss a change of."""
+    files = {module.__name__: Path(str(module.__file__)) for module in users_modules()}
+    edits = {name: file.stat().st_mtime_ns for name, file in files.items() if file.exists()}
+    return os.getcwd(), list(sys.path), edits
+
+
+def _start_worker(surroundings: object) -> None:
+    """joblib keeps its workers from call to call, unless this function's argument changes."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends them
 
 
 def on_cores(shipment: Shipment, blocks: Iterator[Block], workers: int) -> Iterator[Done | Failed]:
@@ -52,16 +88,22 @@ def on_cores(shipment: Shipment, blocks: Iterator[Block], workers: int) -> Itera
     from joblib import Parallel, delayed
 
     running: dict[tuple[int, int], Block] = {}
+    start = {"initializer": _start_worker, "initargs": (_surroundings(),)}
 
     def call(block: Block) -> Any:
         running[block.cell, block.replicates.start] = block
         return delayed(_work)(*shipment, block)
 
     def run(some: Iterator[Block]) -> Iterator[Done | Failed]:
-        pool = Parallel(workers, "loky", return_as="generator_unordered", batch_size=1)
-        for result in pool(map(call, some)):
-            del running[result.block.cell, result.block.replicates.start]
-            yield result
+        pool = Parallel(workers, "loky", return_as="generator_unordered", batch_size=1, **start)
+        results = pool(map(call, some))
+        try:
+            for result in results:
+                del running[result.block.cell, result.block.replicates.start]
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that we left tasks undone
+                results.close()
 
     while True:
         try:
@@ -79,7 +121,7 @@ def on_cores(shipment: Shipment, blocks: Iterator[Block], workers: int) -> Itera
 def on_cluster(
     shipment: Shipment, blocks: Iterator[Block], cluster: Any
 ) -> Iterator[Done | Failed]:
-    """Yield results as they come from a Dask client, or from the scheduler at an address."""
+    """Yield results as they come from a Dask client or cluster, or a scheduler's address."""
     try:
         import distributed
     except ImportError as error:
@@ -88,7 +130,7 @@ def on_cluster(
 
     with ExitStack() as stack:
         client = cluster
-        if isinstance(cluster, str):
+        if not isinstance(cluster, dask.Client):
             client = stack.enter_context(dask.Client(cluster, set_as_default=False))
         # Scattered data would die with its workers. A task's is kept by the scheduler.
         with warnings.catch_warnings():
@@ -98,17 +140,18 @@ def on_cluster(
         finished = dask.as_completed(loop=client.loop)
         stack.callback(lambda: client.cancel(list(running)))
 
-        def submit(count: int) -> None:
-            for block in itertools.islice(blocks, count):
+        counted, threads = -math.inf, 0
+        while True:
+            if time.monotonic() > counted + RECOUNT_SECONDS:  # workers come and go
+                counted, threads = time.monotonic(), sum(client.nthreads().values())
+            for block in itertools.islice(blocks, max(2 * max(threads, 1) - len(running), 0)):
                 future = client.submit(_work, shipment.key, data, block, pure=False)
                 running[future] = block
                 finished.add(future)
-
-        submit(2 * max(sum(client.nthreads().values()), 1))
-        for future in finished:
-            block = running.pop(future)
+            if not running:
+                return
+            block = running.pop(future := next(finished))
             try:
                 yield future.result()
             except dask.KilledWorker as error:
                 yield Failed(block, describe_failure(error))
-            submit(1)

@@ -33,6 +33,18 @@ def fingerprint(*values: Any) -> str:
     return digest.hexdigest()[:32]
 
 
+def users_modules() -> list[ModuleType]:
+    """Return the imported Python files that are neither the main script nor a library's."""
+    loaded = ((name, m) for name, m in list(sys.modules.items()) if type(m) is ModuleType)
+    return [
+        module
+        for name, module in loaded
+        if name == module.__name__ != "__main__"
+        and str(file := vars(module).get("__file__")).endswith(".py")
+        and not _is_library(name.partition(".")[0], file)
+    ]
+
+
 @functools.cache
 def _own_source() -> bytes:
     sources = (path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py")))

@@ -30,7 +30,10 @@ class Store:
         self.folder = Path(folder)
         record = self.folder / "sweep.json"
         if seed is None and record.exists():
-            seed = json.loads(record.read_text())["seed"]
+            try:
+                seed = json.loads(record.read_bytes())["seed"]
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{record} is damaged. Give the sweep's seed again.") from None
         self.seed = chosen_seed(seed)
         with replacing(record) as scratch:
             scratch.write_text(json.dumps(provenance() | {"seed": self.seed}, indent=1))

@@ -18,6 +18,7 @@ from sim.experiments.store import Store
 from sim.experiments.studies import named_arms
 from sim.results.sweep import Cell, Sweep
 from sim.streams import Stream
+from sim.units import whole_number
 
 MAX_SETTINGS = 100_000
 
@@ -45,10 +46,11 @@ def sweep(
         As for `replicate`.
     """
     points = _points(scenario, settings)
+    replicates = whole_number(replicates, "The number of replicates", least=1)
     check_count(replicates, len(points))
     kept = None if store is None else Store(store, seed)
     seed = kept.seed if kept else chosen_seed(seed)
-    streams: dict[str, Stream] = {}
+    streams = _Streams()
     cells: list[tuple[Cell, Tally | None]] = []
     for point in points:
         try:
@@ -85,7 +87,9 @@ def _points(scenario: Callable[..., Any], settings: Any) -> list[dict[str, Any]]
     rows = settings
     if isinstance(settings, Mapping):
         axes = [
-            [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
+            [values]
+            if isinstance(values, str) or not isinstance(values, Iterable)
+            else itertools.islice(values, MAX_SETTINGS + 1)  # product reads each to its end
             for values in settings.values()
         ]
         rows = (zip(settings, row, strict=True) for row in itertools.product(*axes))
@@ -96,13 +100,25 @@ def _points(scenario: Callable[..., Any], settings: Any) -> list[dict[str, Any]]
     return points
 
 
-def _tally(scenario: Scenario, streams: dict[str, Stream], seed: int, *, stored: bool) -> Tally:
+class _Streams:
+    """Cells that each read the same log hold, and send to workers, one copy of it."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, Stream] = {}
+        self._keys: dict[int, str] = {}
+
+    def shared(self, stream: Stream) -> tuple[str, Stream]:
+        key = self._keys.get(id(stream)) or fingerprint(stream)
+        kept = self._by_key.setdefault(key, stream)
+        self._keys[id(kept)] = key
+        return key, kept
+
+
+def _tally(scenario: Scenario, streams: _Streams, seed: int, *, stored: bool) -> Tally:
     parts = {field.name: getattr(scenario, field.name) for field in dataclasses.fields(scenario)}
-    if isinstance(stream := scenario.stream, Stream):
-        # Cells that each read the same log then hold, and send to workers, one copy of it.
-        known = [key for key, other in streams.items() if other is stream]
-        parts["stream"] = known[0] if known else fingerprint(stream)
-        scenario = dataclasses.replace(scenario, stream=streams.setdefault(parts["stream"], stream))
+    if isinstance(scenario.stream, Stream):
+        parts["stream"], stream = streams.shared(scenario.stream)
+        scenario = dataclasses.replace(scenario, stream=stream)
     return Tally(scenario, key=fingerprint(parts, seed) if stored else "")
 
 

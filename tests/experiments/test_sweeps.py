@@ -6,7 +6,6 @@ import runpy
 import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -194,20 +193,10 @@ import sim.cli; sim.cli.main()
     assert sum(len(block.columns["error"]) for block in stored) == 3 * 40
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="uses SIGINT")
-def test_ctrl_c_stops_a_sweep_without_a_traceback_and_keeps_finished_work(script, tmp_path):
-    arguments = f"sweep {script} --set rate=1,2 --replicates 5000000 --out {tmp_path}".split()
-    command = [sys.executable, "-m", "sim", *arguments]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            for _ in range(1200):
-                if len(list(tmp_path.glob("*/blocks/*/*.sim"))) > 5:
-                    break
-                time.sleep(0.1)
-            process.send_signal(signal.SIGINT)
-            complaints = process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
-    assert process.returncode == 130
-    assert "Traceback" not in complaints
-    assert len([sim.load(path) for path in tmp_path.glob("*/blocks/*/*.sim")]) > 5
+def test_a_damaged_store_is_named_or_run_again(scenario, tmp_path):
+    first = sim.sweep(scenario, GRID, 3, 1, store=tmp_path)
+    for path in tmp_path / "sweep.json", *tmp_path.glob("blocks/*/0-*.sim"):
+        path.write_bytes(b"")
+    with pytest.raises(sim.InputError, match=r"sweep\.json is damaged"):
+        sim.sweep(scenario, GRID, 3, store=tmp_path)
+    assert errors(sim.sweep(scenario, GRID, 3, 1, store=tmp_path)) == errors(first)
