@@ -1,6 +1,8 @@
 """The errors that snapshot-sim raises on purpose."""
 
 import difflib
+import shlex
+import sys
 from collections.abc import Iterable
 
 
@@ -25,10 +27,9 @@ class MissingExtraError(SimError, ImportError):
 
     @classmethod
     def needed(cls, package: str, extra: str) -> "MissingExtraError":
-        return cls(
-            f"{package} is not installed. In your clone of snapshot-sim, run: "
-            f'pip install ".[{extra}]"'
-        )
+        """Name a command that works from any folder, in a clone or not, for this very Python."""
+        command = f'{shlex.quote(sys.executable)} -m pip install "snapshot-sim[{extra}]"'
+        return cls(f"{package} is not installed. Run: {command}")
 
 
 def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:

@@ -1,5 +1,6 @@
 """The ``sim`` command: parsing and printing."""
 
+import functools
 import inspect
 import sys
 from collections.abc import Callable
@@ -9,6 +10,9 @@ import typer
 
 from sim.cli import plan, replay, run, select, show, sweep, verify
 from sim.cli.failures import explain
+from sim.cli.output import SUFFIXES
+from sim.errors import SimError
+from sim.files import check_writable
 
 app = typer.Typer(
     help="For how long is a live model wrong, and how often should you look?",
@@ -17,14 +21,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Try the output folder before the work starts."""
+
+    @functools.wraps(command)
+    def guarded(**given: Any) -> None:
+        if any(given.get(kind) for kind in SUFFIXES):
+            check_writable(given["out"])
+        try:
+            command(**given)
+        except EOFError as error:  # Typer would take it for a closed prompt, and hide it
+            raise SimError(explain(error)) from error
+
+    return guarded
+
+
 app.command("list")(run.list_scenarios)
-app.command()(run.run)
-app.command()(replay.replay)
-app.command()(plan.plan)
-app.command()(sweep.sweep)
-app.command()(select.select)
-app.command()(show.show)
-app.command()(verify.verify)
+for each in run.run, replay.replay, plan.plan, sweep.sweep, select.select, show.show, verify.verify:
+    app.command()(_guarded(each))
 
 
 def main(arguments: list[str] | None = None, function: Callable[..., Any] | None = None) -> None:

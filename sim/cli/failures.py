@@ -14,13 +14,14 @@ _NOT_THE_USERS = (
 
 
 def explain(error: Exception) -> str:
+    notes = getattr(error, "__notes__", [])
     if isinstance(error, SimError):
-        lines = [str(error), *getattr(error, "__notes__", ())]
-    elif isinstance(error, OSError) and error.strerror and not hasattr(error, "__notes__"):
-        lines = [error.strerror + (f": {error.filename}" if error.filename else "") + "."]
+        return "\n".join([str(error), *notes])
+    if isinstance(error, OSError) and error.strerror:
+        lines = [error.strerror + (f": {error.filename}" if error.filename else "") + ".", *notes]
     else:
         lines = [line.rstrip() for line in traceback.format_exception_only(error)]
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_USERS)]
-        lines += [f"In {frame.filename}, line {frame.lineno}: {frame.line}" for frame in own[-1:]]
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_USERS)]
+    lines += [f"In {frame.filename}, line {frame.lineno}: {frame.line}" for frame in own[-1:]]
     return "\n".join(lines)

@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 import sys
-from contextlib import AbstractContextManager, redirect_stdout
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +15,20 @@ import typer
 from sim.errors import InputError
 from sim.results.export import write_csv
 
+SUFFIXES = {"save": ".sim", "csv": ".csv", "plot": ".png", "report": ".html", "animate": ".gif"}
 
-def users_prints_to_stderr(as_json: bool) -> AbstractContextManager[Any]:
+
+@contextmanager
+def users_prints_to_stderr(as_json: bool) -> Iterator[None]:
     """Keep what a script or model prints out of the JSON."""
-    return redirect_stdout(sys.stderr if as_json else sys.stdout)
+    with ExitStack() as stack:
+        if as_json:
+            stack.enter_context(redirect_stdout(sys.stderr))
+            # Worker processes and compiled libraries write to the descriptor itself.
+            stack.callback(os.close, kept := os.dup(1))
+            stack.callback(os.dup2, kept, 1)
+            os.dup2(2, 1)
+        yield
 
 
 def print_result(data: dict[str, Any], text: object, as_json: bool) -> None:
@@ -24,20 +36,23 @@ def print_result(data: dict[str, Any], text: object, as_json: bool) -> None:
 
 
 def write_files(result: Any, stem: Path, **wanted: bool) -> None:
-    """Write ``plot``, ``animate``, ``report``, ``save`` or ``csv``, and say where."""
-    for method, suffix in _SUFFIXES.items():
-        if wanted.get(method):
-            path = stem.with_name(stem.name + suffix)
-            if method == "csv":
+    """Write each kind of file that is wanted, and say where. One refusal does not stop the rest."""
+    refusals = []
+    for kind in filter(wanted.get, SUFFIXES):
+        path = stem.with_name(stem.name + SUFFIXES[kind])
+        try:
+            if kind == "csv":
                 write_csv(result.table, path)
-            elif hasattr(result, method):
-                getattr(result, method)(path)
+            elif hasattr(result, kind):
+                getattr(result, kind)(path)
             else:
-                raise InputError(f"--{method} does not apply to a {type(result).__name__}.")
+                raise InputError(f"--{kind} does not apply to a {type(result).__name__}.")
+        except InputError as refusal:
+            refusals.append(f"{path} was not written. {refusal}")
+        else:
             typer.echo(f"Wrote {path}", err=True)
-
-
-_SUFFIXES = {"save": ".sim", "csv": ".csv", "plot": ".png", "report": ".html", "animate": ".gif"}
+    if refusals:
+        raise InputError("\n".join(refusals))
 
 
 def _plain(value: Any) -> Any:

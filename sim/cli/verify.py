@@ -8,6 +8,7 @@ import typer
 import sim
 from sim.cli import options
 from sim.cli.output import print_result, write_files
+from sim.files import check_writable
 
 
 def verify(
@@ -23,6 +24,8 @@ def verify(
     json: options.Json = False,
 ) -> None:
     """Check the claims of the two papers by experiment. Exits 1 on an undocumented verdict."""
+    if out is not None:
+        check_writable(out)
     result = sim.verify(seed, workers, claims=claims or None)
     lines = (text if ok else typer.style(text, fg="red") for text, ok in result.lines())
     print_result(result.to_dict(), "\n".join(lines), json)

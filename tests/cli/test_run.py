@@ -72,6 +72,31 @@ def test_a_sweep_reports_a_failed_cell_and_keeps_the_rest(command, late):
     assert Path("plots/late-sweep.png").exists()
 
 
+def test_a_picture_that_is_refused_does_not_stop_the_other_files(command, late):
+    periods = ",".join(f"{number}s" for number in range(1, 10))
+    grid = f"--set latency=1,2 --set every={periods} --set broken=no,off,0 --replicates 1"
+    Path("late.py").write_text(
+        SCRIPT.replace("broken=False", 'broken="no"').replace("not b", "'' != b")
+    )
+    outcome = command("sweep late.py --report", grid)
+    assert "late-sweep.png was not written. 27 lines are too many" in outcome.err
+    assert {path.suffix for path in Path("plots").iterdir()} == {"", ".csv", ".html"}
+
+
+def test_what_a_child_process_prints_stays_out_of_the_json(late, tmp_path):
+    noisy = "import subprocess, sys; subprocess.run([sys.executable, '-V'])\n"
+    (tmp_path / "late.py").write_text(noisy + SCRIPT)
+    arguments = [sys.executable, "-m", "sim", "run", "late.py", "--no-plot", "--json"]
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
+    assert json.loads(done.stdout)["error"] == 2
+    assert done.stderr.startswith("Python 3")
+
+
+def test_a_scripts_end_of_file_error_is_shown(command):
+    Path("empty.py").write_text("import pickle\npickle.loads(b'')")
+    assert "EOFError: Ran out of input\nIn empty.py, line 2" in command("run empty.py").err
+
+
 def test_a_scenario_can_be_planned(command):
     outcome = command("plan uplink-outage --target 5%")
     assert "--arm: reliable uplink, with an outage" in outcome.err
