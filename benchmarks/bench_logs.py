@@ -1,4 +1,4 @@
-"""Reading a CSV log, against ``pandas.read_csv`` and ``to_datetime`` on the same columns."""
+"""Reading a log, against pandas' default readers and ``to_datetime`` on the same columns."""
 
 import tempfile
 from collections.abc import Iterator
@@ -28,27 +28,31 @@ def write_log(path: Path, rows: int, pattern: str, labels: list) -> None:
         "co2": rng.integers(400, 2000, rows),
         "state": pa.array(labels).take(np.cumsum(rng.random(rows) < 0.01) % len(labels)),
     }
-    pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
+    table = pa.table(columns)
+    if path.suffix == ".xlsx":
+        table.to_pandas().to_excel(path, index=False)
+    else:
+        pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
 
 
 def with_pandas(path: Path, pattern: str) -> pd.DataFrame:
-    frame = pd.read_csv(path)
+    frame = pd.read_excel(path) if path.suffix == ".xlsx" else pd.read_csv(path)
     frame["time"] = pd.to_datetime(frame["time"], format=pattern)
     return frame
 
 
 def measure() -> Iterator[Row]:
     jobs = [
-        ("ISO times", 5_000_000, ISO, [0, 1], 0.5),
-        ("text labels", 1_000_000, ISO, ["empty", "meeting", "desk work"], None),
-        ("day-first times", 500_000, DAY_FIRST, [0, 1], None),
-        ("ISO times", 10_000, ISO, [0, 1], None),
+        ("csv", "ISO times", 5_000_000, ISO, [0, 1], 2),
+        ("csv", "text labels", 1_000_000, ISO, ["empty", "meeting", "desk work"], 2),
+        ("csv", "day-first times", 500_000, DAY_FIRST, [0, 1], 2),
+        ("csv", "ISO times", 10_000, ISO, [0, 1], None),
+        ("xlsx", "dates", 20_000, ISO, [0, 1], 2),
     ]
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "log.csv")
-        for name, rows, pattern, labels, target in jobs:
-            write_log(path, rows, pattern, labels)
-            repeats = 2 if rows > 100_000 else 10
+        for kind, name, rows, pattern, labels, target in jobs:
+            write_log(path := Path(folder, f"log.{kind}"), rows, pattern, labels)
+            repeats = 2 if rows > 10_000 else 10
             theirs = best_of(partial(with_pandas, path, pattern), repeats)
             read = partial(read_stream, path, time="time", label="state", features=FEATURES)
             ours = best_of(read, repeats)
@@ -58,8 +62,8 @@ def measure() -> Iterator[Row]:
             np.testing.assert_array_equal(log.y, frame["state"].to_numpy()[:-1])
             np.testing.assert_allclose(log.x, frame[FEATURES][:-1], rtol=1e-15)
             yield Row(
-                f"Read a CSV log of {rows:,} rows, {name}",
-                "pandas `read_csv` and `to_datetime`",
+                f"Read a log of {rows:,} rows from .{kind}, {name}",
+                "pandas, with `to_datetime`",
                 theirs.seconds,
                 ours.seconds,
                 target,

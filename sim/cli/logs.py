@@ -105,17 +105,6 @@ class LogOptions:
             )
         return learner
 
-    def _logs(self, path: str) -> tuple[Log, Log | None]:
-        if self.history is None:
-            return self._read(path), None
-        from sim.streams.logs.history import account_for, unlike_columns
-
-        log, history = self._read(path), self._read(self.history)
-        if text := unlike_columns(log, history):
-            log, history = self._read(path, *text), self._read(self.history, *text)
-        log.summary.notes.extend(account_for(log, history))
-        return log, history
-
     def _cost(self) -> float | sim.costs.CostModel:
         if self.per_operation is not None:
             if self.cost != "0":
@@ -125,25 +114,19 @@ class LogOptions:
             return sim.costs.Measured()
         return parse_duration(self.cost, "--cost")
 
-    def _read(self, path: str | Path, *text: str) -> Log:
+    def _logs(self, path: str) -> tuple[Log, Log | None]:
         if not self.time or self.label is None:
             raise sim.InputError("Name the log's columns with --time and --label.")
         where: dict[str, list[str]] = {}
         for name, value in pairs(self.where, "--where"):
             where.setdefault(name, []).append(value)
-        same = "time_format day_first uncovered at_least max_gap sheet decimal encoding"
-        return sim.read_stream(
-            path,
-            time=self.time,
-            label=self.label,
-            features=self.feature or (),
-            end=self.end or None,
-            missing=self.missing or (),
-            where=where,
-            header=not self.no_header,
-            categorical=[*(self.categorical or ()), *text],
-            **{name: getattr(self, name) for name in same.split()},
-        )
+        same = "time label time_format day_first end uncovered at_least missing categorical"
+        same += " max_gap sheet decimal encoding"
+        options = {name: getattr(self, name) for name in same.split()}
+        options |= {"features": self.feature, "where": where, "header": not self.no_header}
+        if self.history is None:
+            return sim.read_stream(path, **options), None
+        return sim.streams.read_with_history(path, self.history, **options)
 
 
 def takes_log_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,7 +1,7 @@
 """Streams, the adversaries that make them, and logs read as streams."""
 
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
-from sim.streams.logs import Log, read_column, read_stream
+from sim.streams.logs import Log, read_column, read_stream, read_with_history
 from sim.streams.stream import Adversary, Stream
 from sim.streams.switching import DriftingRegimes, Markov
 
@@ -17,4 +17,5 @@ __all__ = [
     "coin_cell_bound",
     "read_column",
     "read_stream",
+    "read_with_history",
 ]

@@ -1,5 +1,7 @@
 import bz2
 import gzip
+import io
+import json
 import lzma
 import subprocess
 import sys
@@ -10,6 +12,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from sim.errors import InputError
@@ -25,6 +28,8 @@ BODY = "\n".join(ROWS) + "\n"
 SPELLINGS = {
     "plain": PLAIN,
     "windows": "\ufeff" + PLAIN.replace("\n", "\r\n"),
+    "old mac, lined up": PLAIN.replace(",", "   ").replace("\n", "\r"),
+    "windows, ruled": f"{HEADER}\n---\n{BODY}\n".replace("\n", "\r\n"),
     "old mac": PLAIN.replace("\n", "\r"),
     "no last newline": PLAIN.rstrip(),
     "tabs": PLAIN.replace(",", "\t"),
@@ -105,12 +110,31 @@ def test_another_code_page_must_be_named(read):
 
 
 @pytest.mark.parametrize("repeats", [1, 3, 200])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_labels_that_look_like_no_language(read, encoding, repeats):
     labels = ["€", "™", "é", "ÄÖÜ", "±½", "°"] + ["✅", "→", "≥5", "вкл"] * (encoding != "cp1252")
     for label in labels:
         rows = "".join(f"{2 * k},{label}\n{2 * k + 1},b\n" for k in range(repeats))
         assert read(f"time,state\n{rows}".encode(encoding)).y[0] == label
+        assert read(rows.encode(encoding), time=0, label=1, header=False).y[0] == label
+
+
+def test_utf_16_with_no_byte_order_mark_must_be_named(read):
+    with pytest.raises(InputError, match=r"--encoding.*utf-16-le"):
+        read(PLAIN.encode("utf-16-le"))
+    assert_plain(read(PLAIN.encode("utf-16-le"), encoding="utf-16-le", features="temp"))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_lines_are_counted_however_they_end(read, newline):
+    text = "Title\n\n" + PLAIN.replace("off\n", '"o\nff"\n\n') + "soon,1,on\n"
+    with pytest.raises(InputError, match="line 9: the time 'soon'"):
+        read(text.replace("\n", newline))
+
+
+def test_a_quoted_cell_keeps_the_spaces_inside_it(read):
+    log = read('time,state\n0,"a, ""b"""\n1, "a,""b"""\n2,c\n')
+    assert log.y.tolist() == ['a, "b"', 'a,"b"']
 
 
 @pytest.mark.parametrize(
@@ -141,6 +165,15 @@ def test_zip(tmp_path):
         read_stream(path, time="time", label="state")
 
 
+@pytest.mark.parametrize(("field", "value"), [("flag_bits", 1), ("compress_type", 9)])
+def test_a_zip_with_a_password_or_an_unknown_method_is_refused(tmp_path, field, value):
+    with zipfile.ZipFile(path := tmp_path / "log.zip", "w") as archive:
+        archive.writestr("log.csv", PLAIN)
+        setattr(archive.infolist()[0], field, value)
+    with pytest.raises(InputError, match="cannot be read"):
+        read_stream(path, time="time", label="state")
+
+
 @pytest.fixture
 def frame():
     rows = pd.DataFrame([row.split(",") for row in ROWS], columns=HEADER.split(","))
@@ -150,6 +183,8 @@ def frame():
 def test_frames_and_their_files(frame, tmp_path):
     frame.set_index("time").to_parquet(tmp_path / "a.parquet")
     frame.to_feather(tmp_path / "a.feather")
+    frame.set_index("time").to_feather(tmp_path / "indexed.feather")
+    (tmp_path / "a.parquet.gz").write_bytes(gzip.compress(frame.to_parquet()))
     frame.to_excel(tmp_path / "a.xlsx", startrow=2, startcol=1)
     frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True, date_format="iso")
     before = frame.copy()
@@ -158,6 +193,7 @@ def test_frames_and_their_files(frame, tmp_path):
         frame.set_index("time"),
         frame.astype(object),
         frame.astype({"state": "category", "temp": "Float32"}),
+        frame.astype({"temp": "Sparse[float]"}),
         frame.convert_dtypes(dtype_backend="pyarrow"),
         pd.concat([frame[:1], frame[1:]]),
         *tmp_path.iterdir(),
@@ -165,6 +201,44 @@ def test_frames_and_their_files(frame, tmp_path):
     for source in sources:
         assert_plain(read_stream(source, time="time", label="state", features="temp"))
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_parquet_columns_by_number_and_an_index_that_is_not_stored(frame, tmp_path):
+    frame.set_axis(pd.RangeIndex(0, 21, 7, name="step")).to_parquet(path := tmp_path / "a.parquet")
+    assert_plain(read_stream(path, time="time", label=2, features="TEMP"))
+    assert read_stream(path, time="step", label="state").horizon == 14
+
+
+def test_long_codes_stay_apart_beside_a_gap(read):
+    codes = [2**53 + 1, 2**53, None, 1]
+    pq.write_table(pa.table({"time": range(4), "state": codes}), parquet := io.BytesIO())
+    lines = "\n".join(json.dumps({"time": at, "state": code}) for at, code in enumerate(codes))
+    assert read(parquet.getvalue(), "log.parquet").y.tolist() == codes[:3]
+    assert read(lines, "log.jsonl").y.tolist() == codes[:3]
+
+
+@pytest.mark.parametrize("line", ['{"time": 2,,}', "5", '{"time": "soon"}'])
+def test_a_bad_json_line_is_named(read, line):
+    text = '{"time": 0, "state": 1}\n\n{"time": 1, "state": 1}\n' + line
+    with pytest.raises(InputError, match="line 4"):
+        read(text, "log.jsonl")
+
+
+def test_a_column_of_a_type_that_arrow_lacks_is_named(frame):
+    with pytest.raises(InputError, match=r"'temp'.*complex128"):
+        read_stream(frame.assign(temp=1j), time="time", label="temp")
+
+
+def test_a_workbooks_durations_whole_numbers_and_errors(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ("t", "y"), *zip(pd.to_timedelta([1, 25.5, 50], "h"), [7, "#N/A", 8], strict=True):
+        book.active.append(row)
+    book.save(path := tmp_path / "log.xlsx")
+    log = read_stream(path, time="t", label="y", categorical="y")
+    assert (log.starts.tolist(), log.y.tolist()) == ([0, 24.5 * 3600], ["7", None])
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(InputError, match="cannot be read"):
+        read_stream(path, time="t", label="y")
 
 
 def test_workbook_with_a_cover_sheet_and_split_times(tmp_path):

@@ -153,6 +153,10 @@ def test_rows_left_out_still_settle_the_order_of_day_and_month(read):
         (["1", "2"], {"time_format": "%Q"}, "not valid"),
         (["2024-03-01", "0000-01-01"], {}, "line 3.*outside the years"),
         (["45352", "1700000000"], {"time_format": "excel"}, "line 3"),
+        (["23:30", "00:10"], {"time_format": "%H:%M"}, "line 3.*no date"),
+        (["Dec 31", "Jan 01"], {"time_format": "%b %d"}, "line 3.*no year"),
+        (["2024 1 11 AM", "2024 1 1 PM"], {"time_format": "%Y %j %H %p"}, "line 3.*put %I"),
+        ([*range(10), "0x10"], {}, "line 12"),
         (["1"], {}, "only one row"),
         (["2024-03-01", "2024-03-01"], {}, "same time in every row"),
     ],
@@ -160,6 +164,20 @@ def test_rows_left_out_still_settle_the_order_of_day_and_month(read):
 def test_refusals(read, times, options, message):
     with pytest.raises(InputError, match=message):
         read(log_of(*times), **options)
+
+
+def test_an_offset_in_the_middle_of_a_pattern_sets_the_hour(read):
+    text = log_of("Jan 01 10:00:00 +0200 2024", "Jan 01 11:00:00 +0200 2024")
+    log = read(text, time_format="%b %d %H:%M:%S %z %Y", features="time-of-day")
+    assert (log.x.tolist(), log.origin.isoformat()) == ([[10]], "2024-01-01T10:00:00+02:00")
+
+
+def test_durations_in_different_units():
+    starts, ends = pd.to_timedelta([0, 1], "s").as_unit("ms"), pd.to_timedelta([1, 3], "s")
+    frame = pd.DataFrame({"from": starts, "to": ends.as_unit("us"), "state": [0, 1]})
+    assert clock(read_stream(frame, time="from", end="to", label="state")) == [0, 1, 3]
+    frame = frame.assign(day="2024-03-01", to=ends + pd.to_timedelta([0, 5], "ns"))
+    assert clock(read_stream(frame, time=["day", "to"], label="state")) == [0, 2.000000005]
 
 
 def test_a_frame_with_no_time_in_a_row():

@@ -25,7 +25,7 @@ def read_labels(table: Table, request: Request) -> Array:
 def segment_labels(labels: Array, rows: Ints, uncovered: Any) -> Array:
     """Return each segment's label, where the row -1 has the label ``uncovered``."""
     if uncovered is None:
-        return with_missing(labels[rows], rows < 0)
+        return _of_segments(labels, rows)
     if labels.dtype.kind in "biuf" and isinstance(uncovered, str):
         number = pd.to_numeric(uncovered, errors="coerce")
         uncovered = {"true": True, "false": False}.get(uncovered.lower(), uncovered)
@@ -46,20 +46,24 @@ def segment_features(
             continue
         role: Role = "text" if request.keeps_as_text(name) else "feature"
         values = read_values(table, name, request.missing, role)
-        if pd.isna(values).all():
+        if pd.isna(values[0]) and pd.isna(values).all():
             raise InputError(f"The column {name!r} has no values: leave it out of the features.")
-        columns[name] = with_missing(values[rows], rows < 0)
+        columns[name] = _of_segments(values, rows)
     if request.label in columns:
         table.notes.append(f"{request.label!r} is a feature too, so a model can see the label")
     if not columns:
         return None, {}
     kinds = {name: "text" if v.dtype.kind in "OU" else "number" for name, v in columns.items()}
-    x = np.empty((len(rows), len(columns)), object if "text" in kinds.values() else float)
-    for at, (name, values) in enumerate(columns.items()):
-        x[:, at] = values
+    x = np.array(list(columns.values()), object if "text" in kinds.values() else float).T
+    for name, values in columns.items():
         if (absent := find_missing(values)) is not None and (gaps := (absent & (rows >= 0)).sum()):
             kinds[name] += f", {gaps:,} missing"
     return x, kinds
+
+
+def _of_segments(values: Array, rows: Ints) -> Array:
+    in_order = rows[0] == 0 and rows[-1] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
+    return values[: len(rows)] if in_order else with_missing(values.take(rows), rows < 0)
 
 
 def refuse_unlabelled(table: Table, request: Request) -> InputError:

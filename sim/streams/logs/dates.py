@@ -1,5 +1,6 @@
 """Dates and times of day written as text. One order of day and month serves the whole column."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ from sim.streams.logs.names import option
 from sim.streams.logs.table import Cells, cast, distinct, first, matches, to_numpy, unchunked
 
 _MICROS = 10**6
+_HALF_YEAR = 183 * 86400
 _DAY = r"(?:\d{1,4}|[a-z]{3,9})[-/., ]+(?:\d{1,2}|[a-z]{3,9})[-/., ]+\d{1,4}|\d{8}|\d{4}-\d\d"
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -53,10 +55,32 @@ def from_format(column: Column, pattern: str) -> Times:
     bad = dates.isna().to_numpy() | to_numpy(pc.is_in(column.cells, pa.array(["now", "today"])))
     if bad.any():
         raise column.unreadable(first(bad), pattern)
+    if "%p" in pattern and "%H" in pattern:  # pandas heeds AM and PM only beside %I
+        bad = matches(column.cells, r".*[\d ]pm\b.*") & (dates.dt.hour < 12).to_numpy()
+        if bad.any() and not zoned:
+            raise column.refuse(first(bad), f"is on a 12-hour clock: put %I for %H in {pattern!r}.")
     times = from_timestamps(pa.array(dates), pattern)
-    if pattern.endswith("%z"):
-        times.zone = _written_offsets(column.cells)
+    if not re.search("%[YyGcx]", pattern):  # pandas takes the year, or the whole date, from 1900
+        slack = _HALF_YEAR * times.per_second if re.search("%[dj]", pattern) else 0
+        _refuse_backwards(column, times.ticks, slack)
+    if "%z" in pattern:
+        ending = r"(:\d\d[.\d]* ?[A-Z]{0,3}[-+]\d\d:?\d\d)\D.*"
+        last = pattern.endswith("%z")
+        text = column.cells if last else pc.replace_substring_regex(column.cells, ending, r"\1")
+        times.zone = _written_offsets(text)
     return times
+
+
+def _refuse_backwards(column: Column, ticks: Ints, slack: int = 0) -> None:
+    """Sorting would put the rows after midnight, or after New Year, before all the others."""
+    backwards = np.diff(ticks[: len(column.table)]) < -slack
+    if backwards.any():
+        absent = "year" if slack else "date"
+        raise column.refuse(
+            first(backwards) + 1,
+            f"has no {absent} and is earlier than the one before. "
+            f"Name a column with the {absent} as well, first, in {option('time')}.",
+        )
 
 
 def from_text(column: Column, day_first: bool | None) -> Times:
@@ -81,13 +105,7 @@ def from_text(column: Column, day_first: bool | None) -> Times:
     per_second = 10**9 if (nanos % 1000).any() else _MICROS
     ticks = ((nanos - ahead * 10**9) // (10**9 // per_second))[clock_rows]
     if not dated:
-        backwards = np.diff(ticks[: len(column.table)]) < 0
-        if backwards.any():
-            raise column.refuse(
-                first(backwards) + 1,
-                "has no date and is earlier than the one before. "
-                f"Name the date's column as well, first, in {option('time')}.",
-            )
+        _refuse_backwards(column, ticks)
         return Times(ticks, per_second, "hours and minutes with no date")
     seconds, order = _midnights(column, days, day_rows, day_first)
     if np.abs(seconds).max() > 2**63 // per_second - 10**6:  # too far from 1970 for nanoseconds

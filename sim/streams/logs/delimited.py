@@ -14,28 +14,32 @@ from sim.columns import Ints
 from sim.errors import InputError
 from sim.files import arrow_reader
 from sim.streams.logs.layout import Layout, align, find_layout, split
-from sim.streams.logs.names import Wanted, find_columns
+from sim.streams.logs.names import Wanted, find_columns, option
 from sim.streams.logs.table import Cells, Table, as_text, first, is_empty, to_numpy
+from sim.streams.logs.unpack import MOST_VALUES, check_values
 
 HEAD_LINES = 500
 """The header is looked for in this many lines."""
 
-_HEAD = re.compile(rb"(?:[^\n]*\n?){%d}" % HEAD_LINES)
+_HEAD = re.compile(rb"(?:[^\r\n]*\r?\n?){%d}" % HEAD_LINES)
 
 
 def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> Table:
     """Return the named columns of a text. Only rows with nothing in them are left out."""
-    if b"\r" in utf8:
-        utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    utf8 = utf8.removeprefix("\ufeff".encode())
     if not utf8 or utf8.isspace():
         raise InputError(f"{source} is empty.")
-    head = next(_HEAD.finditer(utf8))[0].decode().split("\n")
+    lines = next(_HEAD.finditer(utf8))[0].splitlines(keepends=True)
+    head = [line.decode().rstrip("\r\n") for line in lines]
+    if "\0" in head[0].strip("\0"):
+        raise InputError(
+            f"{source} is not text, or its {option('encoding')} must be named, such as utf-16-le."
+        )
     try:
         layout = find_layout(head, source, wanted)
         places = find_columns(wanted, layout.header)
-        start = sum(len(line.encode()) + 1 for line in head[: layout.skip])
-        table = _read_rows(utf8, start, source, layout, places)
+        if len(utf8) > MOST_VALUES:  # a value takes a byte or more
+            check_values(max(map(utf8.count, b"\r\n")), len(places), source)
+        table = _read_rows(utf8, sum(map(len, lines[: layout.skip])), source, layout, places)
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}.") from error
     table.usual_decimal = _usual_decimal(layout)
@@ -51,9 +55,10 @@ def _read_rows(
 ) -> Table:
     separator, quotes = layout.separator, utf8.find(b'"', start) >= 0
     if aligned := len(separator) > 1:
-        utf8, start, separator = align(utf8[start:].decode(), separator).encode(), 0, "\t"
-    elif quotes and b' "' in utf8:  # PyArrow sees a quote only right after the separator
-        utf8, start = re.sub(f'([{separator}]) +"'.encode(), rb'\1"', utf8[start:]), 0
+        utf8, start, separator = align(_text(utf8[start:]).read(), separator).encode(), 0, "\t"
+    elif quotes and re.search(b' "', utf8):  # PyArrow sees a quote only right after the separator
+        quoted = f'(?<![^{separator}\r\n]) *+("[^"]*+(?:""[^"]*+)*+")'
+        utf8, start = b"".join(re.split(quoted.encode(), utf8[start:])), 0
     body = pa.py_buffer(utf8)[start:]
     width = len(layout.header) + layout.numbered
     wanted = {at + layout.numbered for at in places.values()}
@@ -62,8 +67,8 @@ def _read_rows(
     columns, uneven = _parse(body, separator, width + spare, wanted | {width} if spare else wanted)
     count = len(columns[min(wanted)]) + len(uneven)
     table = Table(source, {}, np.arange(layout.skip + 1, layout.skip + 1 + count))
-    if quotes and utf8.count(b"\n", start, -1) >= count:
-        table.lines = _first_lines(utf8[start:].decode(), separator, source, layout.skip)
+    if quotes and utf8.count(b"\n" if b"\n" in utf8 else b"\r", start, -1) >= count:
+        table.lines = _first_lines(_text(utf8[start:]), separator, source, layout.skip)
     if uneven:
         rows = _uneven_rows(table, uneven, separator, width, aligned)
         order = np.argsort(np.append(np.delete(np.arange(count), list(uneven)), list(uneven)))
@@ -91,6 +96,7 @@ def _parse(
         arrow_reader(body if len(body) else b"\n"),
         pyarrow.csv.ReadOptions(
             column_names=[str(at) for at in range(width)],
+            block_size=2**23,
             use_threads=False,  # rows are numbered only on one thread
         ),
         pyarrow.csv.ParseOptions(
@@ -108,9 +114,13 @@ def _parse(
     return {at: even[str(at)] for at in wanted}, uneven
 
 
-def _first_lines(body: str, separator: str, source: str, skip: int) -> Ints:
+def _text(utf8: bytes) -> io.StringIO:
+    return io.StringIO(utf8.decode(), newline=None)
+
+
+def _first_lines(body: io.StringIO, separator: str, source: str, skip: int) -> Ints:
     """Return each row's line when cells span lines, making sure that no quote is left open."""
-    reader = csv.reader(io.StringIO(body), delimiter=separator, strict=True)
+    reader = csv.reader(body, delimiter=separator, strict=True)
     lines = [skip + 1]
     try:
         for _ in reader:
@@ -151,7 +161,7 @@ def _without_empty_rows(table: Table, body: Any, separator: str, skip: int) -> T
         if not empty.any():
             return table
     # A row that has values only in other columns is not empty.
-    lines = pc.split_pattern(pa.array([body.to_pybytes()], pa.large_binary()), "\n").flatten()
+    lines = pa.array([*body.to_pybytes().splitlines(), b""], pa.large_binary())
     suspects = lines.take(table.lines[empty] - skip - 1)
     empty[empty] = to_numpy(pc.match_substring_regex(suspects, f'^[\\s\\x00"{separator}]*$'))
     if empty.any():

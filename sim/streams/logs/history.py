@@ -1,30 +1,56 @@
-"""A log and its history are read apart, but a model must meet the same values in both."""
+"""A log and its history are separate files, but a model must meet the same values in both."""
 
 from datetime import timedelta
-
-import pandas as pd
+from typing import Any
 
 from sim.errors import InputError
 from sim.streams.logs.log import Log
-from sim.streams.logs.values import folded
+from sim.streams.logs.names import folded
+from sim.streams.logs.reader import Source, read_stream
+from sim.streams.logs.request import several
 
 
-def unlike_columns(log: Log, history: Log) -> list[str]:
-    """Return the columns that are text in one and numbers in the other, where "1" is not 1."""
-    return sorted(_text_columns(log) ^ _text_columns(history))
+def read_with_history(source: Source, history: Source, **options: Any) -> tuple[Log, Log]:
+    """Read a log and an earlier one to learn from, both by the options of `read_stream`.
+
+    A column that is text in either is text in both. The first log's summary tells of the second.
+
+    >>> import pandas as pd
+    >>> now = pd.DataFrame({"t": [0, 1, 2], "gear": [1, 2, 2]})
+    >>> past = now.assign(gear=["1", "reverse", "2"])
+    >>> [log.y.tolist() for log in read_with_history(now, past, time="t", label="gear")]
+    [['1', '2'], ['1', 'reverse']]
+    """
+    log, past = (read_stream(each, **options) for each in (source, history))
+    if unlike := _unlike_columns(log, past):
+        options["categorical"] = [*several(options.get("categorical")), *unlike]
+        log, past = (read_stream(each, **options) for each in (source, history))
+    check_history(log, past)
+    log.summary.notes.extend(_account(log, past))
+    return log, past
 
 
-def account_for(log: Log, history: Log) -> list[str]:
-    """Return notes on the history. Refuse one that spells a label in another way."""
-    past = history.summary
+def check_history(log: object, history: object) -> None:
+    """Refuse two logs in which one value would reach a model as two. Other streams pass."""
+    if not (isinstance(log, Log) and isinstance(history, Log)):
+        return
+    if unlike := _unlike_columns(log, history):
+        raise InputError(
+            f"The column {unlike[0]!r} is text in one of {log.summary.source} and its history, and "
+            "numbers in the other. Read the two together, by sim.streams.read_with_history."
+        )
     known, labels = _words(history), _words(log)
     spellings = {folded(label): label for label in labels - known}
     for label in sorted(known - labels):
         if other := spellings.get(folded(label)):
             raise InputError(
-                f"The label {label!r} of {past.source} is {other!r} in {log.summary.source}, so "
-                "a model would always get it wrong. Spell it in one way."
+                f"The label {label!r} of {history.summary.source} is {other!r} in "
+                f"{log.summary.source}, so a model would always get it wrong. Spell it in one way."
             )
+
+
+def _account(log: Log, history: Log) -> list[str]:
+    past = history.summary
     notes = [f"the history is {past.rows:,} rows from {past.source}"]
     notes += [f"in the history, {note}" for note in past.notes if note not in log.summary.notes]
     if log.origin and history.origin:
@@ -34,11 +60,17 @@ def account_for(log: Log, history: Log) -> list[str]:
     return notes
 
 
+def _unlike_columns(log: Log, history: Log) -> list[str]:
+    """Return the columns that are text in one and numbers in the other, where "1" is not 1."""
+    ours, theirs = _is_text(log), _is_text(history)
+    return [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
+
+
+def _is_text(log: Log) -> dict[str, bool]:
+    features = {name: kind.startswith("text") for name, kind in log.summary.features.items()}
+    return features | {log.summary.label: log.y.dtype.kind == "U" or bool(_words(log))}
+
+
 def _words(log: Log) -> set[str]:
-    labels = pd.unique(log.y).tolist() if log.y.dtype.kind in "OU" else []
+    labels = set(log.y.tolist()) if log.y.dtype.kind in "OU" else ()
     return {label for label in labels if isinstance(label, str)}
-
-
-def _text_columns(log: Log) -> set[str]:
-    features = {name for name, kind in log.summary.features.items() if kind.startswith("text")}
-    return features | ({log.summary.label} if _words(log) else set())

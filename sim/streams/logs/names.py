@@ -35,7 +35,12 @@ def option(name: str, value: str | None = None) -> str:
 
 def key(name: str) -> str:
     """Return what is left of a name without letter case, spaces, ``_`` and ``-``."""
-    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_-]", "", folded(name))
+
+
+def folded(label: str) -> str:
+    """Return a label without its letter case, full-width forms and doubled spaces."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def find_column(name: str, header: Sequence[str]) -> int | None:

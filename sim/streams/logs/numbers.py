@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from sim.columns import Ints, Mask
 from sim.streams.logs.names import option
-from sim.streams.logs.table import Cells, Table, cast, first, matches
+from sim.streams.logs.table import Cells, Table, cast, first, matches, raw_chunks
 
 _OTHER = {".": ",", ",": "."}
 
@@ -20,7 +20,9 @@ def _number(mark: str) -> str:
 
 def plain_numbers(text: Cells, table: Table, gaps: Sequence[str] = ()) -> Cells | None:
     """Return the numbers, with nulls for gaps, if all are written as a program would write them."""
-    if (integers := cast(text, pa.int64())) is not None:
+    # PyArrow would also take 0xFFFFFFFFFFFFFFFF, for -1.
+    no_letters = all(letters.max() <= ord("9") for letters, _ in raw_chunks(text))
+    if no_letters and (integers := cast(text, pa.int64())) is not None:
         return integers
     mark = table.decimal or table.usual_decimal
     if mark == ",":

@@ -1,5 +1,7 @@
 """Named columns that remember where in the file each row was."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -47,17 +49,23 @@ def as_text(cells: Cells) -> Cells:
     """Return any column as trimmed text."""
     text = cells.cast(pa.large_string())
     text = text.fill_null("") if text.null_count else text
-    padded = any(map(_may_be_padded, getattr(text, "chunks", [text])))
+    padded = any(itertools.starmap(_may_be_padded, raw_chunks(text)))
     return pc.utf8_trim(text, " \t\r\n\0\xa0\u3000\ufeff") if padded else text
 
 
-def _may_be_padded(text: Cells) -> bool:
+def raw_chunks(text: Cells) -> Iterator[tuple[Array, Ints]]:
+    """Yield each chunk's bytes, signed so that all but ASCII is negative, and its cells' edges."""
+    for chunk in getattr(text, "chunks", [text]):
+        _, offsets, data = chunk.buffers()
+        if data:
+            edges = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+            yield np.frombuffer(data, np.int8), edges
+
+
+def _may_be_padded(letters: Array, edges: Ints) -> bool:
     """Look at the first and last byte of each cell, which costs far less than trimming."""
-    _, offsets, data = text.buffers()
-    if not data:
+    if letters.min() > ord(" "):
         return False
-    edges = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
-    letters = np.frombuffer(data, np.int8)  # signed, so all but ASCII is negative
     return any(letters.take(at, mode="clip").min() <= ord(" ") for at in (edges, edges - 1))
 
 

@@ -49,7 +49,9 @@ def read_times(
     """Read each group of columns as one time, all by the same rule, one group after another."""
     parts = [_joined([table.columns[name] for name in group]) for group in groups]
     if len({part.type for part in parts}) > 1:
-        parts = [as_text(part) for part in parts]
+        # As text, a duration loses its unit.
+        durations = all(pa.types.is_duration(part.type) for part in parts)
+        parts = [part.cast(pa.duration("ns")) if durations else as_text(part) for part in parts]
     column = Column(
         pa.concat_arrays(list(map(unchunked, parts))) if len(parts) > 1 else parts[0], table
     )
@@ -76,7 +78,7 @@ def _joined(columns: list[Cells]) -> Cells:
     texts = []
     for at, cells in enumerate(columns):
         if pa.types.is_duration(cells.type):
-            cells = cells.cast(pa.duration("us")).cast(pa.int64()).cast(pa.time64("us"))
+            cells = cells.cast(pa.duration("ns")).cast(pa.int64()).cast(pa.time64("ns"))
         text = cells if is_text(cells) else as_text(cells)
         if at == 0 and "00:00:00" in text[0].as_py():  # a date that was stored with its midnight
             text = pc.replace_substring_regex(text, r"[ T]00:00:00(\.0+)?$", "")
@@ -148,6 +150,11 @@ def _exact(column: Column) -> tuple[Any, int]:
         raise column.unreadable(first(~(np.abs(values) < 2**62)))
     if values.dtype.kind != "f":
         return values.astype(np.int64), 1
+    # Up to 16 digits, no two decimals share a float, so one that gives the same float is the one.
+    short = not is_text(cells) or pc.max(pc.binary_length(cells)).as_py() <= 17
+    micros = np.rint(values * 1e6)
+    if short and np.abs(micros).max() < 2**52 and (micros / 1e6 == values).all():
+        return micros.astype(np.int64), 10**6
     places = min(18, int(math.log10(2**62 / max(np.abs(values).max(), 1))))
     text = cells if is_text(cells) else cells.cast(pa.string())
     if column.table.decimal == "," or column.table.usual_decimal == ",":

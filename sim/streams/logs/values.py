@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from sim.columns import Array, Ints, Mask, objects
 from sim.errors import unknown
-from sim.streams.logs.names import option
+from sim.streams.logs.names import folded, option
 from sim.streams.logs.numbers import plain_numbers, respell
 from sim.streams.logs.table import (
     Cells,
@@ -29,8 +29,9 @@ MOST_CLASSES = 10
 """Whole numbers with more different values than this are measurements."""
 
 _NO_NUMBER = r"[-+]?nan|n/?a|<na>|null|\\n|\?|-+|\.|#[a-z/0]+[!?]?"
+_SIGN = r"[[:punct:]\s\xa0\p{Sc}°≈≤≥±\x{2013}\x{2212}]"
 _NEARLY_A_NUMBER = (
-    r"[^\pL\d]{0,2}\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?(?:°[CF]|[%)€$-])?|[-+]?inf(?:inity)?"
+    _SIGN + r"{0,2}\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?(?:°[CF]|[%)€$-])?|[-+]?inf(?:inity)?"
 )
 _WIDEST_TEXT = 24  # NumPy pads every string to the longest
 
@@ -41,7 +42,7 @@ def is_measurement(values: Array) -> bool:
     """Tell measurements from classes: see ``Log.default_loss``."""
     if values.dtype.kind not in "iuf":
         return False
-    values = values[values == values]
+    values = values[values == values] if values.dtype.kind == "f" else values
     if (values[:1000] % 1).any():
         return True
     different = pd.unique(values)
@@ -61,8 +62,12 @@ def read_values(
     numbers = plain_numbers(cells, table, codes) if is_text(cells) else cells
     if numbers is None or role == "text":
         return _from_text(cells, table, name, codes, role)
-    values = to_numpy(numbers)
-    values = with_missing(values, np.isin(values, _as_numbers(codes)))
+    if numbers.null_count and pa.types.is_integer(numbers.type):  # a float would round them
+        values = with_missing(to_numpy(numbers.fill_null(0)), to_numpy(numbers.is_null()))
+    else:
+        values = to_numpy(numbers)
+    if codes:
+        values = with_missing(values, np.isin(values, _as_numbers(codes)))
     if values.dtype.kind == "f" and np.isinf(values).any():
         row = first(np.isinf(values))
         raise table.refuse(row, _not_a_number(str(values[row]), name))
@@ -133,12 +138,7 @@ def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Ro
         texts = _one_spelling(texts, np.bincount(rows) * ~absent, table, name)
     if not absent.any() and role != "feature" and max(map(len, texts)) <= _WIDEST_TEXT:
         texts = texts.astype(str)
-    return with_missing(texts, absent)[rows]
-
-
-def folded(label: str) -> str:
-    """Return a label without its letter case, full-width forms and doubled spaces."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return with_missing(texts, absent).take(rows)
 
 
 def _one_spelling(texts: Array, counts: Ints, table: Table, name: str) -> Array:

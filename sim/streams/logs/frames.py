@@ -1,0 +1,82 @@
+"""Data frames, and the files whose values have types: Parquet, Feather and JSON lines."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sim.errors import InputError
+from sim.streams.logs.names import Wanted, find_columns, key
+from sim.streams.logs.table import Cells, Table, as_text
+from sim.streams.logs.unpack import check_values
+
+COLUMNAR = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".arrow": "feather"}
+
+
+def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> Table:
+    """Read only the wanted columns, unless one is given by its number or is not stored."""
+    from pyarrow import dataset
+
+    parquet = COLUMNAR[suffix] == "parquet"
+    stored = (dataset.ParquetFileFormat if parquet else dataset.IpcFileFormat)().make_fragment(file)
+    names = stored.physical_schema.names
+    if wanted.names and set(map(key, wanted.names)) <= set(map(key, names)):
+        keys = set(map(key, (*wanted.names, *wanted.optional)))
+        if len(keys & set(map(key, names))) == len(chosen := [n for n in names if key(n) in keys]):
+            names = chosen
+    check_values(stored.count_rows(), len(names), source)
+    read = pd.read_parquet if parquet else pd.read_feather
+    # By default, pandas would round integers to floats in a column with gaps.
+    return from_frame(read(file, columns=names, dtype_backend="numpy_nullable"), source, wanted)
+
+
+def from_json_lines(data: bytes, source: str, wanted: Wanted) -> Table:
+    lines = data.splitlines()
+    try:  # one call for all the lines is quicker, and an error still names the right one
+        rows = json.loads(b"[%b]" % b",\n".join(line.strip() or b"{}" for line in lines))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{source}, line {error.lineno}: {error.msg}. Correct it.") from error
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, dict):
+            raise InputError(f"{source}, line {number}: each line must be an object, in {{ }}.")
+    frame = pd.DataFrame(list(filter(None, rows)), dtype=object)  # or gaps turn integers to floats
+    table = from_frame(frame, source, wanted)
+    table.lines, table.line_word = np.flatnonzero(list(map(bool, rows))) + 1, "line"
+    return table
+
+
+def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> Table:
+    header = [str(name).strip() for name in frame.columns]
+    columns: list[Any] = [values for _, values in frame.items()]
+    if wanted.names:  # times are often the index
+        for level, name in enumerate(frame.index.names):
+            title = "index" if name is None else str(name)
+            if title not in header:
+                header.append(title)
+                columns.append(frame.index.get_level_values(level))
+    table = Table(source, {}, np.arange(1, len(frame) + 1), line_word="row")
+    for name, at in find_columns(wanted, header).items():
+        try:
+            table.columns[name] = _cells(columns[at])
+        except (pa.ArrowException, UnicodeError) as error:
+            raise InputError(
+                f"The column {name!r} of {source}, of type {columns[at].dtype}, cannot be read "
+                f"({error}). Convert it to plain numbers, text or times."
+            ) from error
+    return table
+
+
+def _cells(values: "pd.Series[Any]") -> Cells:
+    if isinstance(values.dtype, pd.CategoricalDtype | pd.SparseDtype):
+        values = values.astype(object)
+    if values.dtype == object and pd.api.types.infer_dtype(values) == "boolean":
+        values = values.astype("boolean")
+    if values.dtype == object or isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        values = values.astype("str")
+    cells = pa.table({"": pa.array(values, from_pandas=True)})[0]
+    native = cells.type in (pa.bool_(), pa.float64()) or pa.types.is_signed_integer(cells.type)
+    if native or pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
+        return cells
+    return as_text(cells)
