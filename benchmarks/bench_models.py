@@ -115,9 +115,9 @@ def measure() -> Iterator[Row]:
     yield compare("River linear regression", linear_model.LinearRegression(), 1.5, regression=True)
     yield compare("River adaptive forest", forest.ARFClassifier(3, seed=0), 1.5)
     yield compare("River regression tree", tree.HoeffdingTreeRegressor(), 1.5, regression=True)
-    yield compare(
-        "River naive Bayes, which is scored row by row", naive_bayes.GaussianNB(), None, rows=10_000
-    )
+    yield compare("River naive Bayes", naive_bayes.GaussianNB(), 2, rows=10_000)
+    softmax = linear_model.SoftmaxRegression()
+    yield compare("River softmax regression, which is scored row by row", softmax, None)
     yield compare("scikit-learn tree", DecisionTreeClassifier(max_depth=5, random_state=0), 30)
     yield compare("scikit-learn logistic regression", LogisticRegression(), 30)
     yield compare("scikit-learn SGD, incremental", SGDClassifier(random_state=0), 30)

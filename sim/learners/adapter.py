@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from sim.columns import Array, Floats, column, flat_column, join
 from sim.errors import InputError, name_of
 from sim.protocols import Predictor, Snapshot, Update
-from sim.units import decimal, duration
+from sim.units import decimal, duration, whole_number
 
 if TYPE_CHECKING:
     from sim.streams.stream import Stream
@@ -67,12 +66,13 @@ class Adapter(ABC):
         regression: bool,
     ) -> None:
         self.regression = regression
+        self.__qualname__ = name_of(type(last_step(model)))  # what results and errors call it
         self.model, self.window, self.history, self.frozen = model, window, history, frozen
-        self.retrain_every = _count(retrain_every, "retrain_every must be a number of labels")
+        self.retrain_every = whole_number(retrain_every, "retrain_every", least=1)
         if isinstance(window, str | timedelta):
             duration(window, "The window", positive=True)
         elif window is not None:
-            _count(window, 'window must be a duration such as "7d", or a number of labels')
+            self.window = whole_number(window, 'window, if not a duration such as "7d",', least=1)
         if history is not None and not hasattr(history, "rows_at"):
             raise InputError(
                 f"history must be a sim.Stream, as sim.read_stream returns; got {name_of(history)}."
@@ -82,7 +82,7 @@ class Adapter(ABC):
             self.times = _never  # only a frozen model is its own schedule
 
     def __repr__(self) -> str:
-        return f"{name_of(self)}({self.model!s})"
+        return f"{type(self).__name__}({self.model!s})"
 
     def name_features(self, names: Sequence[str]) -> None:
         self._names = tuple(names)
@@ -154,6 +154,17 @@ class Adapter(ABC):
         return rows
 
 
+def last_step(model: Any) -> Any:
+    """Return the end of a pipeline, whose steps are a dictionary in River and pairs otherwise."""
+    steps = dict(model.steps) if inherits(model, "Pipeline") else {}
+    return last_step([*steps.values()][-1]) if steps else model
+
+
+def inherits(model: Any, name: str) -> bool:
+    """Like ``isinstance``, for a class of a library that may not be installed."""
+    return any(kind.__name__ == name for kind in type(model).__mro__)
+
+
 def positions(wanted: Sequence[Any], among: Sequence[Any], who: str, where: str) -> list[int]:
     """Return the column of each wanted feature."""
     if absent := [name for name in wanted if name not in among]:
@@ -176,9 +187,3 @@ def wrong_model(model: Any, adapter: str, needs: str) -> InputError:
 
 def _never(rng: np.random.Generator) -> Iterator[Floats]:
     return iter(())
-
-
-def _count(value: Any, rule: str) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
-        raise InputError(f"{rule}, whole and at least 1; got {value!r}.")
-    return int(value)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim.columns import Array, flat_column
-from sim.learners.adapter import Adapter, Rows, Window, as_table, wrong_model
+from sim.learners.adapter import Adapter, Rows, Window, as_table, inherits, last_step, wrong_model
 from sim.learners.encoding import Encoding, split
 from sim.learners.river_arrays import Step, array_steps
 from sim.learners.river_copies import Copier, seeded
@@ -60,19 +60,19 @@ class River(Adapter):
         if not is_river(model):
             needs = "a River classifier, regressor or pipeline, with learn_one and predict_one"
             raise wrong_model(model, "River", needs)
-        regression = _is_regressor(_last_step(model))
+        regression = inherits(last_step(model), "Regressor")
         super().__init__(model, window, retrain_every, history, frozen, regression)
 
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
         self._copier = Copier()
         self._given = seeded(self.model, rng)
         self._reader = Reader(self._given, self._names)
-        last = _last_step(self._given)
+        last = last_step(self._given)
         self._two_labels = TwoLabels(last) if _is_binary(last) else None
         self._start_again()
         if history is not None:
             self._train(history)
-        self._silent = _has_no_answer(_last_step(self._learning))
+        self._silent = _has_no_answer(last_step(self._learning))
         return None if self._silent else Frozen(self._deployed(self._width))
 
     def _learn(self, new: Rows, now: float) -> Update:
@@ -146,17 +146,8 @@ class _ByArray:
 def is_river(model: Any) -> bool:
     methods = "learn_one", "predict_one"
     return not isinstance(model, type) and all(
-        hasattr(_last_step(model), method) for method in methods
+        hasattr(last_step(model), method) for method in methods
     )
-
-
-def _last_step(model: Any) -> Any:
-    steps = getattr(model, "steps", None)
-    return _last_step([*steps.values()][-1]) if steps and hasattr(steps, "values") else model
-
-
-def _is_regressor(model: Any) -> bool:
-    return any(kind.__name__ == "Regressor" for kind in type(model).__mro__)
 
 
 def _is_binary(model: Any) -> bool:
@@ -169,7 +160,7 @@ def _is_binary(model: Any) -> bool:
 def _has_no_answer(model: Any) -> bool:
     """Whether it predicts ``None`` for every row, as many do before their first label."""
     # A user's own classifier may look rows up, and so know others but not the empty one.
-    if is_rivers_own(model) or _is_regressor(model):
+    if is_rivers_own(model) or inherits(model, "Regressor"):
         with suppress(Exception):
             return copy.deepcopy(model).predict_one({}) is None
     return False

@@ -18,10 +18,12 @@ from sim.protocols import Constant
 Step = Callable[[Floats], Array]
 """Takes a row for each instance, with NaN for what is missing."""
 
-KNOWN_TREES = "0.28."
-"""The release of River whose trees' insides, which are private, the tests have been run against."""
+KNOWN_RELEASE = "0.28."
+"""The release of River whose models' private insides the tests have been run against."""
 MOST_LEAVES = 64
 """Every leaf costs some array operations, so a larger regression tree goes row by row."""
+_LEAST_DENSITY = 1e-9
+_ROOT_TAU = np.sqrt(2 * np.pi)
 
 
 def array_steps(model: Any, names: Sequence[Any]) -> list[Step] | None:
@@ -76,6 +78,31 @@ def _linear(model: Any, names: Sequence[Any]) -> Step | None:
 
 
 @dataclass(slots=True, eq=False)
+class _NaiveBayes:
+    labels: list[Any]
+    priors: Floats
+    bells: Floats
+    """For each label, the features' means and then their deviations."""
+
+    def __call__(self, x: Floats) -> Array:
+        scores, present = np.empty((len(x), len(self.labels))), x == x
+        for at, (means, deviations) in enumerate(self.bells):
+            densities = np.exp(((x - means) / deviations) ** 2 / -2) / (deviations * _ROOT_TAU)
+            scores[:, at] = np.log(_LEAST_DENSITY + densities).sum(axis=1, where=present)
+        return _likeliest(scores + np.log(self.priors), self.labels)
+
+
+def _naive_bayes(model: Any, names: Sequence[Any]) -> Step | None:
+    if not (labels := list(model.class_counts)) or not _insides_are_known():
+        return None
+    # River gives no density to a feature that has not varied, as does an endless deviation.
+    known = [map(model.gaussians.get(label, {}).get, names) for label in labels]
+    bells = [[(g.mu, g.sigma or np.inf) if g else (0, np.inf) for g in each] for each in known]
+    priors = np.array([model.p_class(label) for label in labels])
+    return _NaiveBayes(labels, priors, np.array(bells).swapaxes(1, 2))
+
+
+@dataclass(slots=True, eq=False)
 class _Tree:
     compiled: Any
     columns: list[int]
@@ -93,7 +120,7 @@ class _Tree:
 
 
 def _tree(model: Any, names: Sequence[Any]) -> _Tree | None:
-    if not _trees_are_known():
+    if not _insides_are_known():
         return None
     compiled, known = model._native_model, model._native_adapter
     place = {name: column for column, name in enumerate(names)}
@@ -152,12 +179,12 @@ def _regression_tree(model: Any, names: Sequence[Any]) -> Step | None:
         return steps[0] if steps and len(steps) == 1 else None
 
     return (
-        step(model._root) if _trees_are_known() and (model.n_leaves or 0) <= MOST_LEAVES else None
+        step(model._root) if _insides_are_known() and (model.n_leaves or 0) <= MOST_LEAVES else None
     )
 
 
-def _trees_are_known() -> bool:
-    return bool(sys.modules["river"].__version__.startswith(KNOWN_TREES))
+def _insides_are_known() -> bool:
+    return bool(sys.modules["river"].__version__.startswith(KNOWN_RELEASE))
 
 
 def _likeliest(chances: Floats, labels: list[Any]) -> Array:
@@ -173,6 +200,8 @@ _MAKERS: dict[str, Callable[[Any, Sequence[Any]], Step | None]] = {
     "river.preprocessing.scale.StandardScaler": _scaler,
     "river.linear_model.lin_reg.LinearRegression": _linear,
     "river.linear_model.log_reg.LogisticRegression": _linear,
+    "river.linear_model.perceptron.Perceptron": _linear,
+    "river.naive_bayes.gaussian.GaussianNB": _naive_bayes,
     "river.tree.hoeffding_tree_classifier.HoeffdingTreeClassifier": _tree,
     "river.tree.hoeffding_tree_regressor.HoeffdingTreeRegressor": _regression_tree,
     "river.forest.adaptive_random_forest.ARFClassifier": _forest,

@@ -13,8 +13,8 @@ import numpy as np
 from sim.columns import Array, flat_column
 from sim.errors import InputError, name_of
 from sim.learners.adapter import Adapter, Rows, Window, draw_seed, wrong_model
-from sim.learners.sklearn_input import Inputs, allow_new_categories, parts
-from sim.learners.sklearn_threads import threads_for
+from sim.learners.sklearn_calls import call
+from sim.learners.sklearn_input import Inputs, allow_new_categories, is_fitted, parts
 from sim.protocols import Constant, Frozen, Predictor, Update
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # scikit-learn has no error class for this, only its wording.
 _TOO_FEW_ROWS = re.compile(
     r"n_samples|n_splits|number of (samples|classes)|\d+ (sample|example|member)|one class"
+    r"|set is too small"
 )
 
 
@@ -67,17 +68,19 @@ class Sklearn(Adapter):
         if not is_sklearn(model):
             needs = "a scikit-learn classifier, regressor or pipeline, with fit and predict"
             raise wrong_model(model, "Sklearn", needs)
+        if not hasattr(model, "__sklearn_tags__"):
+            raise wrong_model(model, "Sklearn", "a subclass of sklearn.base.BaseEstimator")
         from sklearn.base import is_regressor
 
         super().__init__(model, window, retrain_every, history, frozen, is_regressor(model))
-        possible = hasattr(model, "partial_fit") and window is None
+        possible = _has_partial_fit(model) and window is None
         if incremental and not possible:
             raise InputError(
-                f"incremental=True needs a model with partial_fit and no window; got "
+                f"incremental=True needs a model that partial_fit works on, and no window; got "
                 f"{name_of(model)} and window={window!r}. Leave it out, and the model is refitted."
             )
         self.incremental = possible and not frozen if incremental is None else incremental
-        if frozen and history is None and not _is_fitted(model):
+        if frozen and history is None and not is_fitted(model):
             raise InputError(
                 f"A frozen {name_of(model)} would never predict: fit it first, or give a history."
             )
@@ -94,7 +97,7 @@ class Sklearn(Adapter):
         self._blank_inputs = Inputs.of(model, self._names, fitted=False)
         self._latest: _Fitted | None = None
         self._enough = np.inf  # the fewest rows that have given a model that predicts
-        self._as_given = _is_fitted(model)
+        self._as_given = is_fitted(model)
         if not self._as_given:
             return None if history is None else self._refit(history).predictor
         inputs = Inputs.of(model, self._names, fitted=True)
@@ -117,12 +120,13 @@ class Sklearn(Adapter):
         ):
             return None
         model = copy.deepcopy(latest.model)
-        with threads_for(new.x):
-            model.partial_fit(inputs(new.x), y)
+        call(model, "partial_fit", inputs(new.x), y)
         self._latest = _Fitted(model, inputs, latest.labels)
         return Update(Frozen(self._latest), len(y))
 
     def _refit(self, rows: Rows) -> Update:
+        from sklearn import config_context
+
         if not (size := len(rows.y)):
             return Update(operations=0)
         if not self.regression and (rows.y == rows.y[:1]).all():
@@ -131,12 +135,12 @@ class Sklearn(Adapter):
         model, inputs = copy.deepcopy(self._blank), self._blank_inputs.after(rows.x)
         fitted, y = _Fitted(model, inputs, labels), _targets(rows.y, labels)
         try:
-            with threads_for(rows.x):
+            with config_context(skip_parameter_validation=self._enough < np.inf):
                 if self.incremental:
                     classes = {} if self.regression else {"classes": np.unique(y)}
-                    model.partial_fit(inputs(rows.x), y, **classes)
+                    call(model, "partial_fit", inputs(rows.x), y, **classes)
                 else:
-                    model.fit(inputs(rows.x), y)
+                    call(model, "fit", inputs(rows.x), y)
             if size < self._enough:
                 fitted(rows.x[:1])  # nearest neighbours only find out now that they are too few
         except ValueError as error:
@@ -164,8 +168,7 @@ class _Fitted:
     labels: dict[str, Any] | None = None
 
     def __call__(self, x: Array) -> Array:
-        with threads_for(x):
-            predicted: Array = np.asarray(self.model.predict(self.inputs(x)))
+        predicted: Array = np.asarray(call(self.model, "predict", self.inputs(x)))
         if predicted.shape[1:] == (1,):  # it was fitted on a frame of one column
             predicted = predicted[:, 0]
         if self.labels is None:
@@ -178,15 +181,10 @@ def is_sklearn(model: Any) -> bool:
     return not isinstance(model, type) and all(hasattr(model, method) for method in methods)
 
 
-def _is_fitted(model: Any) -> bool:
-    from sklearn.exceptions import NotFittedError
-    from sklearn.utils.validation import check_is_fitted
-
-    try:
-        check_is_fitted(model)
-    except NotFittedError:
-        return False
-    return True
+def _has_partial_fit(model: Any) -> bool:
+    """With these two settings, the method is there but refuses every call."""
+    balanced = getattr(model, "class_weight", None) == "balanced"
+    return hasattr(model, "partial_fit") and not (balanced or getattr(model, "early_stopping", 0))
 
 
 def _targets(y: Array, labels: dict[str, Any] | None) -> Array:

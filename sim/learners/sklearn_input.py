@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sim.columns import Array, is_none
-from sim.learners.adapter import as_table, positions
+from sim.learners.adapter import as_table, last_step, positions
 from sim.learners.encoding import Encoding
 
 
@@ -81,6 +81,19 @@ def allow_new_categories(model: Any) -> None:
             part.set_params(handle_unknown="ignore")
         elif isinstance(part, OrdinalEncoder) and part.handle_unknown == "error":
             part.set_params(handle_unknown="use_encoded_value", unknown_value=-1)
+
+
+def is_fitted(model: Any) -> bool:
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
+
+    if type(last := last_step(model)).__name__ == "GaussianProcessRegressor":
+        return hasattr(last, "X_train_")  # it passes the check as made, since it has a prior
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        return False
+    return True
 
 
 def parts(model: Any) -> list[Any]:

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from river import base, dummy, ensemble, forest, linear_model, tree
+from river import base, dummy, ensemble, forest, linear_model, preprocessing, tree
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import SGDClassifier
@@ -219,6 +219,14 @@ def test_a_bad_option_is_named(mean, options):
 def test_the_wrong_kind_of_model_is_refused(adapter, model, message):
     with pytest.raises(sim.InputError, match=message):
         adapter(model)
+
+
+def test_a_result_names_the_model():
+    for learner, name in (
+        (Sklearn(make_pipeline(StandardScaler(), SGDClassifier())), "SGDClassifier"),
+        (River(preprocessing.StandardScaler() | linear_model.Perceptron()), "Perceptron"),
+    ):
+        assert str(sim.Scenario(noisy(), learner, Periodic(20)).run(1)).startswith(f"{name} was")
 
 
 def test_neither_library_is_imported_with_the_package():

@@ -19,7 +19,7 @@ from river.base import Classifier
 
 import sim
 from sim.learners import River
-from sim.learners.river_arrays import KNOWN_TREES, array_steps
+from sim.learners.river_arrays import KNOWN_RELEASE, array_steps
 from sim.schedules import At, Periodic
 
 
@@ -69,6 +69,9 @@ def test_absolute_error_equals_rivers_progressive_validation(delay):
         (scaled(tree.HoeffdingTreeClassifier(leaf_prediction="nb")), 2),
         (forest.ARFClassifier(3, grace_period=5, delta=0.3, seed=0), 4),
         (scaled(linear_model.LogisticRegression()), 2),
+        (linear_model.Perceptron(), 2),
+        (naive_bayes.GaussianNB(), 4),
+        (scaled(naive_bayes.GaussianNB()), 2),
         (linear_model.LinearRegression(loss=optim.losses.Poisson()), 4),
     ],
     ids=str,
@@ -94,7 +97,7 @@ def test_array_copies_predict_as_river_does(model, classes, seed):
             for each in asked.tolist()
         ]
         np.testing.assert_allclose(ours.astype(float), theirs, rtol=1e-12)
-    assert compared > 100 or not river.__version__.startswith(KNOWN_TREES)
+    assert compared > 100 or not river.__version__.startswith(KNOWN_RELEASE)
 
 
 @pytest.mark.parametrize(
@@ -218,5 +221,5 @@ def test_a_models_own_error_comes_through_with_its_time():
         def predict_one(self, x):
             return None
 
-    with pytest.raises(ValueError, match=r"(?s)boom.*River at simulated time 1"):
+    with pytest.raises(ValueError, match=r"(?s)boom.*Broken at simulated time 1"):
         play(Broken(), [1, 2], ["a", "b"])

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,14 +7,21 @@ from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDRegressor
+from sklearn.linear_model import (
+    LinearRegression,
+    LogisticRegression,
+    Ridge,
+    SGDClassifier,
+    SGDRegressor,
+)
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sim
@@ -30,6 +39,8 @@ def play(model, x, y, loss=None, **options):
     ("model", "window"),
     [
         (make_pipeline(StandardScaler(), Ridge()), 12),
+        (DecisionTreeRegressor(random_state=0), 12),
+        (make_pipeline(StandardScaler(), GaussianProcessRegressor()), 12),
         (SGDRegressor(random_state=0), 12),
         (SGDRegressor(random_state=0), None),
     ],
@@ -74,9 +85,23 @@ def test_the_commonest_label_stands_in_while_rows_are_too_few(model):
     assert run.error == run.cumulative_error(10)
 
 
+@pytest.mark.parametrize("setting", [{"class_weight": "balanced"}, {"early_stopping": True}])
+def test_a_model_whose_partial_fit_would_refuse_is_refitted(setting):
+    run = play(SGDClassifier(**setting), [-5, 5] * 15, ["a", "b"] * 15)
+    assert run.error == run.cumulative_error(20)
+
+
+def test_a_gaussian_process_learns_its_history():
+    history = sim.Stream.discrete([0.0, 1.0], [5.0, 7.0])
+    run = play(GaussianProcessRegressor(), [1.0], [7.0], "absolute", history=history, frozen=True)
+    assert run.error == pytest.approx(0, abs=1e-6)
+
+
 def test_other_errors_of_a_model_come_through():
     with pytest.raises(ValueError, match="min_samples_leaf"):
         play(DecisionTreeClassifier(min_samples_leaf=-1), [1, 2], ["a", "b"])
+    with pytest.raises(ValueError, match="infinity"):
+        play(DecisionTreeClassifier(), [1, np.inf], ["a", "b"])
     with pytest.raises(ValueError, match="Negative values"):
         play(MultinomialNB(), [-1, 2], ["a", "b"])
 
@@ -173,6 +198,8 @@ def test_a_fitted_pipeline_is_given_text_and_gaps_one_row_at_a_time():
 def test_refusals():
     with pytest.raises(sim.InputError, match="would never predict"):
         Sklearn(Ridge(), frozen=True)
+    with pytest.raises(sim.InputError, match="BaseEstimator"):
+        Sklearn(SimpleNamespace(fit=id, predict=id, get_params=dict))
     with pytest.raises(sim.InputError, match="partial_fit"):
         Sklearn(Ridge(), incremental=True)
     with pytest.raises(sim.InputError, match=r"is a regressor.*'a'"):
