@@ -6,11 +6,12 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import time
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -78,7 +79,16 @@ def _surroundings() -> object:
 
 def _start_worker(surroundings: object) -> None:
     """joblib keeps its workers from call to call, unless this function's argument changes."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends them
+
+
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """Processes started inside ignore Ctrl-C from birth. This one hears it, and ends them."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, handler or signal.SIG_DFL)
+        yield
 
 
 def on_cores(shipment: Shipment, blocks: Iterator[Block], workers: int) -> Iterator[Done | Failed]:
@@ -96,7 +106,8 @@ def on_cores(shipment: Shipment, blocks: Iterator[Block], workers: int) -> Itera
 
     def run(some: Iterator[Block]) -> Iterator[Done | Failed]:
         pool = Parallel(workers, "loky", return_as="generator_unordered", batch_size=1, **start)
-        results = pool(map(call, some))
+        with _deaf_children():
+            results = pool(map(call, some))
         try:
             for result in results:
                 del running[result.block.cell, result.block.replicates.start]

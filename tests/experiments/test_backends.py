@@ -1,6 +1,7 @@
 """Workers run the code that the caller has, and say little when it stops them."""
 
 import importlib
+import signal
 import sys
 import warnings
 
@@ -77,6 +78,14 @@ def test_a_helper_that_cannot_be_pickled_is_imported(imported):
 def test_workers_that_are_kept_never_run_code_from_before_an_edit(imported):
     for value in 1, 2:
         assert on_cores(late(imported("my_package.part", HELPER.format(value)).latency)) == {value}
+
+
+def test_workers_leave_ctrl_c_to_the_caller():
+    before = signal.getsignal(signal.SIGINT)
+    assert on_cores(late(lambda rng: 1 + (signal.getsignal(signal.SIGINT) == signal.SIG_IGN))) == {
+        2
+    }
+    assert signal.getsignal(signal.SIGINT) == before
 
 
 def test_leaving_early_is_quiet():
