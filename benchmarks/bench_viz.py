@@ -1,4 +1,4 @@
-"""Films against a plain `FuncAnimation`, and stills of long streams against short ones."""
+"""Films against a plain `FuncAnimation`, stills of long streams against short ones, and CSV."""
 
 import os
 import subprocess
@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 import sim
 from benchmarks.timing import Row, best_of
+from sim.results.export import write_csv
 
 PLAIN_FRAMES = 20
 FRAMES = 125
@@ -109,9 +110,20 @@ def stills(folder: Path) -> Iterator[Row]:
         yield Row(job, "our still of 1k segments", small, large, 0.333, note)
 
 
+def export(folder: Path) -> Row:
+    import pandas as pd  # not above, where it would count in a film's memory
+
+    table, paths = make_run(500_000, ("deer", "fox", "boar")).table, [folder / n for n in "ab"]
+    theirs = best_of(lambda: table.to_csv(paths[0], index=False), 2)
+    ours = best_of(lambda: write_csv(table, paths[1]), 2)
+    pd.testing.assert_frame_equal(*map(pd.read_csv, paths), check_dtype=False)
+    return Row("Export 500k segments as CSV", "pandas `to_csv`", theirs.seconds, ours.seconds, 2)
+
+
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         # A child's peak starts from its parent's size, so these come before any large run.
         paths = Path(folder, "film.gif"), Path(folder, "film.mp4")
         yield from films({path: [peak_megabytes(s, path) for s in (10, 200)] for path in paths})
         yield from stills(Path(folder))
+        yield export(Path(folder))
