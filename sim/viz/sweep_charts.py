@@ -16,7 +16,7 @@ from sim.units import parse_duration
 from sim.viz.arms import ranking
 from sim.viz.chart import Chart, Heat, Scale, Series
 from sim.viz.clock import scale_of, with_unit
-from sim.viz.study_charts import BANDS, BARS, baseline_levels, possible, rate_scale, wide
+from sim.viz.study_charts import BANDS, BARS, baseline_levels, rate_scale, wide
 from sim.viz.style import brief, briefs
 
 MAX_SERIES = 16
@@ -142,9 +142,7 @@ def _parameter(sweep: Sweep, name: str | None) -> str:
 def _series(
     name: str, points: Iterable[tuple[float, Study]], factor: float, number: int, *, joined: bool
 ) -> Series:
-    rows = np.array(
-        sorted((x, *possible(study.estimate("error_rate"), study)) for x, study in points)
-    )
+    rows = np.array(sorted((x, *study.estimate("error_rate")) for x, study in points))
     mean, low, high = factor * rows[:, 1:].T
     return Series(name, rows[:, 0], mean, (low, high), number, "joined" if joined else "points")
 
