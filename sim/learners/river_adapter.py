@@ -103,9 +103,11 @@ class River(Adapter):
 
     def _deployed(self, width: int | None) -> _Deployed:
         labels = flat_column(self._two_labels.labels()) if self._two_labels else None
-        names = self._reader.names(width) if width and self._encoding is None else None
-        if names and (steps := array_steps(self._learning, names)):
-            return _Deployed(_ByArray(steps), width, labels)
+        if width and (self._encoding is None or self._reader.one_hots):
+            names = self._reader.names(width)
+            names = self._encoding.one_hot_names(names) if self._encoding else names
+            if steps := array_steps(self._learning, names):
+                return _Deployed(_ByArray(steps, self._encoding), width, labels)
         rule = _ByRow(self._copier.for_predicting(self._learning), self._reader, self._encoding)
         return _Deployed(rule, width, labels)
 
@@ -135,9 +137,10 @@ class _ByRow:
 @dataclass(slots=True, eq=False)
 class _ByArray:
     steps: list[Step]
+    encoding: Encoding | None
 
     def __call__(self, x: Array) -> Array:
-        x = x if x.dtype == float else split(x)[0]
+        x = self.encoding.one_hot(x, fill=False) if self.encoding else split(x)[0]
         for step in self.steps:
             x = step(x)
         return x

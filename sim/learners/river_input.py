@@ -31,6 +31,11 @@ class Reader:
     def names(self, width: int) -> Sequence[Any]:
         return self._names or range(width)
 
+    @property
+    def one_hots(self) -> bool:
+        """Whether the model has been found to need its categories as columns of 0 and 1."""
+        return self._takes_text is False and not self.needs_every_feature
+
     def rows(self, x: Array, encoding: Encoding | None) -> Iterable[Row]:
         """A model that cannot take categories gets a 0 or 1 for each one in ``encoding``."""
         names = self.names(x.shape[1])

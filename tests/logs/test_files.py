@@ -241,6 +241,17 @@ def test_a_workbooks_durations_whole_numbers_and_errors(tmp_path):
         read_stream(path, time="t", label="y")
 
 
+def test_open_document(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = ("".join(map(cell.format, line.split(","))) for line in PLAIN.splitlines())
+    sheet = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(path := tmp_path / "log.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Log">{sheet}</table:table>')
+    assert_plain(read_stream(path, time="time", label="state", features="temp"))
+
+
 def test_workbook_with_a_cover_sheet_and_split_times(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["About this export"])
@@ -288,6 +299,8 @@ def test_a_row_that_ends_early_is_kept_and_reported(read):
         (PLAIN, {"time": 0, "label": 2, "header": False}, "line 1.*leave out header=False"),
         (PLAIN, {"sheet": "a"}, "for workbooks"),
         (PLAIN, {"encoding": "nonsense"}, "--encoding"),
+        (PLAIN, {"missing": "\udce9"}, "not valid text"),
+        ("\n", {"name": "log.jsonl"}, "is empty"),
         (BODY, {}, "--no-header"),
         ("#REF!,1\n1,0\n2,1\n", {"time": 0, "label": 1, "header": False}, "line 1.*#REF!"),
         (BODY, {"time": 0, "label": 2}, "line 1.*--no-header"),

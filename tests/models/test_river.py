@@ -202,6 +202,21 @@ def test_categories_that_appear_late_and_missing_values(model):
     assert run.error - run.cumulative_error(100) <= 2  # ignoring the colour costs about 25
 
 
+@pytest.mark.parametrize(
+    "model",
+    [scaled(logistic()), naive_bayes.GaussianNB(), tree.HoeffdingTreeClassifier(5)],
+    ids=str,
+)
+def test_categories_are_scored_by_array_as_they_are_by_row(model, monkeypatch):
+    rng = np.random.default_rng(0)
+    colours = ["red"] * 5 + rng.choice(["red", "green", "blue", None], 75).tolist()
+    x = [[np.nan if i % 4 == 1 else rng.normal(), colour] for i, colour in enumerate(colours)]
+    y = [(colour == "green") ^ (size > 1) for size, colour in x]
+    by_array = play(model, x, y).queries["loss"].tolist()
+    monkeypatch.setattr("sim.learners.river_adapter.array_steps", lambda *_: None)
+    assert by_array == play(model, x, y).queries["loss"].tolist()
+
+
 def test_a_pipelines_own_imputer_is_given_the_gaps():
     model = preprocessing.StatImputer(("a", 10.0)) | linear_model.LinearRegression()
     x, y = [[1.0], [3.0], [np.nan], [np.nan]], [1.0, 3.0, 3.0, 3.0]

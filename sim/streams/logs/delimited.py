@@ -96,7 +96,7 @@ def _parse(
         arrow_reader(body if len(body) else b"\n"),
         pyarrow.csv.ReadOptions(
             column_names=[str(at) for at in range(width)],
-            block_size=2**23,
+            block_size=2**23,  # also the longest row
             use_threads=False,  # rows are numbered only on one thread
         ),
         pyarrow.csv.ParseOptions(

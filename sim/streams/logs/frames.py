@@ -33,14 +33,16 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> Table:
 
 
 def from_json_lines(data: bytes, source: str, wanted: Wanted) -> Table:
-    lines = data.splitlines()
+    lines = (line.strip() or b"{}" for line in data.splitlines())
     try:  # one call for all the lines is quicker, and an error still names the right one
-        rows = json.loads(b"[%b]" % b",\n".join(line.strip() or b"{}" for line in lines))
+        rows = json.loads(b"[%b]" % b",\n".join(lines))
+        bad = next((at for at, row in enumerate(rows, 1) if not isinstance(row, dict)), None)
     except json.JSONDecodeError as error:
-        raise InputError(f"{source}, line {error.lineno}: {error.msg}. Correct it.") from error
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, dict):
-            raise InputError(f"{source}, line {number}: each line must be an object, in {{ }}.")
+        bad = error.lineno
+    if bad:
+        raise InputError(f"{source}, line {bad}: each line must be one whole JSON object.")
+    if not any(rows):
+        raise InputError(f"{source} is empty.")
     frame = pd.DataFrame(list(filter(None, rows)), dtype=object)  # or gaps turn integers to floats
     table = from_frame(frame, source, wanted)
     table.lines, table.line_word = np.flatnonzero(list(map(bool, rows))) + 1, "line"

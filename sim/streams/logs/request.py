@@ -1,6 +1,7 @@
 """The options of ``read_stream``, checked and in one form, before any file is opened."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -57,7 +58,11 @@ def several(given: Any) -> list[str]:
     """Return none, one or several names or values as text, each once."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [] if given is None else [given]
-    return list(dict.fromkeys(str(item).strip() for item in given))
+    texts = list(dict.fromkeys(str(item).strip() for item in given))
+    for text in texts:  # a terminal in another encoding leaves these in an argument
+        if re.search("[\ud800-\udfff]", text):
+            raise InputError(f"{text!r} is not valid text. Type it in UTF-8.")
+    return texts
 
 
 def one_label(given: Any) -> str:
