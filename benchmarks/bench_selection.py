@@ -1,6 +1,8 @@
 """Hypothesis selection against NumPy, fitter and distfit."""
 
 import statistics
+import subprocess
+import sys
 
 import numpy as np
 from scipy import stats
@@ -29,14 +31,24 @@ def clean(n, width, dtype=np.float64):
     return rows.astype(dtype, copy=False), rng.choice(width, 20_000, p=rows[n // 3])
 
 
-def large_matrix(dtype):
+def time_large_matrix(dtype, calls):
+    """Return the seconds of one pass over the matrix, and of the best of the next selections."""
     rows, samples = clean(100_000, 256, dtype)
-    ours = best_of(lambda: select(rows, samples), 5)
+    ours = best_of(lambda: select(rows, samples), calls)
     assert ours.result.index == len(rows) // 3
-    one_pass = best_of(lambda: rows.sum(axis=1), 5).seconds
-    job = f"auto, clean 100,000 x 256 {np.dtype(dtype)}, checks included"
-    note = f"{ours.seconds / one_pass:.1f} passes, once Numba is loaded"
-    return Row(job, "8 passes of `matrix.sum(axis=1)`", 8 * one_pass, ours.seconds, 1, note)
+    return best_of(lambda: rows.sum(axis=1), 5).seconds, ours.seconds
+
+
+def time_first_call():
+    code = f"from {__name__} import time_large_matrix; print(*time_large_matrix('float64', 1))"
+    runs = [subprocess.check_output([sys.executable, "-c", code]).split() for _ in range(3)]
+    return np.array(runs, dtype=float).min(axis=0)
+
+
+def large_matrix(name, one_pass, ours):
+    job = f"auto, clean 100,000 x 256 {name}, checks included"
+    note = f"{ours / one_pass:.1f} passes"
+    return Row(job, "8 passes of `matrix.sum(axis=1)`", 8 * one_pass, ours, 1, note)
 
 
 def against_all_pairs(name, rows, counts, method, target):
@@ -60,11 +72,11 @@ def small_calls(n, updates=2000):
         learner = sim.learners.Selecting(rows, window=1)
         return [learner.update(batch, k + 1).note["index"] for k, batch in enumerate(batches)]
 
-    ours, theirs = best_of(learn), best_of(lambda: [all_pairs(rows, seen) for seen in counts], 1)
+    ours, theirs = best_of(learn), best_of(lambda: [all_pairs(rows, seen) for seen in counts])
     assert ours.result == theirs.result
     job = f"{updates:,} `Selecting` updates, {n} x 12"
     note = f"{ours.seconds / updates * 1e6:.0f} µs an update"
-    return Row(job, "NumPy all-pairs", theirs.seconds, ours.seconds, note=note)
+    return Row(job, "NumPy all-pairs", theirs.seconds, ours.seconds, 2, note)
 
 
 def by_grid(x):
@@ -117,12 +129,16 @@ def fitting(outliers, limit):
 
 
 def measure():
-    yield large_matrix(np.float64)
-    yield large_matrix(np.float32)
+    yield large_matrix("float64, a process's first call", *time_first_call())
+    for dtype in ("float64", "float32"):
+        yield large_matrix(dtype, *time_large_matrix(dtype, 5))
     rows, samples = clean(4096, 256)
     counts = np.bincount(samples, minlength=256)
     yield against_all_pairs("clean", rows, counts, "auto", 500)
     yield against_all_pairs("clean", rows, counts, "mde", 2)
+    yield against_all_pairs("clean", rows[:400], counts, "mde", 2)
+    rows, _, counts = instance("dirichlet-off", 4096)
+    yield against_all_pairs("nothing fits,", rows, counts, "auto", 2)
     rows, _, counts = instance("contaminated", 4096)
     yield against_all_pairs("contaminated", rows, counts, "auto", 2)
     yield small_calls(8)

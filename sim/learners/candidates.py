@@ -117,8 +117,11 @@ class Candidates(Immutable):
             *self.probabilities.shape
         )
 
-    def number(self, x: Array, y: Array) -> tuple[Ints, Ints]:
-        """Return the numbers of these instances and labels, with -1 for those unknown."""
+    def number(self, x: Array, y: Array) -> Ints:
+        """Return each pair's cell in a table of instances by labels, for `tally`.
+
+        Its first row and column are for the instances and labels that no candidate knows.
+        """
         instances, labels = np.asarray(self.binning(x)), self._number_labels(y)
         _, height, width = self.probabilities.shape
         if self._all_labels_known and labels.min() == UNKNOWN:
@@ -132,7 +135,13 @@ class Candidates(Immutable):
                 f"The instance {x.tolist()[outside.argmax()]!r} is outside the candidates' "
                 f"instances, 0 to {height - 1}. Give Candidates a binning that numbers it so."
             )
-        return instances, labels
+        return (instances + 1) * (width + 1) + labels + 1
+
+    def tally(self, cells: Ints) -> tuple[Ints, Ints]:
+        """Return how often each known pair was seen, and each known label."""
+        _, height, width = self.probabilities.shape
+        table = np.bincount(cells, minlength=(height + 1) * (width + 1)).reshape(height + 1, -1)
+        return table[1:, 1:].ravel(), table[:, 1:].sum(axis=0)
 
     def predictor(self, index: int) -> Frozen:
         """Return a candidate's most likely label for each instance; of equals, the smallest.

@@ -1,6 +1,9 @@
 """A learner that picks, again and again, the candidate that fits its recent snapshots."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Context, Decimal
 from typing import Any
 
 import numpy as np
@@ -8,12 +11,14 @@ from numpy.typing import ArrayLike
 
 from sim.columns import column
 from sim.errors import InputError
-from sim.learners.binning import UNKNOWN
 from sim.learners.candidates import Candidates
 from sim.protocols import Constant, Predictor, Snapshot, Timeline, Update
 from sim.selection.matrix import MatrixOracle
 from sim.selection.selector import Selector
-from sim.units import Duration, decimal, duration
+from sim.units import Duration, duration
+
+KNOWN_PAIRS = 10_000
+_EXACTLY = Context(prec=700)  # so that a window of 0.3 that ends at 0.9 starts at 0.6
 
 
 class Selecting:
@@ -58,7 +63,7 @@ class Selecting:
         self.every = duration(
             window if every is None else every, "Selecting's every", positive=True
         )
-        self._exact_window = decimal(self.window)
+        self._exact_window = Decimal(str(self.window))
         self.method, self.initial = method, initial
         self._selector = Selector(self.candidates.library, method, **settings)
         self.start(np.random.default_rng(0))
@@ -79,9 +84,10 @@ class Selecting:
 
     def start(self, rng: np.random.Generator) -> Predictor | None:
         self._rng = rng
-        self._times = np.empty(0)
-        self._seen = np.empty((2, 0), dtype=np.int64)  # instance and label numbers
-        self._predictors: dict[int, Predictor] = {}
+        self._times: list[float] = []
+        self._cells: list[int] = []
+        self._known: dict[tuple[Any, Any], int] = {}
+        self._winners: dict[int, tuple[Predictor, list[float]]] = {}
         is_label = not (isinstance(self.initial, Timeline | None) or callable(self.initial))
         return Constant(self.initial) if is_label else self.initial
 
@@ -94,30 +100,45 @@ class Selecting:
         self._slide(snapshots, now)
         if not (size := len(self._times)):
             return Update(None, operations=0)
-        joint = self.candidates.probabilities
-        _, height, width = joint.shape
-        instances, labels = self._seen
-        cells = (instances * width + labels)[self._seen.min(axis=0) != UNKNOWN]
-        counts = np.bincount(cells, minlength=height * width)
-        oracle = MatrixOracle(self.candidates.library.rows, counts, outside=size - len(cells))
+        candidates = self.candidates
+        counts, by_label = candidates.tally(np.fromiter(self._cells, np.int64, size))
+        oracle = MatrixOracle(candidates.library, counts, size)
         index = self._selector.choose(oracle, self._rng).index
-        if index not in self._predictors:
-            self._predictors[index] = self.candidates.predictor(index)
+        if index not in self._winners:
+            shares = candidates.probabilities[index].sum(axis=0).tolist()
+            self._winners[index] = candidates.predictor(index), shares
+        predictor, shares = self._winners[index]
         note = {
             "index": index,
             "distance": oracle.distance(index),
             "snapshots": size,
-            "labels": self.candidates.labels.tolist(),
-            "winner": joint[index].sum(axis=0).tolist(),
-            "seen": (np.bincount(labels + 1, minlength=width + 1)[1:] / size).tolist(),
+            "labels": candidates.labels.tolist(),
+            "winner": shares.copy(),
+            "seen": [count / size for count in by_label.tolist()],
         }
-        return Update(self._predictors[index], oracle.operations, note)
+        return Update(predictor, oracle.operations, note)
 
     def _slide(self, snapshots: Sequence[Snapshot], now: float) -> None:
+        """Keep the window's times in order, each with its snapshot's cell."""
+        kept, cells = self._times, self._cells
         if snapshots:
             times, x, y, _ = zip(*snapshots, strict=True)
-            numbered = self.candidates.number(column(x), column(y))
-            self._times = np.concatenate([self._times, times])
-            self._seen = np.concatenate([self._seen, numbered], axis=1)
-        recent = self._times >= float(decimal(now) - self._exact_window)
-        self._times, self._seen = self._times[recent], self._seen[:, recent]
+            overtaken = bisect_right(kept, min(times))
+            kept += times
+            cells += self._number(x, y)
+            if (tail := kept[overtaken:]) != sorted(tail):
+                in_order = sorted(zip(tail, cells[overtaken:], strict=True))
+                kept[overtaken:], cells[overtaken:] = zip(*in_order, strict=True)
+        expired = bisect_left(kept, float(_EXACTLY.subtract(Decimal(str(now)), self._exact_window)))
+        del kept[:expired], cells[:expired]
+
+    def _number(self, x: Sequence[Any], y: Sequence[Any]) -> list[int]:
+        """Return the snapshots' cells. Most streams repeat a few pairs, which are looked up."""
+        try:
+            return list(map(self._known.__getitem__, zip(x, y, strict=True)))
+        except (KeyError, TypeError):
+            cells: list[int] = self.candidates.number(column(x), column(y)).tolist()
+        if len(self._known) < KNOWN_PAIRS:
+            with suppress(TypeError):  # rows of features are not hashable
+                self._known.update(zip(zip(x, y, strict=True), cells, strict=True))
+        return cells

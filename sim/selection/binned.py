@@ -128,7 +128,7 @@ def _whole_edges(models: Sequence[Any], limit: int) -> Floats | None:
 class _BinnedOracle(MatrixOracle):
     def __init__(self, library: Binned, values: Array, times: Ints) -> None:
         counts = count_in_bins(library.edges, values, times, library.discrete)
-        super().__init__(library.matrix.rows, counts)
+        super().__init__(library.matrix, counts, int(counts.sum()))
         self.bins = len(counts)
         # On fine bins a small or rounded sample is far from everything, so reports merge them.
         self._groups = round(2 * self.sample_size ** (1 / 3))

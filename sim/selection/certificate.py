@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from sim.columns import Floats
+from sim.columns import Floats, Ints
 from sim.selection.oracle import Oracle, Pairs
 
 
@@ -19,22 +17,25 @@ class Certificate:
     def __init__(self, oracle: Oracle) -> None:
         self._oracle, self._floors = oracle, oracle.floors
         self.leader = -1
-        self._apart: Floats = np.full(oracle.n, math.inf)
+        self._others: Ints | slice = slice(None)
+        self._apart: Floats | float = math.inf
 
     def row(self, i: int) -> Pairs:
         """Query i's whole row, and let it lead if it can."""
         pairs = self._oracle.row(i)
-        self.offer(i, pairs.apart)
+        self.offer(i, slice(None), pairs.apart)
         return pairs
 
-    def offer(self, i: int, apart: Floats) -> None:
-        """Let i lead if it can. Its floor must have reached its score."""
-        if self.leader < 0 or (self._floors[i], i) < (self._floors[self.leader], self.leader):
-            self.leader, self._apart = i, apart
+    def offer(self, i: int, others: Ints | slice, apart: Floats) -> None:
+        """Let i lead if it can. Its floor must be its score, or it must be sure to win."""
+        floor = self._floors.item
+        if self.leader < 0 or (floor(i), i) < (floor(self.leader), self.leader):
+            self.leader, self._others, self._apart = i, others, apart
 
     def obstacle(self) -> tuple[int, float]:
         """Return the hypothesis that keeps the gap open, and the gap."""
-        gaps = self._apart - 2 * self._floors
+        gaps = -2 * self._floors
+        gaps[self._others] += self._apart
         worst = int(gaps.argmax())
         return worst, max(0.0, float(gaps[worst]))
 

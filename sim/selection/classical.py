@@ -9,13 +9,14 @@ from sim.selection.oracle import Oracle, Pairs
 from sim.selection.task import Choice, Task, refuse_if_endless
 
 
-def _check_size(oracle: Oracle) -> None:
+def _start_all_pairs(oracle: Oracle) -> None:
     what = f"Comparing all pairs of {oracle.n:,} hypotheses"
     refuse_if_endless(oracle.n**2 / 2 * oracle.query_work, what)
+    oracle.expect_all_pairs()
 
 
 def _all_pairs(oracle: Oracle) -> Iterator[tuple[int, Ints, Pairs]]:
-    _check_size(oracle)
+    _start_all_pairs(oracle)
     everyone = np.arange(oracle.n)
     for i in range(oracle.n - 1):
         yield i, everyone[i + 1 :], oracle.pairs(i, everyone[i + 1 :])
@@ -57,7 +58,7 @@ def minimum_loss_weight(oracle: Oracle, task: Task) -> Choice:
 
 def elimination(oracle: Oracle, task: Task) -> Choice:
     """Test the two survivors that are farthest apart, and drop the loser, until one is left."""
-    _check_size(oracle)
+    _start_all_pairs(oracle)
     # Each survivor's farthest later one, looked up again only when it is needed and gone.
     reach, partner = np.full(oracle.n, np.inf), np.full(oracle.n, -1)
     alive = np.ones(oracle.n, dtype=bool)

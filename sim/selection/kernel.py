@@ -1,55 +1,103 @@
-"""The one loop that selection spends its time in: a distribution against rows of a matrix.
+"""The one loop that selection spends its time in: a row of a matrix against other rows.
 
-Masses are rounded to whole ticks before they are added. Such sums are exact in float64, so
-they do not depend on the order of addition, the processor, or whether the loop is compiled.
+Masses are rounded to multiples of 2**-50 before they are added. Such sums are exact in float64,
+so they do not depend on the order of addition, the processor, or what was worked out beforehand.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.columns import Array, Floats, Ints
 
-TICKS = 2.0**50
-"""Ticks in a mass of 1. Sums stay below 2**53."""
-
-BLOCK_CELLS = 16_384
-"""Temporaries of this size stay in the processor's cache."""
-
-_COMPILE_AFTER_CELLS = 150_000_000  # what NumPy gets through while Numba would be loading
-_CALL_CELLS = 2_000  # NumPy's overhead for one call
-_cells_done = 0
+BLOCK_CELLS = 2**16
+"""Enough to spread NumPy's overhead, and few enough to stay in the processor's cache."""
+_LIFT = np.float64(4)  # from here to 8, floats are 2**-50 apart, so adding it rounds a mass
 
 
-def excess(mass: Any, seen: Any) -> Any:
-    """Return by how many ticks a mass exceeds the sample's, for numbers and arrays alike."""
-    return np.rint(mass * TICKS) - seen
+class KeptSets(NamedTuple):
+    """What needs no sample, for all pairs of a few rows: their sets, and their masses on those."""
+
+    halved_sides: Floats
+    masses: Floats
 
 
-def compare(mine: Floats, matrix: Array, rows: Ints, seen: Floats) -> Floats:
-    """Return ``mine(T) - E(T)`` and ``row(T) - E(T)`` for each row, as a 2 x rows array.
-
-    T is the Scheffé set of ``mine`` against that row, and ``seen`` is E in ticks.
-    """
-    global _cells_done
-    _cells_done += len(rows) * len(mine) + _CALL_CELLS
-    sums = np.empty((2, len(rows)))
-    if _cells_done > _COMPILE_AFTER_CELLS:
-        from sim.selection.compiled import add_excesses
-
-        add_excesses(mine, matrix, rows, seen, sums)
-    else:
-        my_excess = excess(mine, seen)
-        for block in blocks(len(rows), len(mine)):
-            theirs = matrix[rows[block]]
-            sides = np.sign(mine - theirs)
-            np.vecdot(sides, my_excess, out=sums[0, block])
-            np.vecdot(sides, excess(theirs, seen), out=sums[1, block])
-    sums /= 2 * TICKS
-    return sums
+def kept_sets(matrix: Array) -> KeptSets | None:
+    if len(matrix) > 64 or len(matrix) * matrix.size > BLOCK_CELLS:
+        return None
+    halved = _sides(matrix[:, None], matrix) / 2
+    own = np.matvec(halved, matrix + _LIFT - _LIFT)
+    return KeptSets(halved, np.stack([own, -own.T], axis=1))
 
 
-def blocks(rows: int, width: int, cells: int = BLOCK_CELLS) -> list[slice]:
-    """Cut a matrix's rows into runs of about this many cells."""
-    step = max(1, cells // width)
-    return [slice(first, first + step) for first in range(0, rows, step)]
+class Kernel:
+    """The rows of a matrix, and the shares E of a sample in its columns."""
+
+    def __init__(self, matrix: Array, shares: Floats, sets: KeptSets | None) -> None:
+        self._matrix = self._keys = matrix
+        self._lifted, self._step = shares + _LIFT, max(1, BLOCK_CELLS // len(shares))
+        self._sets, self._shares = sets, self._lifted - _LIFT
+        self._kept: Floats | None = None
+
+    def rank(self) -> None:
+        """Spend a few dozen rows' time, and a copy's memory, to speed up every later row."""
+        order = self._matrix.argsort(axis=0)
+        ordered = np.take_along_axis(self._matrix, order, axis=0)
+        self._keys = np.zeros(order.shape, np.min_scalar_type(len(order)))
+        np.put_along_axis(self._keys, order[1:], (ordered[1:] > ordered[:-1]).cumsum(axis=0), 0)
+        self._kept = np.ascontiguousarray(self._excess(slice(None)))
+
+    def compare(self, i: int, rows: Ints) -> Floats:
+        """Return ``H_i(T) - E(T)`` and ``row(T) - E(T)`` for each row, as a 2 x rows array.
+
+        T is the Scheffé set of H_i against that row.
+        """
+        if sets := self._sets:
+            excesses: Floats = sets.masses[i] - sets.halved_sides[i].dot(self._shares)
+            return excesses.take(rows, axis=1)
+        mine, my_excess = self._keys[i], self._excess(i)
+        if len(rows) <= self._step:
+            return _sums(_sides(mine, self._keys[rows]), my_excess, self._excess(rows))
+        # NumPy is faster on arrays of one shape, and on rows that it need not gather.
+        tiled, low, high = np.tile(mine, (self._step, 1)), rows.min(), rows.max() + 1
+        dense = 4 * len(rows) > 3 * (high - low)
+        span = (slice(at, at + self._step) for at in range(low, high, self._step))
+        parts = []
+        for block in span if dense else self._blocks(rows):
+            excess = self._excess(block)
+            sides = _sides(tiled[: len(excess)], self._keys[block])
+            parts.append(_sums(sides, my_excess, excess))
+        sums = np.concatenate(parts, axis=1)
+        return sums.take(rows - low, axis=1) if dense else sums
+
+    def distance(self, i: int) -> float:
+        """Return a row's total variation distance from the sample's shares."""
+        return float(np.abs(self._excess(i)).sum()) / 2
+
+    def nearest(self, rows: Ints) -> float:
+        """Return the least `distance` of these rows."""
+        sums = (np.abs(self._excess(block)).sum(axis=1).min() for block in self._blocks(rows))
+        return float(min(sums)) / 2
+
+    def _blocks(self, rows: Ints) -> Iterator[Ints]:
+        return (rows[at : at + self._step] for at in range(0, len(rows), self._step))
+
+    def _excess(self, rows: int | slice | Ints) -> Floats:
+        if self._kept is not None:
+            return self._kept[rows]
+        excess: Floats = self._matrix[rows] + _LIFT
+        excess -= self._lifted
+        return excess
+
+
+def _sides(mine: Array, theirs: Array) -> Floats:
+    """Return 1 on the Scheffé set, where ``mine`` is the larger, -1 off it, and 0 at ties."""
+    sides: NDArray[np.int8] = (mine > theirs).view(np.int8) - (mine < theirs).view(np.int8)
+    return sides.astype(float)
+
+
+def _sums(sides: Floats, my_excess: Floats, their_excess: Floats) -> Floats:
+    twice: Floats = np.array([np.matvec(sides, my_excess), np.vecdot(sides, their_excess)])
+    return twice / 2

@@ -10,6 +10,8 @@ from sim.selection.task import Choice, Task
 
 EXACT_ROWS = 48
 """How many rows go into finding the exact estimate before a certified one will do."""
+WITNESSES = 4096
+"""The most that a sure winner meets. They only sharpen the lower bound on OPT."""
 
 
 def lazy(oracle: Oracle, task: Task) -> Choice:
@@ -25,6 +27,11 @@ def lazy(oracle: Oracle, task: Task) -> Choice:
     return Choice(proof.leader, exact=True)
 
 
+def _sure_to_win(oracle: Oracle, i: int) -> bool:
+    """Say whether i's score, whatever it is, must be below every other floor."""
+    return int(np.count_nonzero(oracle.floors <= oracle.ceiling(i))) == 1
+
+
 def _visits(oracle: Oracle, proof: Certificate) -> Iterator[int]:
     """Take turns: the most promising hypothesis, its worst witness, the certificate's obstacle."""
     unvisited = np.ones(oracle.n, dtype=bool)
@@ -33,12 +40,12 @@ def _visits(oracle: Oracle, proof: Certificate) -> Iterator[int]:
         """Complete i's row, and return its worst witness, or i if that has been visited."""
         # Pairs with visited hypotheses are in the floors already, and cannot widen the gap.
         unvisited[i] = False
-        others, floor = unvisited.nonzero()[0], oracle.floors[i]
-        pairs = oracle.pairs(i, others)
-        apart = np.zeros(oracle.n)
-        apart[others] = pairs.apart
-        proof.offer(i, apart)
-        return int(others[pairs.mine.argmax()]) if oracle.floors[i] > floor else i
+        others, floor = unvisited.nonzero()[0], oracle.floors.item(i)
+        if len(others) > WITNESSES and _sure_to_win(oracle, i):
+            others = others[:: 1 + len(others) // WITNESSES]
+        pairs = oracle.charged(i, others, len(others))
+        proof.offer(i, others, pairs.apart)
+        return others.item(pairs.mine.argmax()) if oracle.floors.item(i) > floor else i
 
     while True:
         hopeful = int(oracle.floors.argmin())  # unvisited, or the leader would be exact

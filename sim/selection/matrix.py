@@ -7,13 +7,15 @@ from numpy.typing import ArrayLike
 
 from sim.columns import Array, Floats, Ints
 from sim.errors import InputError
-from sim.selection.kernel import BLOCK_CELLS, TICKS, blocks, compare
+from sim.selection.kernel import BLOCK_CELLS, Kernel, kept_sets
 from sim.selection.models import likelihoods
 from sim.selection.oracle import Library, Oracle
 from sim.selection.samples import numbers, observed, require, tally
 
 SUM_TOLERANCE = 1e-5
 """Lets through rows that were normalised in float32."""
+RANKED_CELLS = 2**23
+"""The largest matrix that is copied, in a quicker form, before all its pairs are compared."""
 
 
 class Matrix(Library):
@@ -38,8 +40,10 @@ class Matrix(Library):
             )
         self.rows: Array = rows.view() if rows.dtype in ("f4", "f8") else rows.astype(float)
         self.rows.flags.writeable = False
-        for block in blocks(len(rows), rows.shape[1], 4 * BLOCK_CELLS):
-            _check_distributions(self.rows[block], block.start)
+        step = max(1, 2 * BLOCK_CELLS // rows.shape[1])
+        for first in range(0, len(rows), step):
+            _check_distributions(self.rows[first : first + step], first)
+        self.sets = kept_sets(self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -57,7 +61,7 @@ class Matrix(Library):
             values,
             f"A sample is outside the domain, the matrix's column numbers 0 to {width - 1}",
         )
-        return MatrixOracle(self.rows, tally(values, times, width))
+        return MatrixOracle(self, tally(values, times, width), int(times.sum()))
 
 
 def _check_distributions(rows: Array, first: int) -> None:
@@ -67,7 +71,9 @@ def _check_distributions(rows: Array, first: int) -> None:
             f"Probabilities must not be negative or NaN, but row {first + row} has "
             f"{rows[row, column]} in column {column}."
         )
-    sums = np.einsum("ij->i", rows, dtype=float)
+    if np.abs(np.einsum("ij->i", rows) - 1).max() <= SUM_TOLERANCE:
+        return
+    sums = rows.sum(axis=1, dtype=float)  # slower, but right for long rows of float32 too
     wrong = np.abs(sums - 1) > SUM_TOLERANCE
     if wrong.any():
         row = wrong.argmax()
@@ -85,34 +91,35 @@ def histogram_noise(cells: int, size: int, delta: float) -> float:
 class MatrixOracle(Oracle):
     """A query costs one operation for each column.
 
-    ``outside`` counts further samples that fell in no column, where all hypotheses tie at zero.
+    ``size`` includes any samples that fell in no column, where all hypotheses tie at zero.
     """
 
-    def __init__(self, rows: Array, counts: Ints, outside: int = 0) -> None:
-        super().__init__(len(rows), int(counts.sum()) + outside, query_cost=rows.shape[1])
-        self.rows, self.counts = rows, counts
+    def __init__(self, matrix: Matrix, counts: Ints, size: int) -> None:
+        super().__init__(len(matrix.rows), size, query_cost=len(counts))
+        self.rows, self.counts = matrix.rows, counts
         self.shares: Floats = counts / self.sample_size
-        self._outside = outside / self.sample_size
-        self._ticks = np.rint(self.shares * TICKS)
+        self._outside = (size - int(counts.sum())) / size
+        self._kernel = Kernel(matrix.rows, self.shares, matrix.sets)
+
+    def expect_all_pairs(self) -> None:
+        if self.n >= 200 and self.rows.size <= RANKED_CELLS:
+            self._kernel.rank()
 
     def _excesses(self, i: int, others: Ints) -> Floats:
-        return compare(self.rows[i].astype(float), self.rows, others, self._ticks)
+        return self._kernel.compare(i, others)
 
-    def _distances(self, which: Ints) -> Floats:
-        # A row is farthest from the sample on its Scheffé set against the sample itself.
-        _, shortfall = compare(self.shares, self.rows, which, self._ticks)
-        distances: Floats = self._outside / 2 - shortfall
-        return distances
+    def ceiling(self, i: int) -> float:
+        return self._outside / 2 + self._kernel.distance(i)
 
     def distance(self, i: int) -> float:
-        return float(self._distances(np.array([i]))[0])
+        return self.ceiling(i)
 
     def misfit(self, chosen: int, delta: float) -> float:
         noise = histogram_noise(self.query_cost + (self._outside > 0), self.sample_size, delta)
         if noise >= 1 or (nearest := self.distance(chosen)) <= noise:
             return 0.0
-        rivals = np.flatnonzero(self.floors < nearest)  # a distance is at least its floor
-        return float(self._distances(rivals).min(initial=nearest)) - noise
+        rivals = np.flatnonzero(self.floors <= nearest)  # a distance is at least its floor
+        return self._outside / 2 + self._kernel.nearest(rivals) - noise
 
     def log_likelihoods(self) -> tuple[Floats, Floats]:
         seen = np.flatnonzero(self.counts)

@@ -48,13 +48,20 @@ class Oracle(ABC):
 
     def pairs(self, i: int, others: Ints) -> Pairs:
         """Query i against each of ``others``. A repeat is charged again; i itself is free."""
+        return self.charged(i, others, int(np.count_nonzero(others != i)))
+
+    def charged(self, i: int, others: Ints, queries: int) -> Pairs:
+        """Query i against each of ``others``, and count that as so many queries."""
         self.calls += 1
-        self._charge(int(np.count_nonzero(others != i)))
-        mine, theirs = self._excesses(i, others)
-        answer = Pairs(np.abs(mine), np.abs(theirs), mine - theirs)
-        self.floors[others] = np.maximum(self.floors[others], answer.theirs)
-        self.floors[i] = answer.mine.max(initial=self.floors[i])
-        return answer
+        self.pair_queries += queries
+        self.operations += queries * self.query_cost
+        excesses, floors = self._excesses(i, others), self.floors
+        sizes = np.abs(excesses)  # indexed below, since unpacking an array is slow
+        mine, theirs = sizes[0], sizes[1]
+        floors[others] = np.maximum(floors[others], theirs)
+        if len(others):
+            floors[i] = max(floors.item(i), mine.item(mine.argmax()))
+        return Pairs(mine, theirs, excesses[0] - excesses[1])
 
     def row(self, i: int) -> Pairs:
         """Query i against every hypothesis."""
@@ -74,21 +81,23 @@ class Oracle(ABC):
             others, times = pool[times > 0], times[times > 0]
         else:
             others, times = np.unique(pool[rng.integers(len(pool), size=draws)], return_counts=True)
-        self._charge(int((times - 1)[others != i].sum()))
-        return others, times, self.pairs(i, others)
+        return others, times, self.charged(i, others, int(times[others != i].sum()))
 
     def apart(self, i: int, others: Ints) -> Floats:
         """Return distances between hypotheses. They need no sample, and are not charged."""
         mine, theirs = self._excesses(i, others)
         return np.asarray(mine - theirs)
 
-    def _charge(self, queries: int) -> None:
-        self.pair_queries += queries
-        self.operations += queries * self.query_cost
+    def expect_all_pairs(self) -> None:  # noqa: B027
+        """Get ready for about as many queries as there are pairs."""
 
     @abstractmethod
     def _excesses(self, i: int, others: Ints) -> Floats:
         """Return the two rows ``H_i(T) - E(T)`` and ``H_j(T) - E(T)``, with a column for each j."""
+
+    def ceiling(self, i: int) -> float:
+        """Return an upper bound on i's score that needs no pair query."""
+        return math.inf
 
     def distance(self, i: int) -> float:
         """Estimate how far hypothesis i is from the data. Reports are not charged."""

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from sim.selection import kernel, prepare, select
+from sim.selection import kernel, lazy, prepare, select
 from sim.selection.methods import find_method
 
 
@@ -111,15 +111,33 @@ def test_maximum_likelihood_is_the_likeliest_and_promises_nothing():
     assert "no guarantee" in str(chosen)
 
 
-def test_compiled_and_plain_loops_give_the_same_bits(monkeypatch):
+@pytest.mark.parametrize("route", ["kept sets", "one block", "many blocks", "ranks"])
+@pytest.mark.parametrize(("dtype", "order"), [("f8", "C"), ("f4", "C"), ("f8", "F")])
+def test_a_query_is_an_exact_sum_of_rounded_masses(monkeypatch, route, dtype, order):
     rng = np.random.default_rng(0)
-    rows = rng.dirichlet(np.full(301, 0.1), 200)
-    counts, answers = rng.integers(0, 9, 301), []
-    for threshold in (math.inf, 0):
-        monkeypatch.setattr(kernel, "_COMPILE_AFTER_CELLS", threshold)
-        forms = rows, rows.astype(np.float32), np.asfortranarray(rows)
-        answers.append([prepare(form).oracle(counts=counts).row(7) for form in forms])
-    assert np.array_equal(*answers)
+    rows = np.array(rng.dirichlet(np.full(31, 0.03), 30), dtype, order=order)
+    rows[9], counts = rows[7], rng.integers(0, 9, 31)
+    if route != "kept sets":
+        monkeypatch.setattr(kernel, "BLOCK_CELLS", 1000 if route == "one block" else 100)
+    oracle = prepare(rows).oracle(counts=counts)
+    if route == "ranks":
+        oracle._kernel.rank()
+    ticks = np.rint(np.vstack([rows, counts / counts.sum()]) * 2**50).astype(np.int64)
+    excess, sides = ticks[:-1] - ticks[-1], np.sign(rows[7] - rows).astype(np.int64)
+    exact = np.abs([sides @ excess[7], (sides * excess).sum(axis=1)]) / 2**51
+    for others in (np.arange(30), rng.permutation(np.arange(4, 26)), np.arange(29, 0, -4)):
+        assert np.array_equal(oracle.pairs(7, others)[:2], exact[:, others])
+
+
+def test_a_sure_winner_spares_most_of_its_row(monkeypatch):
+    before = [p.select("auto") for p in PROBLEMS]
+    monkeypatch.setattr(lazy, "WITNESSES", 2)
+    after = [p.select("auto") for p in PROBLEMS]
+    for p, old, new in zip(PROBLEMS, before, after, strict=True):
+        assert (new.index, new.exact) == (p.semi.max(axis=1).argmin(), True)
+        assert new.pair_queries <= old.pair_queries
+        assert new.lower_bound <= p.opt
+    assert before != after
 
 
 def test_a_query_is_the_same_from_either_side_and_in_any_column_order():

@@ -224,9 +224,8 @@ def test_a_run_too_large_to_finish_is_refused(settings):
         select(np.full((200_000, 2), 0.5), [0], **settings)
 
 
-def test_a_small_selection_loads_neither_numba_nor_scipy():
+def test_a_selection_of_a_matrix_does_not_load_scipy():
     code = (
-        f"import sys, sim; sim.selection.select({COINS}, [1]);"
-        "print({'numba', 'scipy'} & set(sys.modules))"
+        f"import sys, sim; sim.selection.select({COINS}, [1]);print({{'scipy'}} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

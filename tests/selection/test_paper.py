@@ -10,7 +10,6 @@ from sim.selection import (
     FAMILIES,
     SemiDistances,
     instance,
-    kernel,
     planted_table,
     prepare,
     samples_needed,
@@ -154,15 +153,13 @@ def test_queries_grow_like_n(family):
 
 
 @pytest.mark.parametrize("method", ["auto", "abs3", "abs4", "mde", "elimination"])
-def test_memory_is_linear_in_n(method, monkeypatch):
-    monkeypatch.setattr(kernel, "_COMPILE_AFTER_CELLS", 0)
+def test_memory_is_linear_in_n(method):
     p = instance("dirichlet-off", 1500)
-    select(p.hypotheses, counts=p.counts, method=method)  # loads the compiled loop
     tracemalloc.start()
     select(p.hypotheses, counts=p.counts, method=method)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 1500**2 / 2
+    assert peak < 6 * p.hypotheses.nbytes  # a table of all pairs would take 23 times as much
 
 
 @variants

@@ -24,6 +24,19 @@ def test_the_window_includes_both_ends_and_takes_snapshots_in_any_order():
     assert learner.update([], 1.5) == sim.Update(None, operations=0)
 
 
+def test_a_sliding_window_holds_just_its_snapshots_however_late_they_come():
+    rng, learner = np.random.default_rng(0), Selecting([[0.2, 0.3, 0.5]], window=5)
+    times, labels = rng.uniform(0, 30, 300), rng.integers(3, size=300)
+    arrivals = np.ceil(times + rng.exponential(2, 300))
+    for now in range(3, 30):
+        new = (arrivals == now) | (arrivals < now) & (now == 3)
+        note = learner.update(
+            seen(*zip(times[new], 0 * labels[new], labels[new], strict=True)), now
+        ).note
+        held = labels[(arrivals <= now) & (times >= now - 5)]
+        assert note["seen"] == (np.bincount(held, minlength=3) / len(held)).tolist()
+
+
 @pytest.mark.parametrize("method", [m for m in METHODS if m not in ("abs3", "abs4", "knockout")])
 def test_an_update_is_a_selection(method):
     rng = np.random.default_rng(0)
