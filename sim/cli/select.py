@@ -8,13 +8,8 @@ from typer import Argument, Option, echo
 import sim
 from sim.cli import options
 from sim.cli.output import print_result
-from sim.cli.select_inputs import (
-    Format,
-    parse_candidate,
-    parse_family,
-    read_hypotheses,
-    read_samples,
-)
+from sim.cli.select_distributions import parse_candidate, parse_family
+from sim.cli.select_inputs import Format, read_hypotheses, read_samples
 
 
 def select(

@@ -1,16 +1,15 @@
-"""The files and the written distributions that ``sim select`` takes."""
+"""The files that ``sim select`` takes."""
 
-import ast
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import sim
 from sim.columns import Array, find_missing
 from sim.errors import InputError, unknown
+
+MAX_SAMPLES = 500_000_000
 
 
 class Hypotheses(NamedTuple):
@@ -23,6 +22,8 @@ class Hypotheses(NamedTuple):
         if self.values is None:
             return samples
         numbers = {_value(name): number for number, name in enumerate(self.values)}
+        if len(numbers) < len(self.values):
+            raise InputError(f"The hypotheses' header repeats a value: {self.values[:30]}.")
         seen = {value: numbers.get(_value(value)) for value in set(samples.tolist())}
         for value in sorted((value for value in seen if seen[value] is None), key=str):
             raise unknown("column of the hypotheses for the sample", value, self.values[:30])
@@ -47,12 +48,12 @@ def read_samples(
     skip_missing: bool,
 ) -> tuple[Array, Array | None]:
     """Read numbers, or text if the values that are ``known`` to the hypotheses include some."""
-    if file.suffix != ".npy":
+    if file.suffix.lower() != ".npy":
         values, times = _read_columns(file, column, counts, form, known)
     elif column or counts:
         raise InputError(f"{file} has no named columns. Leave out --column and --counts.")
     else:
-        values, times = _load(file), None
+        values, times = _load_samples(file), None
     if (missing := find_missing(values)) is None:
         return values, times
     if not skip_missing:
@@ -98,7 +99,7 @@ def _read_columns(
 
 def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses:
     """Read a row for each hypothesis, perhaps under a header and after a column of names."""
-    if file.suffix == ".npy":
+    if file.suffix.lower() == ".npy":
         return Hypotheses(_load(file))
     from sim.streams.logs.sources import read_table
     from sim.streams.logs.values import read_values
@@ -122,11 +123,12 @@ def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses
 
 def _filled(table: Any) -> dict[str, Any]:
     """Return the columns that hold anything. A separator may end each line."""
-    return {
-        name: cells
-        for name, cells in table.columns.items()
-        if any(cell.as_py() not in ("", None) for cell in cells)
-    }
+    from sim.streams.logs.table import as_text, is_empty
+
+    def filled(cells: Any) -> bool:
+        return cells[0].as_py() not in ("", None) or not is_empty(as_text(cells)).all()
+
+    return {name: cells for name, cells in table.columns.items() if filled(cells)}
 
 
 def _is_header(row: list[Any], file: Path) -> bool:
@@ -156,34 +158,13 @@ def _load(file: Path) -> Array:
         raise InputError(f"{file} is not an array of numbers saved by NumPy: {error}") from None
 
 
-def parse_call(text: str) -> tuple[str, list[float], dict[str, float]]:
-    """Read ``gamma(2, scale=3)`` or ``gamma``. Nothing is evaluated but numbers."""
-    try:
-        match ast.parse(text.strip(), mode="eval").body:
-            case ast.Name(name):
-                return name, [], {}
-            case ast.Call(ast.Name(name), arguments, keywords):
-                named = {str(each.arg): float(ast.literal_eval(each.value)) for each in keywords}
-                return name, [float(ast.literal_eval(each)) for each in arguments], named
-    except (SyntaxError, TypeError, ValueError):
-        pass
-    raise InputError(f"Write a distribution with numbers, as in 'gamma(2, scale=3)'; got {text!r}.")
-
-
-def parse_family(text: str) -> tuple[str, dict[str, float]]:
-    name, arguments, fixed = parse_call(text)
-    if arguments:
-        raise InputError(f"Name the parameters to fix, as in 'gamma(loc=0)'; got {text!r}.")
-    return name, fixed
-
-
-def parse_candidate(text: str) -> Any:
-    name, arguments, named = parse_call(text)
-    family = sim.selection.scipy_family(name)
-    if "(" in text:
-        with suppress(TypeError):
-            return family(*arguments, **named)
-    parameters = ", ".join(filter(None, [family.shapes, "loc", "scale" * hasattr(family, "pdf")]))
-    raise InputError(
-        f"{name} takes the parameters {parameters}; got {text!r}. To fit them, use --family."
-    )
+def _load_samples(file: Path) -> Array:
+    values = _load(file)
+    if not values.ndim or values.size != len(values):
+        raise InputError(f"{file} must hold a flat list of samples; its shape is {values.shape}.")
+    if len(values) > MAX_SAMPLES:
+        raise InputError(
+            f"{file} holds {len(values):,} samples, and the limit is {MAX_SAMPLES:,}. Take a "
+            "random part of them, or give a table of values and their --counts."
+        )
+    return values.reshape(-1)

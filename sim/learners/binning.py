@@ -1,13 +1,14 @@
 """Numbering instances and labels, so that a distribution over them is an array."""
 
+import math
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from sim.columns import Array, Floats, Ints
 from sim.errors import InputError
+from sim.units import whole_number
 
 UNKNOWN = -1
 """The number of a value that has none."""
@@ -69,15 +70,15 @@ class Quantiles:
                     values[present], shares, weights=weights[present], method="inverted_cdf"
                 )
             )
-        self.edges = tops[:-1]
-        self.size = len(self.edges) + 2
+        self._tops = np.append(tops[:-1], np.inf)  # NaN sorts after infinity
+        self.size = len(self._tops) + 1
 
     def __call__(self, values: Array) -> Ints:
         try:
             numbers = values.astype(float, copy=False)
         except (TypeError, ValueError) as error:
             raise InputError(f"A feature was numeric in the history, but now: {error}") from None
-        return np.where(np.isnan(numbers), self.size - 1, self.edges.searchsorted(numbers))
+        return self._tops.searchsorted(numbers)
 
 
 class Binning:
@@ -86,9 +87,7 @@ class Binning:
     def __init__(self, x: Array, weights: Floats, bins: int | Sequence[int | None] | None) -> None:
         columns = x.reshape(len(x), -1).T
         each = list(bins) if isinstance(bins, Iterable) else [bins] * len(columns)
-        if len(each) != len(columns) or not all(
-            count is None or (isinstance(count, Integral) and count > 0) for count in each
-        ):
+        if len(each) != len(columns):
             raise InputError(
                 "bins must be a positive whole number, None for categories, or a list with one "
                 f"of those for each of the {len(columns)} features; got {bins!r}."
@@ -100,12 +99,12 @@ class Binning:
         self._seen: list[Ints] = []
         cells = np.zeros(len(x), dtype=np.int64)
         for feature, values in zip(self._features, columns, strict=True):
-            seen, cells = np.unique(cells * feature.size + feature(values), return_inverse=True)
-            self._seen.append(seen)
+            seen, cells = np.unique(_codes(cells, feature, values), return_inverse=True)
+            self._seen.append(np.append(seen, np.iinfo(np.int64).max))
         self.size = int(cells.max()) + 1
 
     def __call__(self, x: Array) -> Ints:
-        columns = x.reshape(len(x), int(np.prod(x.shape[1:]))).T
+        columns = x.reshape(len(x), math.prod(x.shape[1:])).T
         if len(columns) != len(self._features):
             raise InputError(
                 f"The candidates' history had {len(self._features)} features, but this stream "
@@ -113,17 +112,22 @@ class Binning:
             )
         cells = np.zeros(len(x), dtype=np.int64)
         for feature, seen, values in zip(self._features, self._seen, columns, strict=True):
-            bins = feature(values)
-            codes = cells * feature.size + bins  # negative if already unknown
-            at = np.minimum(seen.searchsorted(codes), len(seen) - 1)
-            cells = np.where((seen[at] == codes) & (bins != UNKNOWN), at, UNKNOWN)
+            codes = _codes(cells, feature, values)
+            cells = seen.searchsorted(codes)
+            cells[seen[cells] != codes] = UNKNOWN
         return cells
+
+
+def _codes(cells: Ints, feature: Categories | Quantiles, values: Array) -> Ints:
+    """Combine cells with one more feature. If either is unknown, no history has the code."""
+    return cells * (feature.size + 1) + feature(values)
 
 
 def _feature(values: Array, weights: Floats, bins: int | None) -> Categories | Quantiles:
     numeric = values.dtype.kind in "biuf" or all(
         value is None or isinstance(value, int | float | np.number) for value in values.tolist()
     )
-    if numeric and bins is not None:
-        return Quantiles(values.astype(float), weights, bins)
+    count = None if bins is None else whole_number(bins, "bins", 1)
+    if numeric and count:
+        return Quantiles(values.astype(float), weights, count)
     return Categories(values.tolist())

@@ -106,7 +106,7 @@ class LongBlock:
         low, high, limits, x, weights = boxes
         costs = np.vecmat(weights, self._signs, dtype=float)
         least = np.minimum(costs * low, costs * high).sum(axis=1)
-        room = np.vecdot(weights, limits, dtype=float) - least + _ROUNDING
+        room = (weights.astype(float) * limits).sum(axis=1) - least + _ROUNDING
         undecided = np.flatnonzero((room > 0) & (low < high).any(axis=1))
         reach = np.floor(room[:, None] / np.maximum(np.abs(costs), 1e-12)).astype(np.float32)
         low, high = (

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, ValuesView
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,10 @@ from sim.selection.matrix import Matrix
 from sim.selection.methods import find_method
 from sim.selection.oracle import Library, deviation
 from sim.selection.result import Selection
-from sim.selection.sampled import Sampled
+from sim.selection.sampled import MAX_POINTS, Sampled, check_size
 from sim.selection.samples import Seed, between, checked_seed, observed
 from sim.selection.selector import Selector
+from sim.units import whole_number
 
 
 def select(
@@ -72,6 +72,7 @@ def select(
     best of all  may fit exactly
     cost         3 pair queries, 1,018 operations
     """
+    seed = checked_seed(seed)
     library = _library(hypotheses, seed, samples, counts)
     selector = Selector(
         library,
@@ -93,13 +94,12 @@ def prepare(hypotheses: Any, seed: Seed = 0) -> Library:
     >>> [select(coins, counts=tosses).index for tosses in ([48, 52], [7, 93])]
     [0, 1]
     """
-    return _library(hypotheses, seed)
+    return _library(hypotheses, checked_seed(seed))
 
 
 def _library(
     hypotheses: Any, seed: Seed, samples: ArrayLike | None = None, counts: ArrayLike | None = None
 ) -> Library:
-    checked_seed(seed)
     if isinstance(hypotheses, Library):
         return hypotheses
     if isinstance(hypotheses, Mapping):
@@ -119,8 +119,10 @@ def _library(
         return binned
     if samples is None and counts is None:
         return Sampled(hypotheses, seed=seed)
-    size = int(observed(samples, counts, flat=False)[1].sum())
-    return Sampled(hypotheses, min(max(size, 2000), 50_000), seed)  # about as exact as the sample
+    values, times = observed(samples, counts, flat=False)
+    check_size(len(hypotheses), len(values), "samples")
+    draws = min(int(times.sum()), 50_000, MAX_POINTS // len(hypotheses))  # as exact as the sample
+    return Sampled(hypotheses, max(draws, 2000), seed)
 
 
 def _is_data(item: Any) -> bool:
@@ -135,8 +137,7 @@ def samples_needed(n: int, epsilon: float, delta: float = 0.05, method: str = "a
     >>> samples_needed(1024, epsilon=0.1, delta=0.1, method="mde")
     1986
     """
-    if not isinstance(n, Integral) or n < 1:
-        raise InputError(f"n must be a whole number of hypotheses, at least 1; got {n!r}.")
+    n = whole_number(n, "The number of hypotheses", 1)
     found = find_method(method, n)
     if found.factor is None:
         raise InputError(f"No number of samples gives {method!r} a guarantee.")

@@ -74,7 +74,7 @@ def bin_distributions(models: Sequence[Any]) -> Binned | None:
 def _quantiles(models: Sequence[Any], levels: Floats) -> Floats:
     points = np.empty((len(models), len(levels)))
     for index, model in enumerate(models):
-        with blaming(index), np.errstate(over="ignore"):  # a heavy tail's may be infinite
+        with blaming(index), np.errstate(all="ignore"):  # a heavy tail's may be infinite
             points[index] = first_method(model, "ppf", "icdf")(levels)
             if np.isnan(points[index]).any():
                 raise ValueError("its quantiles are NaN, so check its parameters")
@@ -112,6 +112,10 @@ def _thinned(points: Floats, limit: int) -> Floats | None:
 
 def _whole_edges(models: Sequence[Any], limit: int) -> Floats | None:
     """Return the whole numbers that hold nearly all the mass. Far quantiles can take for ever."""
+    for index, model in enumerate(models):
+        with blaming(index):
+            if _too_wide(model, limit):
+                return None
     medians = _quantiles(models, np.array([0.5]))
     low, high = np.floor(medians.min()) - 1, np.ceil(medians.max())
     for model in models:
@@ -123,6 +127,13 @@ def _whole_edges(models: Sequence[Any], limit: int) -> Floats | None:
             low, high = low - reach * (before > _TAIL), high + reach * (through < 1 - _TAIL)
             reach *= 2
     return np.arange(low, high + 1) if high - low <= limit else None
+
+
+def _too_wide(model: Any, limit: int) -> bool:
+    """Spot those whose median SciPy would seek by adding up masses without end."""
+    if not hasattr(model, "std") or not model.std() > limit:
+        return False
+    return bool(model.cdf(model.support()[0] + limit) < 1 - _TAIL)
 
 
 class _BinnedOracle(MatrixOracle):

@@ -29,8 +29,8 @@ def scipy_family(family: Any) -> Any:
 
     kinds = stats.rv_continuous | stats.rv_discrete
     found = getattr(stats, family, None) if isinstance(family, str) else family
-    if found is not None and hasattr(found, "dist"):
-        raise InputError(f"Give the family {found.dist.name!r}, and not one of its members.")
+    if isinstance(parent := getattr(found, "dist", None), kinds):
+        raise InputError(f"Give the family {parent.name!r}, and not one of its members.")
     if not isinstance(found, kinds):
         names = [name for name, value in vars(stats).items() if isinstance(value, kinds)]
         nearest = difflib.get_close_matches(str(family), names, n=5, cutoff=0)
@@ -45,6 +45,8 @@ class Family:
         self.scipy = scipy_family(family)
         self.name: str = self.scipy.name
         self.discrete = hasattr(self.scipy, "pmf")
+        if self.name == "poisson_binom":
+            raise InputError("poisson_binom takes a list, which a grid cannot search.")
         shapes = (self.scipy.shapes or "").replace(",", " ").split()
         placement = ["loc"] if self.discrete else ["loc", "scale"]
         for name in fixed.keys() - {*shapes, *placement}:

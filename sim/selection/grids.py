@@ -50,7 +50,7 @@ class Grid(Binned):
         """Write a candidate as a call of SciPy, with digits enough to place it."""
         family, values = self.describe(index)
         offset = abs(values.get("loc", 0)) / values.get("scale", 1)
-        digits = 3 + len(str(int(offset)))
+        digits = 3 + len(f"{min(offset, 1e13):.0f}")
         return (
             f"{family}({', '.join(f'{key}={value:.{digits}g}' for key, value in values.items())})"
         )
@@ -83,11 +83,11 @@ def grid(
     """
     spaces = _families(families)
     discrete = spaces[0].discrete
+    if counts is None and getattr(samples, "size", 0) > MAX_SAMPLES:  # before any are read
+        raise _wrong_size(np.size(samples))
     values, times = observed(samples, counts)
     if not MIN_SAMPLES <= times.sum() <= MAX_SAMPLES:
-        raise InputError(
-            f"A grid takes from {MIN_SAMPLES} to {MAX_SAMPLES:,} samples; got {times.sum():,}."
-        )
+        raise _wrong_size(times.sum())
     shuffled = np.random.default_rng(checked_seed(seed)).permutation(
         np.repeat(values.astype(float), times)
     )
@@ -108,6 +108,13 @@ def grid(
                 spaces.append(anchored)
     below = np.maximum.accumulate(np.vstack(rows).clip(0, 1), axis=1)
     return Grid(members, edges, below, held_out, (values.copy(), times))
+
+
+def _wrong_size(size: int) -> InputError:
+    advice = "Take a random part of them" if size > MAX_SAMPLES else "Name the candidates instead"
+    return InputError(
+        f"A grid takes from {MIN_SAMPLES} to {MAX_SAMPLES:,} samples; got {size:,}. {advice}."
+    )
 
 
 def _families(families: Iterable[Any] | Mapping[Any, Mapping[str, float]]) -> list[Family]:

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from sim.columns import Floats, Ints
-from sim.errors import InputError, unknown
+from sim.errors import unknown
 from sim.selection.binned import masses
-from sim.selection.samples import Seed
+from sim.selection.samples import Seed, checked_seed
+from sim.units import whole_number
 
 _Family: TypeAlias = Callable[[int, Generator], tuple[Floats, Floats]]
 
@@ -35,9 +36,8 @@ def instance(family: str, n: int, samples: int = 10_000, seed: Seed = 0) -> Inst
     """
     if family not in FAMILIES:
         raise unknown("family", family, FAMILIES)
-    if n < 2 or samples < 1:
-        raise InputError(f"An instance needs 2 hypotheses and a sample; got {n} and {samples}.")
-    rng = np.random.default_rng(seed)
+    n, samples = whole_number(n, "n", 2), whole_number(samples, "samples", 1)
+    rng = np.random.default_rng(checked_seed(seed))
     rows, truth = FAMILIES[family](n, rng)
     return Instance(rng.permutation(rows), truth, rng.multinomial(samples, truth))
 
@@ -48,7 +48,9 @@ def planted_table(n: int, witnesses: int, seed: Seed = 0) -> tuple[Floats, int]:
     Each hypothesis has a few witnesses that see it at 0.4 to 0.5, and the best one sees 30% of
     the others at 0.9.
     """
-    rng = np.random.default_rng(seed)
+    witnesses = whole_number(witnesses, "witnesses")
+    n = whole_number(n, f"With {witnesses} witnesses each, n", witnesses + 1)
+    rng = np.random.default_rng(checked_seed(seed))
     table = np.full((n, n), 0.05)
     for i in range(n):
         others = (i + 1 + rng.choice(n - 1, witnesses, replace=False)) % n

@@ -14,6 +14,7 @@ from sim.columns import Array, Floats, Ints
 
 BLOCK_CELLS = 2**16
 """Enough to spread NumPy's overhead, and few enough to stay in the processor's cache."""
+_BLAS_WIDTH = 10_000  # on longer rows OpenBLAS starts threads, which crawl on a busy machine
 _LIFT = np.float64(4)  # from here to 8, floats are 2**-50 apart, so adding it rounds a mass
 
 
@@ -99,5 +100,8 @@ def _sides(mine: Array, theirs: Array) -> Floats:
 
 
 def _sums(sides: Floats, my_excess: Floats, their_excess: Floats) -> Floats:
-    twice: Floats = np.array([np.matvec(sides, my_excess), np.vecdot(sides, their_excess)])
-    return twice / 2
+    if len(my_excess) > _BLAS_WIDTH:
+        twice = np.einsum("jx,x->j", sides, my_excess), np.einsum("jx,jx->j", sides, their_excess)
+    else:
+        twice = np.matvec(sides, my_excess), np.vecdot(sides, their_excess)
+    return np.asarray(np.divide(twice, 2))

@@ -10,6 +10,9 @@ import numpy as np
 from sim.columns import Array, Floats, Ints
 from sim.errors import InputError
 
+_POINTS_LAST = ("dirichlet_frozen", "wishart_frozen", "invwishart_frozen")
+"""These list draws along the first axis, but their densities take points along the last."""
+
 
 def first_method(model: Any, *names: str) -> Any:
     """Return the first of these methods that the model has, or None."""
@@ -21,18 +24,20 @@ def is_discrete(model: Any) -> bool:
     name = str(getattr(model, "name", ""))
     if getattr(sys.modules.get("scipy.stats"), name, False) is model:
         raise TypeError(f"{name} is a family. Give its parameters, or search it with grid()")
-    if hasattr(model, "icdf") and hasattr(model, "pmf"):  # SciPy's newer kind has pmf and pdf
-        return bool(model.pmf(model.icdf(0.5)) > 0)
+    if all(hasattr(model, method) for method in ("icdf", "pdf", "pmf")):  # SciPy's newer kind
+        middle = model.icdf(0.5)  # pdf is asked first, as a transformed one's pmf never returns
+        return bool(np.isposinf(model.pdf(middle)) and model.pmf(middle) > 0)
     return hasattr(model, "pmf") or hasattr(model, "logpmf")
 
 
 def log_density(model: Any, points: Array, discrete: bool) -> Floats:
     name = "pmf" if discrete else "pdf"
+    given = np.moveaxis(points, 0, -1) if type(model).__name__ in _POINTS_LAST else points
     with np.errstate(divide="ignore", invalid="ignore"):
         if hasattr(model, "log" + name):
-            logs = getattr(model, "log" + name)(points)
+            logs = getattr(model, "log" + name)(given)
         elif density := first_method(model, name, "density"):
-            logs = np.log(density(points))
+            logs = np.log(density(given))
         else:
             raise TypeError("it has no method pdf(x), pmf(x) or density(x)")
     checked = np.asarray(logs, dtype=float).reshape(-1)
@@ -69,5 +74,5 @@ def blaming(index: int) -> Iterator[None]:
     """Say which hypothesis an error came from."""
     try:
         yield
-    except (TypeError, ValueError, AttributeError) as error:
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"Hypothesis {index} is not a usable distribution: {error}.") from error

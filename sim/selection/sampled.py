@@ -1,7 +1,6 @@
 """Models that offer only a density and a sampler: their masses are estimated from draws."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ from sim.columns import Array, Floats, Ints
 from sim.errors import InputError
 from sim.selection.models import blaming, draw, is_discrete, likelihoods, log_density
 from sim.selection.oracle import Library, Oracle, deviation
-from sim.selection.samples import Seed, observed
+from sim.selection.samples import Seed, checked_seed, observed
+from sim.units import whole_number
 
 MAX_POINTS = 100_000_000
 """The most draws, or densities of samples, that are kept for all the models together."""
@@ -32,15 +32,15 @@ class Sampled(Library):
     """
 
     def __init__(self, models: Sequence[Any], draws: int = 5000, seed: Seed = 0) -> None:
-        if not len(models) or not isinstance(draws, Integral) or draws < 2:
-            raise InputError(f"Give at least one model and 2 draws; got {len(models)}, {draws!r}.")
-        _check_size(len(models), draws, "draws")
+        if not len(models):
+            raise InputError("There are no models: give at least one.")
+        self.draws = whole_number(draws, "draws", 2)
+        check_size(len(models), self.draws, "draws")
         self.models: list[Any] = list(models)
-        self.draws: int = int(draws)
         self.discrete: bool = same_kind(self.models)
         self.points: list[Array] = []
         self.own_logs: list[Floats] = []
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(checked_seed(seed))
         for index, model in enumerate(self.models):
             with blaming(index):
                 self.points.append(draw(model, self.draws, rng))
@@ -66,7 +66,7 @@ class Sampled(Library):
                     f"A sample has shape {values.shape[1:]}, but a draw from hypothesis {index} "
                     f"has shape {points.shape[1:]}. They must be alike."
                 )
-        _check_size(len(self), len(values), "samples")
+        check_size(len(self), len(values), "samples")
         return _SampledOracle(self, values, times)
 
 
@@ -84,7 +84,7 @@ def same_kind(models: Sequence[Any]) -> bool:
     return kinds[0]
 
 
-def _check_size(models: int, points: int, what: str) -> None:
+def check_size(models: int, points: int, what: str) -> None:
     if models * points > MAX_POINTS:
         raise InputError(
             f"{models:,} models times {points:,} {what} is more than the {MAX_POINTS:,} that "

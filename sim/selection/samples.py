@@ -1,7 +1,7 @@
 """Checking what users pass as samples, counts and settings."""
 
 from collections.abc import Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from sim.columns import Array, Ints, Mask
 from sim.errors import InputError
+from sim.units import whole_number
 
 Seed: TypeAlias = int | np.random.Generator | None
 
@@ -86,13 +87,7 @@ def tally(cells: Array, times: Ints | None, size: int) -> Ints:
 
 
 def checked_seed(seed: Seed) -> Seed:
-    if not isinstance(seed, np.random.Generator | None) and not (
-        isinstance(seed, Integral) and seed >= 0
-    ):
-        raise InputError(
-            f"A seed must be a whole number from 0, or a NumPy generator; got {seed!r}."
-        )
-    return seed
+    return seed if isinstance(seed, np.random.Generator | None) else whole_number(seed, "A seed")
 
 
 def between(value: float, name: str, low: float, high: float) -> float:

@@ -81,6 +81,11 @@ def test_a_refusal_names_an_option_that_works(command, samples, message, remedy)
     assert command(f"{line} {remedy}") == command(line, x="4.5\n6")
 
 
+def test_whole_parameters_stay_whole(command):
+    line = "x.csv --candidate binom(1e10,0.4) --candidate binom(1e10,0.5) --no-plot"
+    assert command(line, x="5000000000\n5000001000")["index"] == 1
+
+
 def test_totals_and_notes_are_refused_by_line(command):
     line = "x.csv --column v --counts n --candidate poisson(2)"
     assert "line 5: this row holds the totals" in command(line, x="v,n\n1,5\n2,7\n4,1\n7,13")
@@ -99,6 +104,14 @@ def test_written_candidates_and_missing_samples(command):
         ("--candidate norm(x)", "with numbers"),
         ("--candidate gamma", "takes the parameters a, loc, scale"),
         ("--candidate norm", "use --family"),
+        ("--candidate norm(1e999)", "with numbers"),
+        pytest.param(f"--candidate norm({'9' * 400})", "with numbers", id="a long number"),
+        pytest.param(f"--candidate norm({'-' * 5000}1)", "with numbers", id="deep nesting"),
+        ("--candidate poisson(1e300)", "not a usable distribution"),
+        ("--candidate poisson_binom(0.5)", "takes the parameters"),
+        ("--family poisson_binom", "cannot search"),
+        ("--family nchypergeom_fisher", "at most 3 free shapes"),
+        ("--hypotheses twice.csv", "repeats a value"),
         ("--counts 0", "--column"),
         ("--family gama", "Did you mean 'gamma'"),
         ("--family norm --candidate norm", "only one of"),
@@ -108,7 +121,9 @@ def test_written_candidates_and_missing_samples(command):
     ],
 )
 def test_bad_input(command, options, message):
-    assert message in command(f"x.csv {options}", x="0\n1\n2", coins="0,1\n0.5,0.5")
+    assert message in command(
+        f"x.csv {options}", x="0\n1\n2", coins="0,1\n0.5,0.5", twice="a,a\n1,0"
+    )
 
 
 def test_the_picture_shows_masses_and_says_what_it_leaves_out():

@@ -50,8 +50,22 @@ def test_a_memory_mapped_float32_matrix(tmp_path):
         [stats.beta(1, 1), stats.expon(), stats.beta(0.02, 0.02)],
         [stats.vonmises(2, loc=angle) for angle in (0, 1.5, 3)],
         [stats.pareto(tail) for tail in (0.01, 1, 0.1)],
+        [stats.zipf(tail) for tail in (1.0001, 1.2, 2)],
+        [stats.dirichlet([weight, 2, 3]) for weight in (1, 2, 4)],
     ],
-    ids=["normal", "counts", "supports", "wide", "halves", "plane", "ends", "circle", "tails"],
+    ids=[
+        "normal",
+        "counts",
+        "supports",
+        "wide",
+        "halves",
+        "plane",
+        "ends",
+        "circle",
+        "tails",
+        "zipf",
+        "simplex",
+    ],
 )
 def test_scipy_distributions(models, method):
     chosen = select(models, models[2].rvs(size=2000, random_state=1), method)
@@ -63,6 +77,19 @@ def test_scipy_distributions(models, method):
 def test_scipys_newer_distributions():
     models = [stats.Normal(mu=mean) for mean in range(4)]
     assert select(models, models[2].sample(300, rng=0)).index == 2
+
+
+def test_transformed_and_discrete_distributions_of_the_newer_kind():
+    cut = [stats.truncate(stats.Normal(mu=mean), 0, 3) for mean in (0, 2)]
+    assert select(cut, cut[1].sample(300, rng=0)).index == 1
+    coins = [stats.Binomial(n=9, p=p) for p in (0.2, 0.6)]
+    chosen = select(coins, coins[1].sample(300, rng=0))
+    assert (chosen.index, chosen.discrete) == (1, True)
+
+
+def test_matrices_as_samples():
+    models = [stats.wishart(freedom, np.eye(2)) for freedom in (3, 8)]
+    assert select(models, models[1].rvs(50, random_state=0)).index == 1
 
 
 def test_bins_resolve_distributions_of_very_different_place_and_scale():
