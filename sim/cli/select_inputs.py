@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.columns import Array, find_missing
+from sim.columns import Array, Mask, find_missing
 from sim.errors import InputError, unknown
 
 MAX_SAMPLES = 500_000_000
@@ -91,6 +91,9 @@ def _read_columns(
     if not counts:
         return values, None
     times = read_values(table, counts, form.missing, "number")
+    uncounted, unseen = find_missing(times), find_missing(values)
+    if uncounted is not None:
+        _require(table, uncounted if unseen is None else uncounted & ~unseen, "count")
     sums = (np.isclose(each[-1], each[:-1].sum()) for each in (times, values))
     if not is_text and len(times) > 3 and all(sums):
         raise table.refuse(len(times) - 1, "this row holds the totals of the others. Remove it.")
@@ -118,7 +121,15 @@ def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses
     ]
     named = len(columns) > 1 and (columns[0].dtype.kind in "OU" or (header and not top[0]))
     names = list(map(str, columns[0])) if named and find_missing(columns[0]) is None else None
-    return Hypotheses(np.column_stack(columns[named:]), names, top[named:] if header else None)
+    rows = np.column_stack(columns[named:])
+    if (gaps := find_missing(rows)) is not None:
+        _require(table, np.asarray(gaps.any(axis=1)), "probability")
+    return Hypotheses(rows, names, top[named:] if header else None)
+
+
+def _require(table: Any, lacking: Mask, what: str) -> None:
+    if lacking.any():
+        raise table.refuse(lacking.argmax(), f"a {what} is missing. Fill it in or remove the row.")
 
 
 def _filled(table: Any) -> dict[str, Any]:

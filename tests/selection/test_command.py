@@ -92,6 +92,14 @@ def test_totals_and_notes_are_refused_by_line(command):
     assert "line 2: 'new'" in command("x.csv --hypotheses h.csv", h="a,b,note\n.5,.5,new")
 
 
+def test_gaps_are_refused_by_line(command):
+    line = "x.csv --column v --counts n --candidate poisson(2) --skip-missing --no-plot"
+    assert "line 3: a count is missing" in command(line, x="v,n\n1,5\n2,\n4,1")
+    assert command(line, x="v,n\n1,5\nNA,NA\n4,1")["sample_size"] == 6
+    gap = command("x.csv --column v --hypotheses h.csv", h="a,b\n.5,.5\n1,")
+    assert "line 3: a probability is missing" in gap
+
+
 def test_written_candidates_and_missing_samples(command):
     line = "x.csv --column v --candidate norm(-5) --candidate norm(5,scale=2) --no-plot"
     assert "the first is sample 2" in command(line, x="k,v\n1,4\n2,\n3,6")
