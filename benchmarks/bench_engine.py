@@ -22,9 +22,10 @@ class UsersLearner:
     """The baseline's own model behind the learner protocol, with no fast path."""
 
     def __init__(self, kind: str) -> None:
-        self.kind, self.model = kind, plain_simpy.LEARNERS[kind]()
+        self.kind = kind
 
     def start(self, rng):
+        self.model = plain_simpy.LEARNERS[self.kind]()
         return None if self.kind == "hold" else self.model.freeze()
 
     def update(self, snapshots, now):

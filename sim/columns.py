@@ -84,6 +84,8 @@ def find_missing(labels: Array) -> Mask | None:
     return missing if missing.any() else None
 
 
-def block_sizes() -> Iterator[int]:
+def block_sizes(first: int = 128) -> Iterator[int]:
     """Yield how many values to draw next: few at first, so that a short run wastes little."""
-    return itertools.chain((128, 1024, 8192), itertools.repeat(BLOCK))
+    yield first
+    yield from (1024, 8192)
+    yield from itertools.repeat(BLOCK)

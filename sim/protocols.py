@@ -34,7 +34,7 @@ class Snapshot(NamedTuple):
     """Of the predictor that was live just before the query. Positive means *mistaken*."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # frozen=True would triple the cost of making one
 class Constant:
     """A predictor that gives one label whatever the instance."""
 
@@ -72,7 +72,7 @@ class Timeline:
 Predictor: TypeAlias = Constant | Timeline | Rule
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Frozen:
     """A function with the promise that it never changes, so the engine need not copy it."""
 
@@ -80,6 +80,20 @@ class Frozen:
 
     def __call__(self, x: Array) -> ArrayLike:
         return self.rule(x)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Variant(Frozen):
+    """The predictor ``rule(x, parameter)``. Many with one rule are scored in one call.
+
+    The rule also takes an array with a parameter for each instance.
+    """
+
+    rule: Callable[..., ArrayLike]
+    parameter: Any
+
+    def __call__(self, x: Array) -> ArrayLike:
+        return self.rule(x, self.parameter)
 
 
 def rowwise(function: Callable[..., Any]) -> Callable[..., Array]:

@@ -18,12 +18,13 @@ __all__ = ["At", "Backoff", "Budget", "Periodic", "Poisson", "Uniform", "with_me
 
 def _sums_of(draw_gaps: Callable[[int], Floats]) -> Iterator[Floats]:
     last = 0.0
-    for size in block_sizes():
+    for size in block_sizes(48):
         gaps = draw_gaps(size)
-        gaps[0] += last  # before the sum, so that no time depends on the block size
-        times = gaps.cumsum()
-        last = times[-1]
+        if last:
+            gaps[0] += last  # before the sum, so that no time depends on the block size
+        times = np.add.accumulate(gaps)
         yield times
+        last = times[-1]
 
 
 class Uniform(Immutable):
@@ -79,10 +80,15 @@ class At(Immutable):
         if given.ndim == 1 and given.dtype.kind in "OUm":
             given = np.array([duration(each, "A query time") for each in given])
         self._times = sorted_times(given, "Query times")
+        self._times.setflags(write=False)
 
     def times(self, rng: np.random.Generator) -> Iterator[Floats]:
-        yield self._times
+        if len(self._times):
+            yield self._times
 
+
+SORTED: frozenset[type] = frozenset({Uniform, Poisson, Periodic, At})
+"""Schedules whose times need no checking."""
 
 KINDS: dict[str, Callable[[float], Schedule]] = {
     "periodic": lambda gap: Periodic(gap, phase="random"),

@@ -17,6 +17,8 @@ from sim.protocols import Immutable, Rule
 from sim.units import Duration
 
 MOST_LISTED = 1_000_000
+KEPT_RULES = 1024
+"""Predictors to remember, as replicates pass through the same version spaces."""
 
 
 class Concepts(Immutable, ABC):

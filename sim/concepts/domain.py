@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Array, column, objects
+from sim.columns import Array, Mask, column, objects
 from sim.errors import InputError
 
 _INT64 = np.dtype(np.int64)
@@ -67,6 +67,10 @@ class Integers:
                 return numbers
         found = [self.position(value) for value in x.tolist()]
         return np.array(found, np.int64) if self.size <= 2**63 else objects(found)
+
+    def at_least(self, x: Array, position: Any) -> Mask:
+        reached: Mask = self.positions(x) >= position
+        return reached
 
 
 class Named(Integers):

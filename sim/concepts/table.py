@@ -9,16 +9,13 @@ from typing import Any, Self
 import numpy as np
 
 from sim.columns import Array, Ints, Mask, column, find_missing
-from sim.concepts.base import Concepts
+from sim.concepts.base import KEPT_RULES, Concepts
 from sim.concepts.bitsets import Dimensions
 from sim.concepts.domain import Integers, Named, brief
 from sim.concepts.search import Search
 from sim.errors import InputError
 from sim.protocols import Rule
 from sim.units import Duration
-
-KEPT_RULES = 1024
-"""Predictors remembered for each table, as replicates pass through the same version spaces."""
 
 
 class Table(Concepts):

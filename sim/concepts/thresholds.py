@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache
 from typing import Any, Self
 
 from sim.columns import Array, Mask
-from sim.concepts.base import Concepts, balanced_value
+from sim.concepts.base import KEPT_RULES, Concepts, balanced_value
 from sim.concepts.domain import Integers, brief, whole
-from sim.protocols import Rule
+from sim.protocols import Rule, Variant
 from sim.units import Duration
 
 
@@ -41,7 +41,9 @@ class Thresholds(Concepts):
         return self.highest - self.lowest + 1
 
     def restrict(self, x: Any, y: Any) -> Self | None:
-        x, lowest, highest = self.domain.position(x), self.lowest, self.highest
+        lowest, highest = self.lowest, self.highest
+        if type(x) is not int or not 0 <= x < self.domain.size:  # spares the usual case a call
+            x = self.domain.position(x)
         if y == 1:
             if x >= highest:
                 return self
@@ -73,22 +75,23 @@ class Thresholds(Concepts):
         return (self.lowest + self.highest + 1) // 2 - 1, 0, 1
 
     def majority_rule(self) -> Rule:
-        return partial(_at_least, self.domain, (self.lowest + self.highest + 1) // 2)
+        return _at_least(self.domain, (self.lowest + self.highest + 1) // 2)
 
     def optimal_rule(self, time_limit: Duration | None = None) -> Rule:
         # The fewest concepts voting 1 whose number has more bits than that of the rest.
         size = self.highest - self.lowest + 1
         power = 1 << size.bit_length() - 1
         ones = min(power, size - power // 2 + 1)
-        return partial(_at_least, self.domain, self.lowest + ones - 1)
+        return _at_least(self.domain, self.lowest + ones - 1)
 
     def _rule(self, decide: Callable[[Any], Any]) -> Rule:
         low, high = self.lowest, self.highest  # bisect's own bounds must fit in 64 bits
         while low < high:
             middle = (low + high) // 2
             low, high = (low, middle) if decide(middle) else (middle + 1, high)
-        return partial(_at_least, self.domain, low)
+        return _at_least(self.domain, low)
 
 
-def _at_least(domain: Integers, cut: int, x: Array) -> Mask:
-    return domain.positions(x) >= cut
+@lru_cache(KEPT_RULES)
+def _at_least(domain: Integers, cut: int) -> Variant:
+    return Variant(domain.at_least, cut)

@@ -1,8 +1,11 @@
 """The adversary: publishes its stream a chunk at a time, and sees nothing else."""
 
+import itertools
 import math
 from collections.abc import Iterator
+from typing import Any
 
+import numpy as np
 from simpy.events import ProcessGenerator
 
 from sim.engine.clock import Clock, Turn
@@ -12,65 +15,76 @@ from sim.streams.stream import Adversary, Stream
 
 MAX_SEGMENTS_WITHOUT_HORIZON = 50_000_000
 MAX_CHUNKS_WITHOUT_HORIZON = 20_000
+TINY = 1024
+_ENDED = object()
 
 
 class AdversaryActor:
-    def __init__(self, clock: Clock, source: Adversary, horizon: float | None, seed: Seed) -> None:
-        self._clock = clock
-        self._source = source
-        self._horizon = math.inf if horizon is None else horizon
-        self._chunks = self._checked(seed)
-        self.chunk = next(self._chunks)
+    def __init__(self, source: Adversary, horizon: float | None, seed: Seed) -> None:
+        self._chunks = _checked(source, math.inf if horizon is None else horizon, seed)
+        self._following = next(self._chunks, None)
+        self._publish()
+        x = self.chunk.x
+        self.tiny = self.last and (x.base if isinstance(x.base, np.ndarray) else x).size <= TINY
+        """Whether the stream holds so little memory that many runs can keep theirs at once."""
+
+    def act(self, clock: Clock) -> ProcessGenerator:
+        while not self.last:
+            yield clock.wake_at(self.chunk.horizon, Turn.ADVERSARY)
+            self._publish()
+
+    def _publish(self) -> None:
+        assert self._following is not None
+        self.chunk = self._following
         """The part of the stream that holds now."""
-        self.finished = False
+        self._following = next(self._chunks, None)
+        self.last = self._following is None
 
-    def act(self) -> ProcessGenerator:
-        while not self.finished:
-            yield self._clock.wake_at(self.chunk.horizon, Turn.ADVERSARY)
-            self.finished = True  # also if the adversary fails, so that the others stop
-            if following := next(self._chunks, None):
-                self.chunk, self.finished = following, False
 
-    def _checked(self, seed: Seed) -> Iterator[Stream]:
-        """Yield the source's chunks up to the horizon, making sure that they join up."""
-        name, end, segments = name_of(self._source), 0.0, 0
-        for count, chunk in enumerate(self._drawn(seed)):
-            if not isinstance(chunk, Stream):
-                raise InputError(f"{name}.chunks must yield sim.Stream objects, not {chunk!r}.")
-            if chunk.starts[0] != end:
-                raise InputError(
-                    f"Chunk {count} of {name} starts at {chunk.starts[0]}, not at {end}. The first "
-                    "must start at 0, and each other at the horizon of the one before."
-                )
-            segments += len(chunk)
-            if self._horizon == math.inf and not isinstance(self._source, Stream):
-                _refuse_if_endless(name, count, segments)
-            yield chunk.until(self._horizon)
-            end = chunk.horizon
-            if end >= self._horizon:
-                return
-        if not end:
-            raise InputError(f"{name}.chunks yielded nothing. It must yield at least one Stream.")
-        if self._horizon < math.inf:
-            raise InputError(
-                f"{name} ends at {end}, before the horizon, {self._horizon}. Shorten the horizon, "
-                "or leave it out."
-            )
-
-    def _drawn(self, seed: Seed) -> Iterator[Stream]:
-        source = self._source
+def _checked(source: Adversary, horizon: float, seed: Seed) -> Iterator[Stream]:
+    """Yield the source's chunks up to the horizon, making sure that they join up."""
+    end, segments, chunks = 0.0, 0, None
+    for count in itertools.count():
         try:
-            if isinstance(source, Stream):
-                yield from source.chunks()
-            else:
-                yield from source.chunks(seed.generator(Source.ADVERSARY))
+            if chunks is None:
+                rng: Any = None if isinstance(source, Stream) else seed.generator(Source.ADVERSARY)
+                chunks = iter(source.chunks(rng))
+            chunk = next(chunks, _ENDED)
         except Exception as error:
-            blame(error, "adversary", source, self._clock.now)
+            blame(error, "adversary", source, end)
             raise
+        if chunk is _ENDED:
+            break
+        if not isinstance(chunk, Stream):
+            raise InputError(
+                f"{name_of(source)}.chunks must yield sim.Stream objects, not {chunk!r}."
+            )
+        if chunk.starts.item(0) != end:
+            raise InputError(
+                f"Chunk {count} of {name_of(source)} starts at {chunk.starts[0]}, not at {end}. "
+                "The first must start at 0, and each other at the horizon of the one before."
+            )
+        segments += len(chunk.starts)
+        if horizon == math.inf and not isinstance(source, Stream):
+            _refuse_if_endless(source, count, segments)
+        yield chunk.until(horizon)
+        end = chunk.horizon
+        if end >= horizon:
+            return
+    if not end:
+        raise InputError(
+            f"{name_of(source)}.chunks yielded nothing. It must yield at least one Stream."
+        )
+    if horizon < math.inf:
+        raise InputError(
+            f"{name_of(source)} ends at {end}, before the horizon, {horizon}. Shorten the horizon, "
+            "or leave it out."
+        )
 
 
-def _refuse_if_endless(name: str, chunks: int, segments: int) -> None:
+def _refuse_if_endless(source: Adversary, chunks: int, segments: int) -> None:
     if chunks > MAX_CHUNKS_WITHOUT_HORIZON or segments > MAX_SEGMENTS_WITHOUT_HORIZON:
         raise InputError(
-            f"{name} has not ended after {segments:,} segments. Give the Scenario a horizon."
+            f"{name_of(source)} has not ended after {segments:,} segments. Give the Scenario a "
+            "horizon."
         )

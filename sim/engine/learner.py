@@ -1,5 +1,7 @@
 """The learner: queries, waits for answers, and has the trainer work on them."""
 
+from __future__ import annotations
+
 import math
 from bisect import bisect_right
 from collections.abc import Callable
@@ -12,54 +14,67 @@ from simpy.resources.resource import Preempted
 
 from sim.engine.adversary import AdversaryActor
 from sim.engine.clock import Clock, Turn
-from sim.engine.predictor import PredictorActor
+from sim.engine.predictor import MAX_HELD_FUNCTIONS, PredictorActor
 from sim.engine.querying import MAX_QUERIES, AdaptiveTimes, FixedTimes, too_many_queries
-from sim.engine.randomness import Delays
+from sim.engine.randomness import Seed
+from sim.engine.setup import Setup
 from sim.engine.training import Trainer
 from sim.protocols import Snapshot
-from sim.results.recording import Recording
 
 
 class LearnerActor:
     def __init__(
         self,
-        clock: Clock,
+        setup: Setup,
+        seed: Seed,
         adversary: AdversaryActor,
         predictor: PredictorActor,
         trainer: Trainer,
         times: FixedTimes | AdaptiveTimes,
-        budget: float,
-        label_delay: Delays,
-        recording: Recording | None,
+        shortcut: Callable[[LearnerActor, float], bool] | None,
     ) -> None:
-        self.clock, self.adversary, self.predictor = clock, adversary, predictor
-        self.trainer, self.times, self.budget = trainer, times, budget
-        self.label_delay, self.recording = label_delay, recording
+        self.adversary, self.predictor, self.trainer = adversary, predictor, trainer
+        self.times, self.budget, self.ledger = times, setup.budget, predictor.ledger
+        self._label_delay = setup.label_delay.of(seed)
         self.in_flight: list[tuple[float, int, Snapshot]] = []
-        self.query_count = self.mistaken_queries = self.empty_queries = 0
+        self.query_count = self.empty_queries = 0
+        self._next_check = MAX_HELD_FUNCTIONS
         self.paused = self._query_held = False
-        self.shortcut: Callable[[], bool] | None = None
-        """Makes a block of the next queries in one step if it can, and says whether it did."""
+        self._shortcut = shortcut
+        """Makes a block of queries before a time in one step if it can, and says whether it did."""
         self._segment: tuple[float, int, Any, Any] = (0.0, 0, None, None)
-        self.process: simpy.Process
-        trainer.on_grant = lambda _: self.process.interrupt()
 
-    def act(self) -> ProcessGenerator:
-        clock, trainer, times, in_flight = self.clock, self.trainer, self.times, self.in_flight
+    def start(self, clock: Clock) -> simpy.Process:
+        process = self._process = simpy.Process(clock, self._act(clock))
+        self.trainer.on_grant = lambda _: process.interrupt()
+        return process
+
+    def _act(self, clock: Clock) -> ProcessGenerator:
         while True:
-            query_time = times.next_time if self.query_count < self.budget else math.inf
-            now = min(query_time, trainer.work_ends, trainer.next_tick)
+            # Run ahead of SimPy's clock while nobody else is due. A resource reads that clock.
+            limit = math.nextafter(clock.now, math.inf)
+            if self.trainer.processor is None:
+                limit = max(limit, clock.peek())
+            try:
+                yield clock.wake_at(self.run_until(limit), Turn.LEARNER)
+            except simpy.Interrupt as interrupt:
+                if isinstance(interrupt.cause, Preempted):
+                    self.trainer.preempted(clock.now)
+                self.trainer.work(clock.now)
+
+    def run_until(self, limit: float) -> float:
+        """Do all that falls due before ``limit``, and return when the next thing does."""
+        trainer, times, in_flight = self.trainer, self.times, self.in_flight
+        while True:
+            now = times.next_time if self.query_count < self.budget else math.inf
+            if trainer.work_ends < now:
+                now = trainer.work_ends
+            if trainer.next_tick < now:
+                now = trainer.next_tick
             if in_flight and in_flight[0][0] < now:
                 now = in_flight[0][0]
-            # Run ahead of SimPy's clock while nobody else is due. A resource reads that clock.
-            if (now >= clock.peek() or trainer.processor is not None) and now > clock.now:
-                try:
-                    yield clock.wake_at(now, Turn.LEARNER)
-                except simpy.Interrupt as interrupt:
-                    if isinstance(interrupt.cause, Preempted):
-                        trainer.preempted(clock.now)
-                    trainer.work(clock.now)
-                    continue
+            if now >= limit:
+                return now
 
             # The order of one instant. Deployments need no step: they are live once due.
             while in_flight and in_flight[0][0] <= now:
@@ -67,16 +82,16 @@ class LearnerActor:
             if trainer.work_ends <= now:
                 trainer.work(now)
             if times.next_time <= now and self.query_count < self.budget:
-                self._query(now)
+                self._query(now, limit)
             if trainer.next_tick <= now:
                 trainer.tick(now)
 
-    def resume(self) -> None:
+    def resume(self, now: float) -> None:
         self.paused = False
         if self._query_held and isinstance(self.times, AdaptiveTimes):
             self._query_held = False
-            self.times.set(self.clock.now)
-            self.process.interrupt()
+            self.times.set(now)
+            self._process.interrupt()
 
     def deliver(self, now: float, query: int, snapshot: Snapshot) -> None:
         if snapshot.y is not None:
@@ -84,26 +99,35 @@ class LearnerActor:
         if type(self.times) is AdaptiveTimes and self.query_count < self.budget:
             self.times.ask(snapshot if snapshot.y is not None else snapshot._replace(x=None), now)
 
-    def _query(self, now: float) -> None:
+    def pass_over(self, queries: int, answered: int) -> None:
+        """Count a block of queries as made."""
+        self.query_count += queries
+        self.empty_queries += queries - answered
+        self.times.advance(queries)
+
+    def _query(self, now: float, limit: float) -> None:
         if self.paused:
             self._query_held = True
             self.times.advance()
             return
-        query = self.query_count
-        if query >= MAX_QUERIES:
-            raise too_many_queries(query + 1)
-        if self.shortcut and self.shortcut():
+        query, ledger = self.query_count, self.ledger
+        if query >= self._next_check:
+            if query >= MAX_QUERIES:
+                raise too_many_queries(query + 1)
+            self._next_check = min(query + MAX_HELD_FUNCTIONS, MAX_QUERIES)
+            self.predictor.release(now)
+        if self._shortcut and self._shortcut(self, limit):
             return
         snapshot = self._look(now)
         self.query_count += 1
         if snapshot.y is None:
             self.empty_queries += 1
         elif snapshot.loss > 0:
-            self.mistaken_queries += 1
-        if self.recording:
-            self.recording.query_tape.add_row(snapshot)
+            ledger.mistaken_queries += 1
+        if ledger.recording:
+            ledger.recording.query_tape.add_row(snapshot)
         self.times.advance()
-        arrives = now + self.label_delay[query]
+        arrives = now + self._label_delay(query)
         if arrives == now < self.trainer.next_tick:  # nothing can come in between
             self.deliver(now, query, snapshot)
         else:

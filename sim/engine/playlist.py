@@ -1,52 +1,55 @@
 """The deployments that are live or on their way. They are logged, never scheduled as events."""
 
-import itertools
 import math
 from array import array
 from bisect import bisect_right
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from sim.columns import Array, Floats, Ints, flat_column, join
-from sim.errors import InputError, blame, name_of
-from sim.protocols import Rule
+from sim.columns import Array, Floats, Ints
+from sim.protocols import Frozen
 
 COLD = object()
 """The entry that is live while there is no predictor."""
-
-
-class Function(NamedTuple):
-    """An entry that must be called. Any other entry is a constant predictor's bare label."""
-
-    rule: Rule
+_DUE, _CAUSES = array("d", [0.0]), array("q", [-1])
 
 
 class Playlist:
-    """``entries[i]`` is live on ``[due[i], due[i + 1])``."""
+    """``entries[i]`` is live on ``[due[i], due[i + 1])``, and query ``causes[i]`` led to it.
 
-    def __init__(self, learner_name: str) -> None:
-        self.due = array("d", [0.0])
+    An entry is `COLD`, a `Frozen` function, or a constant predictor's bare label.
+    """
+
+    def __init__(self) -> None:
+        self.due = _DUE[:]
+        self.causes = _CAUSES[:]
         self.entries: list[Any] = [COLD]
         self.cold_until = math.inf
         self.has_functions = False
-        self._learner_name = learner_name
+        """Whether it has held a user's code, which may be large and may fail."""
 
-    def post(self, due: float, entry: Any) -> None:
+    def post(self, entry: Any, due: float, cause: int) -> None:
         if due < self.due[-1]:
             self._overtake(due)
-        self.due.append(due)
-        self.entries.append(entry)
+        if cause < 0 == due:  # the learner's first predictor
+            self.entries[0] = entry
+        else:
+            self.due.append(due)
+            self.causes.append(cause)
+            self.entries.append(entry)
         if due < self.cold_until:
             self.cold_until = due
-        if type(entry) is Function:
+        if type(entry) is Frozen:
             self.has_functions = True
 
-    def post_labels(self, due: Floats, labels: Array) -> None:
-        """Post many constants, in order of time, after the cold start."""
-        self._overtake(due.item(0))
+    def post_labels(self, due: Floats, labels: Array, causes: Ints) -> None:
+        """Post many constants, in order of time."""
+        first = due.item(0)
+        if first < self.due[-1]:
+            self._overtake(first)
         self.due.frombytes(due.tobytes())
+        self.causes.frombytes(causes.tobytes())
         self.entries += labels.tolist()
+        self.cold_until = min(self.cold_until, first)
 
     def index_at(self, time: float) -> int:
         return bisect_right(self.due, time) - 1
@@ -57,46 +60,9 @@ class Playlist:
 
     def forget_before(self, time: float) -> None:
         live = self.index_at(time)
-        del self.due[:live], self.entries[:live]
-
-    def predict(self, which: int | Ints, x: Array, time: float) -> Array:
-        """Return the predictions of one entry, or of entry ``which[i]`` (sorted) for ``x[i]``."""
-        if isinstance(which, int):
-            entry = self.entries[which]
-            if type(entry) is Function:
-                return self._call(entry.rule, x, time)
-            return flat_column([entry]).repeat(len(x))
-        first, last = which.item(0), which.item(-1)
-        entries = self.entries[first : last + 1]
-        if not self.has_functions or Function not in map(type, entries):
-            return flat_column(entries)[which - first]
-        edges = itertools.pairwise(which.searchsorted(np.arange(first, last + 2)).tolist())
-        return join(
-            [
-                self.predict(index, x[a:b], max(time, self.due[index]))
-                for index, (a, b) in enumerate(edges, first)
-                if a < b
-            ]
-        )
+        del self.due[:live], self.causes[:live], self.entries[:live]
 
     def _overtake(self, due: float) -> None:
         """Drop what would arrive after a newer predictor."""
         keep = self.index_at(due) + 1
-        del self.due[keep:], self.entries[keep:]
-
-    def _call(self, rule: Rule, x: Array, time: float) -> Array:
-        try:
-            answer = rule(x)
-        except Exception as error:
-            blame(error, f"predictor of {self._learner_name},", rule, time)
-            if isinstance(error, TypeError | ValueError):
-                error.add_note("Predictors get arrays. Lift a one-row function with sim.rowwise.")
-            raise
-        labels = flat_column(answer) if isinstance(answer, list) else np.array(answer)
-        if labels.shape != (len(x),):
-            raise InputError(
-                f"The predictor of {self._learner_name}, {name_of(rule)}, returned shape "
-                f"{labels.shape} for {len(x)} instances at time {time:.12g}. It must return one "
-                "label for each: lift a one-row function with sim.rowwise, or use sim.Constant."
-            )
-        return labels
+        del self.due[keep:], self.causes[keep:], self.entries[keep:]

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from sim.columns import Floats
 from sim.errors import InputError, blame, name_of
 from sim.protocols import Adaptive, After, Schedule, Snapshot
+from sim.schedules import SORTED
 from sim.units import duration, sorted_times
 
 MAX_QUERIES = 50_000_000
@@ -40,12 +42,13 @@ class FixedTimes:
     """Reads a `Schedule` block by block."""
 
     def __init__(self, schedule: Schedule, rng: np.random.Generator, in_rounds: bool) -> None:
-        self._schedule, self._in_rounds = schedule, in_rounds
-        self._blocks = self._checked(self._drawn(rng))
-        self._block: Floats = np.empty(0)
-        self._position = 0
-        self.next_time = 0.0
-        self.advance(0)
+        self._schedule = schedule
+        self.next_time, self._position = 0.0, 0
+        trusted = type(schedule) in SORTED
+        blocks: Any = schedule.times(rng) if trusted else self._checked(self._drawn(rng))
+        self._blocks: Iterator[Floats] = map(round_up, blocks) if in_rounds else blocks
+        self._block = next(self._blocks, _NEVER)
+        self.next_time = self._block.item(0)
 
     def advance(self, count: int = 1) -> None:
         self._position += count
@@ -58,8 +61,7 @@ class FixedTimes:
         block, first = self._block, self._position
         if first + least > len(block) or block.item(first + least - 1) >= limit:
             return None
-        times = block[first : first + most]
-        return times[: times.searchsorted(limit)]
+        return block[first : min(block.searchsorted(limit), first + most)]
 
     def _drawn(self, rng: np.random.Generator) -> Iterator[Floats]:
         singles: list[Real] = []
@@ -89,7 +91,7 @@ class FixedTimes:
                 raise _stuck(self._schedule, max(last, 0.0))
             if len(times):
                 last = times.item(-1)
-                yield round_up(times) if self._in_rounds else times
+                yield times
 
 
 class AdaptiveTimes:
@@ -100,7 +102,7 @@ class AdaptiveTimes:
         self._last, self._repeats = -1.0, 0
         self.ask(None, 0.0)
 
-    def advance(self) -> None:
+    def advance(self, count: int = 1) -> None:
         self.next_time = math.inf  # until the answer is in
 
     def set(self, time: float) -> None:
@@ -115,7 +117,7 @@ class AdaptiveTimes:
             blame(error, "schedule", self._schedule, now)
             raise
         time = math.inf if named is None else named
-        if not isinstance(time, float | Real) or not time >= now:
+        if not isinstance(time, (float, Real)) or not time >= now:
             raise InputError(
                 f"At time {now:.12g} the schedule {name_of(self._schedule)} named {time!r}, which "
                 "is already past or is no time. Return a time from now on, sim.After(wait) or None."

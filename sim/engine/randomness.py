@@ -1,10 +1,11 @@
 """One seed, a separate generator for each source of chance, and the delays drawn from them."""
 
 import hashlib
+import math
 import secrets
 from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
-from enum import IntEnum
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -16,7 +17,7 @@ from sim.errors import InputError
 from sim.units import Duration, duration
 
 
-class Source(IntEnum):
+class Source:
     ADVERSARY = 0
     SCHEDULE = 1
     LEARNER = 2
@@ -29,16 +30,16 @@ class Source(IntEnum):
 class _Hashed(ISpawnableSeedSequence):
     """Seeds a generator with a hash of its key, in a fifth of the time of NumPy's own way."""
 
-    def __init__(self, *key: int) -> None:
+    def __init__(self, key: tuple[int, ...]) -> None:
         self._key, self._spawned = key, 0
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
         digest = hashlib.shake_128(repr(self._key).encode()).digest(8 * n_words)
-        return np.frombuffer(bytearray(digest), dtype, n_words)
+        return np.frombuffer(digest, dtype, n_words)
 
     def spawn(self, n_children: int) -> list[Any]:
         self._spawned += n_children
-        return [_Hashed(*self._key, -k) for k in range(self._spawned - n_children, self._spawned)]
+        return [_Hashed((*self._key, -k)) for k in range(self._spawned - n_children, self._spawned)]
 
 
 class Seed(NamedTuple):
@@ -46,7 +47,7 @@ class Seed(NamedTuple):
     replicate: int
 
     def generator(self, *source: int) -> np.random.Generator:
-        sequence: Any = _Hashed(self.seed, self.replicate, *map(int, source))
+        sequence: Any = _Hashed(self + source)
         return np.random.Generator(np.random.PCG64(sequence))
 
 
@@ -89,28 +90,32 @@ def constant_delay(delay: Delay, name: str) -> float | None:
 class Delays:
     """The delay of each query. Query k gets draw k, whether or not earlier draws were used."""
 
-    def __init__(self, delay: Delay, name: str, seed: Seed, source: Source) -> None:
-        self.constant = constant_delay(delay, name)
-        if self.constant is None:
-            self._delay: Any = delay
-            self._name = name
-            self._rng = seed.generator(source)
-            self._drawn: list[Any] = list(delay) if isinstance(delay, Collection) else []
+    def __init__(self, delay: Delay, name: str, source: int) -> None:
+        self.constant = constant = constant_delay(delay, name)
+        self._delay: Any = delay
+        self._name, self._source = name, source
+        self._same: Callable[[int], float] | None = None if constant is None else lambda _: constant
 
-    def __getitem__(self, query: int) -> float:
-        if self.constant is not None:
-            return self.constant
-        while query >= len(self._drawn):
-            if hasattr(self._delay, "rvs"):
-                self._drawn += self._delay.rvs(size=1024, random_state=self._rng).tolist()
-            elif callable(self._delay):
-                self._drawn.append(self._delay(self._rng))
-            else:
+    def of(self, seed: Seed) -> Callable[[int], float]:
+        """Return the function from a query's number to its delay in one run."""
+        if self._same:
+            return self._same
+        if isinstance(self._delay, Collection):
+            return partial(self._draw, list(self._delay), None)
+        return partial(self._draw, [], seed.generator(self._source))
+
+    def _draw(self, drawn: list[Any], rng: np.random.Generator | None, query: int) -> float:
+        while query >= len(drawn):
+            if rng is None:
                 raise InputError(
-                    f"{self._name} lists {len(self._drawn)} values, but query {query + 1} needs "
+                    f"{self._name} lists {len(drawn)} values, but query {query + 1} needs "
                     "one too. Give one for each query."
                 )
-        drawn = self._drawn[query]
-        if type(drawn) is float and 0 <= drawn < np.inf:
-            return drawn
-        return duration(drawn, f"The {self._name} drawn for query {query + 1}")
+            if hasattr(self._delay, "rvs"):
+                drawn += self._delay.rvs(size=1024, random_state=rng).tolist()
+            else:
+                drawn.append(self._delay(rng))
+        delay = drawn[query]
+        if type(delay) is float and 0 <= delay < math.inf:
+            return delay
+        return duration(delay, f"The {self._name} drawn for query {query + 1}")

@@ -15,7 +15,7 @@ from sim.conveniences import Replicable
 from sim.costs import CostModel
 from sim.engine.querying import MAX_QUERIES, too_many_queries
 from sim.engine.randomness import Delay, Seed, chosen_seed, constant_delay
-from sim.engine.simulation import simulate
+from sim.engine.simulation import Simulation
 from sim.engine.view import View
 from sim.errors import InputError, name_of, unknown
 from sim.protocols import Adaptive, Learner, Schedule
@@ -88,9 +88,8 @@ class Scenario(Replicable):
 
     def run(self, seed: int | None = None, *, replicate: int = 0, record: bool = True) -> Run:
         """Simulate once. ``replicate=k`` is run k of a study; ``record=False`` keeps no tables."""
-        return simulate(
-            self, Seed(chosen_seed(seed), chosen_seed(replicate, "replicate")), record=record
-        )
+        chosen = Seed(chosen_seed(seed), chosen_seed(replicate, "replicate"))
+        return Simulation(self).run(chosen, record=record)
 
     @property
     def end(self) -> float | None:

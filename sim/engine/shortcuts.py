@@ -1,186 +1,179 @@
-"""Many queries in one step, where updates are free and the schedule is fixed.
+"""The ways to make a block of queries in one step. Each gives the result of one by one."""
 
-The result is the same as one by one. A block stops before anything else can happen or look: the
-next SimPy event (and so the end of the chunk), the next atom, and the end of the budget.
-"""
-
+import itertools
 import math
-from bisect import bisect_left
-from collections.abc import Callable
-from heapq import heappop
-from itertools import compress, repeat
-from typing import Any
+from collections.abc import Iterator, Sequence
+from operator import length_hint
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.columns import BLOCK, Array, Floats, Ints, Mask, column
+from sim.columns import Array, Floats, Ints, Mask, column
 from sim.engine.learner import LearnerActor
-from sim.engine.playlist import Playlist
-from sim.engine.querying import FixedTimes
 from sim.errors import InputError, blame, name_of
-from sim.protocols import Snapshot
+from sim.protocols import Snapshot, Update
 from sim.results.recording import expand_queries
 from sim.streams.stream import Stream
 
-SHORTEST_BLOCK = 4
-"""Fewer queries than this are quicker one by one."""
-WORTH_ARRAYS = 48
-"""A learner's own fast path pays from about this many queries."""
+
+class Seen(NamedTuple):
+    """What a block of queries finds."""
+
+    times: Floats
+    x: Array
+    y: Array
+    missing: Mask | None
+
+    def labelled(self) -> "Seen":
+        if self.missing is None:
+            return self
+        known = ~self.missing
+        return _read_only(self.times[known], self.x[known], self.y[known], None)
+
+    def numbers(self, first: int) -> Sequence[int]:
+        """Return the numbers of the `labelled` queries, given that of the first of all."""
+        if self.missing is None:
+            return range(first, first + len(self.times))
+        numbers: list[int] = ((~self.missing).nonzero()[0] + first).tolist()
+        return numbers
 
 
-def shortcut_for(actor: LearnerActor, playlist: Playlist) -> Callable[[], bool] | None:
-    """Return a function that makes the next block of queries and says whether it could."""
-    times, delay = actor.times, actor.label_delay.constant
-    if actor.trainer.instant and delay is not None and type(times) is FixedTimes:
-        return _Blocks(actor, times, playlist, delay).take
-    return None
+def look(chunk: Stream, times: Floats, rows: Ints | None = None) -> Seen:
+    rows = chunk.rows_at(times) if rows is None else rows
+    missing = None if chunk.missing is None else chunk.missing[rows]
+    return _read_only(times, chunk.x[rows], chunk.y[rows], missing)
 
 
-def offers(learner: object, method: str) -> bool:
-    """A fast path speaks for the `update` beside it, not for a subclass's new one."""
-    for base in type(learner).__mro__:
-        if method in base.__dict__ or "update" in base.__dict__:
-            return base.__dict__.get(method) is not None
-    return False
+def receive_each(actor: LearnerActor, seen: Seen) -> None:
+    """Hand the answers, which have no delay, to a trainer whose work takes time."""
+    trainer, answered = actor.trainer, seen.labelled()
+    losses: list[float] = []
+    times = answered.times.tolist()
+    snapshots = _snapshots(actor, answered, times, losses)
+    for query, now in zip(seen.numbers(actor.query_count), times, strict=True):
+        while trainer.work_ends <= now:
+            trainer.work(trainer.work_ends)
+        trainer.receive(query, next(snapshots), now)
+    _book(actor, seen, 1, _spread(losses, seen))
 
 
-class _Blocks:
-    def __init__(
-        self, actor: LearnerActor, times: FixedTimes, playlist: Playlist, label_delay: float
-    ) -> None:
-        self._actor, self._times, self._playlist, self._delay = actor, times, playlist, label_delay
-        self._learner: Any = actor.trainer.learner
-        self._skips = offers(self._learner, "informative")
-        self._labels_blocks = offers(self._learner, "update_block") and (
-            actor.trainer.deployer.latency.constant is not None
-        )
-        self._quiet = 0  # queries since the learner last learnt something
-        self._wait = 0  # single queries to make before the next attempt
-        self._atoms: tuple[Stream | None, list[float]] = (None, [])
-
-    def take(self) -> bool:
-        if self._wait:
-            self._wait -= 1
-            return False
-        chunk = self._actor.adversary.chunk
-        if (times := self._upcoming(chunk)) is None:
-            self._wait = SHORTEST_BLOCK - 1 + len(self._actor.in_flight)
-            return False
-        warm = self._times.next_time >= self._playlist.cold_until
-        if self._labels_blocks and warm and len(times) >= WORTH_ARRAYS:
-            self._update_together(chunk, times[:BLOCK])
-        elif not (self._skips and self._quiet >= WORTH_ARRAYS and self._skip(chunk, times)):
-            soon_faster = self._skips or self._labels_blocks
-            self._update_each(chunk, times[: 2 * WORTH_ARRAYS if soon_faster else BLOCK // 8])
-        return True
-
-    def _upcoming(self, chunk: Stream) -> Floats | None:
-        actor, in_flight = self._actor, self._actor.in_flight
-        # Nobody can tell if answers are handed in early, unless the horizon would have come first.
-        if in_flight and max(in_flight)[0] >= chunk.horizon:
-            return None
-        limit = min(actor.clock.peek(), self._next_atom(chunk) if chunk.atoms else math.inf)
-        most = int(min(4 * BLOCK, actor.budget - actor.query_count))
-        times = self._times.upcoming(limit, SHORTEST_BLOCK, most)
-        if times is not None and times.item(-1) + self._delay >= chunk.horizon:
-            times = times[: (times + self._delay).searchsorted(chunk.horizon)]
-        if times is None or not len(times):
-            return None
-        while in_flight:
-            actor.deliver(*heappop(in_flight))
-        return times
-
-    def _next_atom(self, chunk: Stream) -> float:
-        if self._atoms[0] is not chunk:
-            self._atoms = (chunk, [*chunk.atoms, math.inf])
-        return self._atoms[1][bisect_left(self._atoms[1], self._times.next_time)]
-
-    def _update_each(self, chunk: Stream, times: Floats) -> None:
-        """Look up a block of snapshots at once, and hand them to the learner one by one."""
-        actor, rows, first = self._actor, chunk.rows_at(times), self._actor.query_count
-        known, x, y = _labelled(chunk, rows)
-        taken, numbers = times, list(range(first, first + len(times)))
-        if known is not None:
-            taken, numbers = times[known], (known.nonzero()[0] + first).tolist()
-        instants, labels = taken.tolist(), y.tolist()
-        losses: list[float] = []
-        judged = actor.predictor.judge_each(instants, x, y, labels, losses)
-        fields = zip(instants, x.tolist() if x.ndim == 1 else x, labels, judged, strict=True)
-        # These are lazy, so each query is judged after the update before it.
-        snapshots = map(tuple.__new__, repeat(Snapshot), fields)
-        arrivals = (taken + self._delay).tolist() if self._delay else instants
-        deployed = map(actor.trainer.learn_at_once, numbers, snapshots, arrivals)
-        lessons = list(compress(numbers, deployed))
-        self._count(times, 1, x if known is None else chunk.x[rows], known, y, np.array(losses))
-        self._quiet = actor.query_count - lessons[-1] if lessons else self._quiet + len(times)
-
-    def _skip(self, chunk: Stream, times: Floats) -> bool:
-        """Pass over the queries, if any, that come before the first informative one."""
-        now, playlist = self._times.next_time, self._playlist
-        times = times[: min(16 * self._quiet, times.searchsorted(playlist.next_change(now)))]
-        rows, counts = _group(chunk, times)
-        known, x, y = _labelled(chunk, rows)
-        informative = self._ask("informative", x, y).astype(bool, copy=False)
-        self._quiet += len(times)
-        if informative.any():
-            self._quiet = 0
-            stop = labelled = int(informative.argmax())
-            if known is not None:
-                stop = int(known.nonzero()[0][labelled])
-                known = known[:stop]
-            if not stop:
-                return False
-            rows, counts, x, y = rows[:stop], counts[:stop], x[:labelled], y[:labelled]
-            times = times[: counts.sum()]
-        _, loss = self._actor.predictor.assess(playlist.index_at(now), x, y, now)
-        self._count(times, counts, x if known is None else chunk.x[rows], known, y, loss)
-        return True
-
-    def _update_together(self, chunk: Stream, times: Floats) -> None:
-        """Have the learner take a block of snapshots, each of which deploys a label."""
-        actor, playlist, now = self._actor, self._playlist, self._times.next_time
-        rows = chunk.rows_at(times)
-        known, x, y = _labelled(chunk, rows)
-        taken = times if known is None else times[known]
-        loss: Array = np.empty(0)
-        if len(taken):
-            live = playlist.index_at(now)
-            labels = self._ask("update_block", taken, x, y)
-            actor.trainer.newest_time = taken.item(-1)
-            actor.trainer.deployer.send_labels(labels, taken + self._delay, taken)
-            due = np.frombuffer(playlist.due[live:]).searchsorted(taken, "right") + (live - 1)
-            posted_before = np.arange(len(playlist.due) - len(taken), len(playlist.due)) - 1
-            _, loss = actor.predictor.assess(np.minimum(due, posted_before), x, y, now)
-        self._count(times, 1, x if known is None else chunk.x[rows], known, y, loss)
-
-    def _ask(self, method: str, *arrays: Array) -> Array:
-        count, now = len(arrays[0]), self._times.next_time
+def update_each(actor: LearnerActor, seen: Seen, delay: float) -> int:
+    """Do an instant update on each answer. Return the last query that deployed, or -1."""
+    trainer, answered, lesson = actor.trainer, seen.labelled(), -1
+    losses: list[float] = []
+    times, learn, deployer = answered.times.tolist(), trainer.learner.update, trainer.deployer
+    snapshots = _snapshots(actor, answered, times, losses)
+    arrivals = (answered.times + delay).tolist() if delay else times
+    numbers = seen.numbers(actor.query_count)
+    for snapshot, query, now in zip(snapshots, numbers, arrivals, strict=True):
         try:
-            answer = column(getattr(self._learner, method)(*arrays)) if count else np.empty(0)
+            update = learn([snapshot], now)
         except Exception as error:
-            blame(error, "learner", self._learner, now)
+            blame(error, "learner", trainer.learner, now)
             raise
-        if answer.shape != (count,):
-            raise InputError(
-                f"{name_of(self._learner)}.{method} returned shape {answer.shape} for {count} "
-                f"snapshots at time {now:.12g}. It must return one value for each."
-            )
-        return answer
+        if not isinstance(update, Update):
+            raise trainer.no_update(update, now)
+        if (predictor := update[0]) is not None:
+            lesson, taken = query, snapshot[0]
+            deployer.send(deployer.pack(predictor), update[2], now, query, taken, taken)
+    _book(actor, seen, 1, _spread(losses, seen))
+    return lesson
 
-    def _count(
-        self, times: Floats, counts: Ints | int, x: Array, known: Mask | None, y: Array, loss: Array
-    ) -> None:
-        """Book the block. If ``counts`` is an array, row i stands for that many queries."""
-        actor, answered, mistaken = self._actor, len(y), int(np.count_nonzero(loss > 0))
-        if not isinstance(counts, int):
-            weights = counts if known is None else counts[known]
-            answered, mistaken = int(weights.sum()), int(weights @ (loss > 0))
-        actor.query_count += len(times)
-        actor.empty_queries += len(times) - answered
-        actor.mistaken_queries += mistaken
-        if actor.recording:
-            actor.recording.query_tape.add(times, counts, x, known, y, loss, expand=expand_queries)
-        self._times.advance(len(times))
+
+def update_unjudged(actor: LearnerActor, seen: Seen, delay: float) -> int:
+    """`update_each` for a learner that needs no losses, and tells only of what it deploys."""
+    trainer, (times, x, y, _), first, lesson = actor.trainer, seen.labelled(), actor.query_count, -1
+    taken, unread = times.tolist(), iter(y.tolist())
+    answers = zip(taken, x.tolist() if x.ndim == 1 else x, unread, itertools.count())
+    try:
+        updates = trainer.learner.updates_that_deploy(answers, actor.ledger.recording is not None)
+    except Exception as error:
+        blame(error, "learner", trainer.learner, taken[-1 - length_hint(unread)] + delay)
+        raise
+    send, numbers = trainer.deployer.send, seen.numbers(first)
+    for place, predictor, note in updates:
+        lesson, time = numbers[place], taken[place]
+        send(predictor, note, time + delay, lesson, time, time)
+    actor.predictor.judge_afterwards(first, *seen)
+    actor.pass_over(len(seen.times), len(taken))
+    return lesson
+
+
+def update_together(actor: LearnerActor, seen: Seen, delay: float) -> None:
+    """Have the learner take all the answers at once, each of which deploys a label."""
+    (taken, x, y, _), first = seen.labelled(), actor.query_count
+    if len(taken):
+        numbers = np.arange(first, first + len(seen.times))
+        numbers = numbers if seen.missing is None else numbers[~seen.missing]
+        labels = _ask(actor, "update_block", taken, x, y)
+        actor.trainer.deployer.send_labels(
+            labels, taken + delay if delay else taken, taken, numbers
+        )
+    actor.predictor.judge_afterwards(first, *seen)
+    actor.pass_over(len(seen.times), len(taken))
+
+
+def skip(actor: LearnerActor, chunk: Stream, times: Floats) -> int:
+    """Pass over the queries, under one predictor, before the first informative one. Count them."""
+    now, predictor, (rows, counts) = times.item(0), actor.predictor, _group(chunk, times)
+    _, x, y, missing = seen = look(chunk, chunk.starts[rows], rows)
+    answered = seen.labelled()
+    informative = _ask(actor, "informative", answered.x, answered.y).astype(bool, copy=False)
+    if informative.any():
+        if not (stop := seen.numbers(0)[int(informative.argmax())]):
+            return 0
+        counts, x, y = counts[:stop], x[:stop], y[:stop]
+        times, missing = times[: counts.sum()], None if missing is None else missing[:stop]
+    live = predictor.playlist.entries[predictor.playlist.index_at(now)]
+    loss = predictor.assessor.assess([[live]], None, [now], x, y, missing).loss
+    _book(actor, Seen(times, x, y, missing), counts, loss)
+    return len(times)
+
+
+def _snapshots(
+    actor: LearnerActor, answered: Seen, times: list[float], losses: list[float]
+) -> Iterator[Snapshot]:
+    """Make snapshots lazily, so that each is judged after the update before it."""
+    x, labels = answered.x, answered.y.tolist()
+    judged = actor.predictor.judge_each(times, x, answered.y, labels, losses)
+    fields: Any = zip(times, x.tolist() if x.ndim == 1 else x, labels, judged, strict=True)
+    return map(tuple.__new__, itertools.repeat(Snapshot), fields)
+
+
+def _ask(actor: LearnerActor, method: str, *arrays: Array) -> Array:
+    count, now, learner = len(arrays[0]), actor.times.next_time, actor.trainer.learner
+    try:
+        answer = column(getattr(learner, method)(*arrays)) if count else np.empty(0)
+    except Exception as error:
+        blame(error, "learner", learner, now)
+        raise
+    if answer.shape != (count,):
+        raise InputError(
+            f"{name_of(learner)}.{method} returned shape {answer.shape} for {count} "
+            f"snapshots at time {now:.12g}. It must return one value for each."
+        )
+    return answer
+
+
+def _book(actor: LearnerActor, seen: Seen, counts: Ints | int, loss: Array) -> None:
+    """Enter judged queries in the ledger. Row i stands for ``counts[i]`` of them."""
+    ledger, count = actor.ledger, len(seen.times)
+    ledger.mistaken_queries += _total(counts, loss > 0)
+    if ledger.recording:
+        ledger.recording.query_tape.add(*seen, counts, loss, expand=expand_queries)
+    actor.pass_over(count, count if seen.missing is None else _total(counts, ~seen.missing))
+
+
+def _total(counts: Ints | int, mask: Mask) -> int:
+    return int(np.count_nonzero(mask) if isinstance(counts, int) else counts @ mask)
+
+
+def _spread(losses: list[float], seen: Seen) -> Floats:
+    if seen.missing is None:
+        return np.array(losses)
+    loss = np.full(len(seen.times), math.nan)
+    loss[~seen.missing] = losses
+    return loss
 
 
 def _group(chunk: Stream, times: Floats) -> tuple[Ints, Ints]:
@@ -193,9 +186,7 @@ def _group(chunk: Stream, times: Floats) -> tuple[Ints, Ints]:
     return seen + first, counts[seen]
 
 
-def _labelled(chunk: Stream, rows: Ints) -> tuple[Mask | None, Array, Array]:
-    known = None if chunk.missing is None else ~chunk.missing[rows]
-    labelled = rows if known is None else rows[known]
-    x, y = chunk.x[labelled], chunk.y[labelled]
-    x.flags.writeable = y.flags.writeable = False  # as they would be one by one
-    return known, x, y
+def _read_only(times: Floats, x: Array, y: Array, missing: Mask | None) -> Seen:
+    x.setflags(write=False)  # as they would be one by one
+    y.setflags(write=False)
+    return tuple.__new__(Seen, (times, x, y, missing))

@@ -2,138 +2,155 @@
 
 from __future__ import annotations
 
-import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import simpy
 
-from sim import losses
-from sim.costs import CostModel, Fixed, Measured
+from sim.columns import Floats
 from sim.engine.adversary import AdversaryActor
+from sim.engine.assessing import Assessor
+from sim.engine.blocks import Blocks
 from sim.engine.clock import Clock
-from sim.engine.copying import copy_for_run
 from sim.engine.deploying import Deployer
 from sim.engine.learner import LearnerActor
+from sim.engine.ledger import TOTALS, Ledger
+from sim.engine.meter import Meter
 from sim.engine.playlist import Playlist
 from sim.engine.predictor import PredictorActor
 from sim.engine.querying import AdaptiveTimes, FixedTimes
-from sim.engine.randomness import Delays, Seed, Source
+from sim.engine.randomness import Seed, Source
 from sim.engine.settings import describe_fields
-from sim.engine.shortcuts import shortcut_for
+from sim.engine.setup import Setup
 from sim.engine.training import Trainer
 from sim.engine.view import View
-from sim.errors import InputError, blame, name_of
-from sim.protocols import Learner
+from sim.errors import InputError, name_of
 from sim.results.recording import Recording
 from sim.results.run import Run
-from sim.schedules import Budget
 from sim.streams.stream import Stream
 
 if TYPE_CHECKING:
     from sim.engine.scenario import Scenario
 
 
-def simulate(scenario: Scenario, seed: Seed, *, record: bool) -> Run:
-    source, learner, schedule = _copies(scenario)
-    name, clock = name_of(learner), Clock()
-    adversary = AdversaryActor(clock, source, scenario.end, seed)
-    first = adversary.chunk
-    recording = Recording(stream_in_memory=isinstance(source, Stream)) if record else None
-    loss = scenario.loss_function
-
-    playlist = Playlist(name)
-    predictor = PredictorActor(clock, adversary, playlist, loss, recording)
-    latency = Delays(scenario.latency, "latency", seed, Source.LATENCY)
-    blind = scenario.setting == "blind"
-    deployer = Deployer(
-        scenario.learner, playlist, latency, recording, blind=blind, in_rounds=first.in_rounds
-    )
-    _start(learner, first, deployer, seed)
-    processor = scenario.processor(clock) if scenario.processor else None
-    cost = _cost(scenario.cost, seed)
-    trainer = Trainer(learner, deployer, cost, scenario.when_busy, processor, recording)
-
-    budget = math.inf
-    if isinstance(schedule, Budget):
-        budget, schedule = schedule.queries, schedule.schedule
-    feed = AdaptiveTimes if hasattr(schedule, "next_query") else FixedTimes
-    times = feed(schedule, seed.generator(Source.SCHEDULE), first.in_rounds)
-    label_delay = Delays(scenario.label_delay, "label_delay", seed, Source.LABEL_DELAY)
-    actor = LearnerActor(
-        clock, adversary, predictor, trainer, times, budget, label_delay, recording
-    )
-    actor.shortcut = shortcut_for(actor, playlist)
-
-    playing = simpy.Process(clock, adversary.act())
-    scoring = simpy.Process(clock, predictor.act())
-    actor.process = simpy.Process(clock, actor.act())
-    for number, process in enumerate(scenario.processes):
-        generator = process(clock, View(actor, playlist, seed, number))
-        if not hasattr(generator, "throw"):
-            raise InputError(f"The process {name_of(process)} must yield SimPy events.")
-        clock.process(generator)
-    clock.play(playing, actor.process, scoring)
-
-    horizon = adversary.chunk.horizon
-    if recording:
-        recording.horizon = horizon
-    error, scored_time = predictor.totals()
-    return Run(
-        error=error,
-        scored_time=scored_time,
-        horizon=horizon,
-        cold_start=min(playlist.cold_until, horizon),
-        compute_time=trainer.close(horizon),
-        query_count=actor.query_count,
-        mistaken_queries=actor.mistaken_queries,
-        empty_queries=actor.empty_queries,
-        dropped_snapshots=trainer.dropped,
-        seed=seed.seed,
-        replicate=seed.replicate,
-        repeatable=not isinstance(cost, Measured),
-        learner=name,
-        loss="zero-one" if loss is losses.zero_one else name_of(loss),
-        unit=scenario.unit or _unit(first),
-        origin=first.origin,
-        feature_names=first.feature_names,
-        bound=scenario.bound,
-        settings=describe_fields(scenario) if record else {},
-        recorded=recording,
-    )
+RUNS_TOGETHER = 128
+DRAWN_TOGETHER = 32
+"""More would share out NumPy's overhead no better, and keep the garbage collector busy."""
 
 
-def _copies(scenario: Scenario) -> tuple[Any, Learner, Any]:
-    """Copy the parts that may keep state. The adversary's copy shares nothing with the others."""
-    try:
-        learner, schedule = copy_for_run([scenario.learner, scenario.schedule])
-        return copy_for_run(scenario.stream), learner, learner if schedule is None else schedule
-    except Exception as error:
-        error.add_note(
-            "Each run works on a deep copy of the learner, the schedule and the adversary. Make "
-            "what cannot be copied inside start, times or chunks."
+class Simulation:
+    """Plays a scenario for one seed after another."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.setup = setup = Setup(scenario)
+        self.meter = Meter(Assessor(setup.loss, setup.name))
+        self.first_chunk: Stream
+        self._adversary: AdversaryActor | None = None
+
+    def run(self, seed: Seed, *, record: bool) -> Run:
+        scenario = self.setup.scenario
+        in_memory = isinstance(scenario.stream, Stream)
+        ledger = Ledger(Recording(stream_in_memory=in_memory) if record else None)
+        self._play(ledger, seed, self._new_adversary(seed), None, in_study=False)
+        totals = dict(zip(TOTALS, ledger.totals(), strict=True))
+        if ledger.recording:
+            ledger.recording.horizon = totals["horizon"]
+        return Run(
+            **totals,
+            **self.setup.about(self.first_chunk),
+            seed=seed.seed,
+            replicate=seed.replicate,
+            feature_names=self.first_chunk.feature_names,
+            settings=describe_fields(scenario) if record else {},
+            recorded=ledger.recording,
         )
-        raise
 
+    def replicate(
+        self, seed: int, replicates: range, marks: Sequence[Floats | None]
+    ) -> Iterator[Ledger]:
+        """Play each replicate, and measure its running totals at its ``marks``, if it has any."""
+        for first in range(0, len(replicates), RUNS_TOGETHER):
+            some = slice(first, first + RUNS_TOGETHER)
+            ledgers, drawn = [Ledger(None, own) for own in marks[some]], []
+            for ledger, replicate in zip(ledgers, replicates[some], strict=True):
+                own_seed = Seed(seed, replicate)
+                adversary = self._adversary or self._new_adversary(own_seed)
+                blocks = self._drawn_ahead(own_seed, adversary)
+                drawn.append((ledger, own_seed, adversary, blocks))
+                # One kind of work for many runs in a row stays in the processor's cache.
+                if blocks is None or len(drawn) == DRAWN_TOGETHER or ledger is ledgers[-1]:
+                    for parts in drawn:
+                        self._play(*parts, in_study=True)
+                    drawn.clear()
+            self.meter.settle()
+            yield from ledgers
 
-def _start(learner: Learner, first: Stream, deployer: Deployer, seed: Seed) -> None:
-    try:
-        if first.feature_names is not None and hasattr(learner, "name_features"):
-            learner.name_features(first.feature_names)
-        initial = learner.start(seed.generator(Source.LEARNER))
-    except Exception as error:
-        blame(error, "learner", learner, 0.0)
-        raise
-    if initial is not None:
-        deployer.post(deployer.pack(initial), 0.0)
+    def _drawn_ahead(self, seed: Seed, adversary: AdversaryActor) -> Blocks | None:
+        """Return a tiny run's queries, if they can be drawn before other runs are played."""
+        setup = self.setup
+        if not (setup.drawn_apart and adversary.tiny):
+            return None
+        rng = seed.generator(Source.SCHEDULE)
+        blocks = Blocks(setup, FixedTimes(setup.schedule, rng, adversary.chunk.in_rounds))
+        blocks.look_ahead(adversary.chunk)
+        return blocks
 
+    def _play(
+        self,
+        ledger: Ledger,
+        seed: Seed,
+        adversary: AdversaryActor,
+        blocks: Blocks | None,
+        *,
+        in_study: bool,
+    ) -> None:
+        setup, first, recording = self.setup, adversary.chunk, ledger.recording
+        learner, schedule = setup.copy_parts()
+        schedule = learner if schedule is None else schedule
+        unwatched = in_study and adversary.last and not setup.watched
+        playlist = Playlist()
+        predictor = PredictorActor(adversary, playlist, self.meter, ledger, unwatched)
+        deployer = Deployer(setup, seed, playlist, recording, first.in_rounds)
+        trainer = Trainer(setup, seed, learner, deployer, first.feature_names, recording)
+        if blocks:
+            times: FixedTimes | AdaptiveTimes = blocks.times
+        elif setup.adaptive:
+            times = AdaptiveTimes(schedule, seed.generator(Source.SCHEDULE), first.in_rounds)
+        else:
+            times = FixedTimes(schedule, seed.generator(Source.SCHEDULE), first.in_rounds)
+            blocks = Blocks(setup, times)
+        in_blocks = setup.instant_blocks if trainer.instant else setup.timed_blocks
+        shortcut = blocks.take if blocks and in_blocks else None
+        actor = LearnerActor(setup, seed, adversary, predictor, trainer, times, shortcut)
 
-def _cost(cost: Any, seed: Seed) -> CostModel | Delays:
-    if type(cost) is Fixed:  # so that a cost of 0 is known to be free
-        cost = cost.seconds
-    return cost if hasattr(cost, "charge") else Delays(cost, "cost", seed, Source.COST)
+        if unwatched:  # and one chunk long, so no actor has anybody to wait for
+            actor.run_until(first.horizon)
+            predictor.end_chunk()
+        else:
+            self._on_clock(actor, playlist, seed)
+        horizon = adversary.chunk.horizon
+        cold_start, compute_time = min(playlist.cold_until, horizon), trainer.close(horizon)
+        counts = actor.query_count, actor.empty_queries, trainer.dropped
+        ledger.closing = horizon, cold_start, compute_time, *counts
 
+    def _new_adversary(self, seed: Seed) -> AdversaryActor:
+        [source] = self.setup.copy_source()
+        adversary = AdversaryActor(source, self.setup.end, seed)
+        self.first_chunk = adversary.chunk
+        if adversary.last and isinstance(source, Stream):  # it has no more to do, for any seed
+            self._adversary = adversary
+        return adversary
 
-def _unit(stream: Stream) -> str | None:
-    if stream.in_rounds:
-        return "rounds"
-    return "s" if stream.origin is not None else None
+    def _on_clock(self, actor: LearnerActor, playlist: Playlist, seed: Seed) -> None:
+        scenario, clock = self.setup.scenario, Clock()
+        if scenario.processor:
+            actor.trainer.processor = scenario.processor(clock)
+        playing = simpy.Process(clock, actor.adversary.act(clock))
+        scoring = simpy.Process(clock, actor.predictor.act(clock))
+        learning = actor.start(clock)
+        for number, process in enumerate(scenario.processes):
+            generator = process(clock, View(clock, actor, playlist, seed, number))
+            if not hasattr(generator, "throw"):
+                raise InputError(f"The process {name_of(process)} must yield SimPy events.")
+            clock.process(generator)
+        clock.play(playing, learning, scoring)

@@ -13,10 +13,11 @@ from simpy.resources.resource import Request
 
 from sim.columns import block_sizes
 from sim.costs import CostModel
-from sim.engine.deploying import Deployer, Parcel
-from sim.engine.randomness import Delays
+from sim.engine.deploying import Deployer
+from sim.engine.randomness import Seed, Source
+from sim.engine.setup import Setup
 from sim.errors import InputError, blame, name_of
-from sim.protocols import Learner, Snapshot, Update
+from sim.protocols import Snapshot, Update
 from sim.results.recording import Recording
 from sim.units import duration, multiples
 
@@ -25,7 +26,7 @@ from sim.units import duration, multiples
 class Job:
     """An update whose result is known, and whose cost is being paid."""
 
-    parcel: Parcel | None
+    parcel: Any
     update: Update
     query: int
     cause: float
@@ -36,23 +37,36 @@ class Job:
 class Trainer:
     def __init__(
         self,
-        learner: Learner,
+        setup: Setup,
+        seed: Seed,
+        learner: Any,
         deployer: Deployer,
-        cost: CostModel | Delays,
-        when_busy: str,
-        processor: simpy.Resource | None,
+        feature_names: tuple[str, ...] | None,
         recording: Recording | None,
     ) -> None:
-        self.learner, self.deployer = learner, deployer
-        self._cost, self._when_busy, self._recording = cost, when_busy, recording
-        self.processor = processor
-        self.on_grant: Callable[[simpy.Event], None] = lambda _: None
+        self.learner, self.deployer, self._recording = learner, deployer, recording
+        try:
+            if feature_names is not None and hasattr(learner, "name_features"):
+                learner.name_features(feature_names)
+            initial = learner.start(
+                seed.generator(Source.LEARNER) if setup.needs_generator else None
+            )
+        except Exception as error:
+            blame(error, "learner", learner, 0.0)
+            raise
+        if initial is not None:
+            deployer.post(deployer.pack(initial), 0.0, -1)
+
+        self._cost, self._cost_model = setup.cost.of(seed), setup.cost_model
+        self._when_busy = setup.scenario.when_busy
+        self.processor: simpy.Resource | None = None
+        self.on_grant: Callable[[simpy.Event], None]
         self._request: Request | None = None
         self._inbox: deque[tuple[int, Snapshot]] = deque()
         self._job: Job | None = None
         self._ready: float | None = None  # since when there has been work to do
         self._started = 0.0
-        self._newest_query, self.newest_time = 0, math.nan
+        self._newest_query, self._newest_time = 0, math.nan
         self._stretches: list[float] = []
         self.dropped = 0
         self.work_ends = math.inf
@@ -61,30 +75,24 @@ class Trainer:
         self._ticks = None if every is None else _ticks(duration(every, "every", positive=True))
         self.next_tick = math.inf if self._ticks is None else next(self._ticks)
         self._tick_owed = False
-        free = isinstance(cost, Delays) and cost.constant == 0
-        self.instant = free and processor is None and self._ticks is None
+        self.instant = setup.free and every is None
         """Whether every answer is learnt from alone, at once and in no time."""
 
     def receive(self, query: int, snapshot: Snapshot, now: float) -> None:
         if self.instant:
-            self.learn_at_once(query, snapshot, now)
+            taken = snapshot.time
+            if not taken <= self._newest_time:
+                self._newest_time = taken
+            predictor, _, note = self._learn([snapshot], now)
+            if predictor is not None:
+                parcel = self.deployer.pack(predictor)
+                self.deployer.send(parcel, note, now, query, taken, self._newest_time)
         elif self._ticks is None and self._ready is not None and self._when_busy == "drop":
             self.dropped += 1
         else:
             self._inbox.append((query, snapshot))
             if self._ready is None:
                 self.work(now)
-
-    def learn_at_once(self, query: int, snapshot: Snapshot, now: float) -> bool:
-        """Do an update that takes no time, and say whether it deployed anything."""
-        taken = snapshot[0]
-        if not taken <= self.newest_time:
-            self.newest_time = taken
-        predictor, _, note = self._learn([snapshot], now)
-        if predictor is None:
-            return False
-        self.deployer.send(self.deployer.pack(predictor), note, now, query, taken, self.newest_time)
-        return True
 
     def tick(self, now: float) -> None:
         assert self._ticks is not None
@@ -102,7 +110,9 @@ class Trainer:
                 if not (self._inbox if self._ticks is None else timed):
                     return
                 self._ready = now
-            if self.work_ends < math.inf or not self._has_processor():
+            if self.work_ends < math.inf or (
+                self.processor is not None and not self._holds(self.processor)
+            ):
                 return
             self._job = self._job or self._start_job(now)
             self._started, self.work_ends = now, now + self._job.remaining
@@ -123,32 +133,32 @@ class Trainer:
             self._close_stretch(horizon, self._job.update.operations if self._job else 0)
         return math.fsum(self._stretches)
 
-    def _has_processor(self) -> bool:
-        if self.processor is None:
-            return True
+    def _holds(self, processor: simpy.Resource) -> bool:
         if self._request is None:
-            self._request = self.processor.request()
+            self._request = processor.request()
             if not self._request.triggered:
                 self._request.callbacks.append(self.on_grant)
         return self._request.triggered
 
     def _start_job(self, now: float) -> Job:
-        one = self._ticks is None and self._when_busy == "queue"
-        taken = [self._inbox.popleft() for _ in range(1 if one else len(self._inbox))]
-        cause = now
-        if taken:
-            self._newest_query, newest = max(taken)
-            cause = newest.time if self._ticks is None else now
-            if not newest.time <= self.newest_time:
-                self.newest_time = newest.time
-        self._tick_owed = False
-        snapshots = [snapshot for _, snapshot in taken]
-        if isinstance(self._cost, Delays):
-            update, cost = self._learn(snapshots, now), self._cost[self._newest_query]
+        inbox, cause, self._tick_owed = self._inbox, now, False
+        if len(inbox) == 1 or (self._ticks is None and self._when_busy == "queue"):
+            newest: Any = inbox.popleft()
+            snapshots = [newest[1]]
         else:
-            update, cost = self._learn_and_charge(self._cost, snapshots, now)
+            newest, snapshots = max(inbox, default=None), [snapshot for _, snapshot in inbox]
+            inbox.clear()
+        if newest:
+            self._newest_query, taken = newest[0], newest[1].time
+            cause = taken if self._ticks is None else now
+            if not taken <= self._newest_time:
+                self._newest_time = taken
+        if self._cost_model is None:
+            update, cost = self._learn(snapshots, now), self._cost(self._newest_query)
+        else:
+            update, cost = self._learn_and_charge(self._cost_model, snapshots, now)
         parcel = None if update.predictor is None else self.deployer.pack(update.predictor)
-        return Job(parcel, update, self._newest_query, cause, self.newest_time, cost)
+        return Job(parcel, update, self._newest_query, cause, self._newest_time, cost)
 
     def _learn(self, snapshots: list[Snapshot], now: float) -> Update:
         try:
@@ -157,11 +167,14 @@ class Trainer:
             blame(error, "learner", self.learner, now)
             raise
         if not isinstance(update, Update):
-            raise InputError(
-                f"{name_of(self.learner)}.update returned {update!r} at time {now:.12g}. Return "
-                "sim.Update(predictor), or sim.Update() to keep the live one."
-            )
+            raise self.no_update(update, now)
         return update
+
+    def no_update(self, returned: Any, now: float) -> InputError:
+        return InputError(
+            f"{name_of(self.learner)}.update returned {returned!r} at time {now:.12g}. Return "
+            "sim.Update(predictor), or sim.Update() to keep the live one."
+        )
 
     def _learn_and_charge(
         self, model: CostModel, snapshots: list[Snapshot], now: float
@@ -182,7 +195,7 @@ class Trainer:
         if self.processor is not None and self._request is not None:
             self.processor.release(self._request)
         self._ready = self._request = None
-        if job.parcel is not None:
+        if job.update.predictor is not None:
             self.deployer.send(job.parcel, job.update.note, now, job.query, job.cause, job.newest)
 
     def _close_stretch(self, now: float, operations: int) -> None:

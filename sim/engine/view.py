@@ -5,22 +5,26 @@ from functools import cached_property
 import numpy as np
 import simpy
 
+from sim.engine.clock import Clock
 from sim.engine.learner import LearnerActor
-from sim.engine.playlist import COLD, Function, Playlist
+from sim.engine.playlist import COLD, Playlist
 from sim.engine.randomness import Seed, Source
-from sim.protocols import Constant, Rule
+from sim.protocols import Constant, Frozen, Rule
 
 
 class View:
     """The run as it stands at ``env.now``, after all that the engine does at that instant."""
 
-    def __init__(self, learner: LearnerActor, playlist: Playlist, seed: Seed, number: int) -> None:
-        self._learner, self._playlist, self._seed, self._number = learner, playlist, seed, number
+    def __init__(
+        self, clock: Clock, learner: LearnerActor, playlist: Playlist, seed: Seed, number: int
+    ) -> None:
+        self._clock, self._learner, self._playlist = clock, learner, playlist
+        self._seed, self._number = seed, number
 
     @property
     def error(self) -> float:
         """The error integral so far."""
-        return self._learner.predictor.error_until(self._learner.clock.now)
+        return self._learner.predictor.error_until(self._clock.now)
 
     @property
     def query_count(self) -> int:
@@ -29,9 +33,9 @@ class View:
     @property
     def predictor(self) -> Rule | None:
         """The live predictor (of a `Timeline`, its current piece), or ``None`` if there is none."""
-        entry = self._playlist.entries[self._playlist.index_at(self._learner.clock.now)]
-        if type(entry) is Function:
-            return entry.rule
+        entry = self._playlist.entries[self._playlist.index_at(self._clock.now)]
+        if isinstance(entry, Frozen):
+            return entry.rule if type(entry) is Frozen else entry
         return None if entry is COLD else Constant(entry)
 
     @property
@@ -54,4 +58,4 @@ class View:
 
     def resume(self) -> None:
         """Query again, whichever process paused."""
-        self._learner.resume()
+        self._learner.resume(self._clock.now)

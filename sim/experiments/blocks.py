@@ -10,12 +10,13 @@ import numpy as np
 
 from sim.columns import Floats
 from sim.engine import Scenario
-from sim.results.comparison import scored_from, unscored_start
+from sim.engine.ledger import TOTALS
+from sim.engine.simulation import Simulation
+from sim.results.comparison import unscored_start
 from sim.results.tape import Columns
 
-TOTALS = "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start"
-COLUMNS = "error", "scored_time", *TOTALS, "scored_from", "unscored_start"
-ABOUT = "repeatable", "learner", "loss", "unit", "origin", "bound"
+_KEPT = "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start"
+COLUMNS = "error", "scored_time", *_KEPT, "scored_from", "unscored_start"
 CURVE_POINTS = 101
 CURVE_REPLICATES = 1000
 
@@ -34,8 +35,9 @@ class Done(NamedTuple):
     block: Block
     columns: Columns
     about: dict[str, Any]
+    curve_times: Floats
     curves: dict[int, Floats]
-    """Times, cumulative error and cumulative scored time, for each replicate that has them."""
+    """Cumulative error and cumulative scored time, for each replicate that has them."""
     seconds: float
 
 
@@ -51,25 +53,52 @@ def describe_failure(error: BaseException) -> str:
 
 
 def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:
-    scenario, began = scenarios[block.cell], time.perf_counter()
-    rows, curves, times = [], {}, None
-    replicate = block.replicates.start
     try:
-        for place, replicate in enumerate(block.replicates):
-            start = 0.0 if block.starts is None else block.starts.item(place)
-            with_curve = block.curves and replicate < CURVE_REPLICATES
-            run = scenario.run(block.seed, replicate=replicate, record=with_curve or start > 0)
-            totals = [getattr(run, name) for name in TOTALS]
-            rows.append((*scored_from(run, start), *totals, start, unscored_start(run)))
-            if with_curve and not math.isnan(rows[-1][0]):
-                if times is None:
-                    end = scenario.end or scenario.run(block.seed, record=False).horizon
-                    times = np.linspace(0, end, CURVE_POINTS)
-                later = np.maximum(times, start)
-                error, scored = run.cumulative_error(later), run.cumulative_scored_time(later)
-                curves[replicate] = np.array([times, error - error[0], scored - scored[0]])
+        return _run(scenarios[block.cell], block)
     except Exception as error:
-        return Failed(block, f"{describe_failure(error)} (replicate {replicate})", replicate)
-    columns = dict(zip(COLUMNS, map(np.array, zip(*rows, strict=True)), strict=True))
-    about = {name: getattr(run, name) for name in ABOUT}
-    return Done(block, columns, about, curves, time.perf_counter() - began)
+        message, first = describe_failure(error), block.replicates.start
+    if len(block.replicates) == 1:
+        return Failed(block, f"{message} (replicate {first})", first)
+    for place in range(len(block.replicates)):  # they were scored together, so find the culprit
+        starts = None if block.starts is None else block.starts[place : place + 1]
+        one = block._replace(replicates=block.replicates[place : place + 1], starts=starts)
+        if isinstance(alone := run_block(scenarios, one), Failed):
+            return alone._replace(block=block)
+    return Failed(block, message)
+
+
+def _run(scenario: Scenario, block: Block) -> Done:
+    began, simulation, count = time.perf_counter(), Simulation(scenario), len(block.replicates)
+    starts = np.zeros(count) if block.starts is None else block.starts
+    with_curves = block.replicates[: max(CURVE_REPLICATES - block.replicates.start, 0)]
+    with_curves, times = with_curves[: count * block.curves], np.zeros(1)
+    marks: list[Floats | None] = [None] * count
+    if with_curves:
+        end = scenario.end or scenario.run(block.seed, record=False).horizon
+        times = np.linspace(0, end, CURVE_POINTS)
+        marks[: len(with_curves)] = [times] * len(with_curves)
+    late = starts.nonzero()[0].tolist()
+    for place in late:
+        marks[place] = np.maximum([*times, math.inf], starts[place])
+
+    rows, by_mark = [], []
+    for ledger in simulation.replicate(block.seed, block.replicates, marks):
+        rows.append(ledger.totals())
+        by_mark.append(ledger.by_mark)
+    columns = dict(zip(TOTALS, map(np.array, zip(*rows, strict=True)), strict=True))
+    about = simulation.setup.about(simulation.first_chunk)
+    error, scored = columns["error"], columns["scored_time"]
+    unscored = unscored_start(about["loss"], columns["cold_start"])
+    for place in late:
+        if starts[place] != unscored[place]:
+            error[place], scored[place] = np.ptp(by_mark[place], axis=1)
+    no_score = np.maximum(starts, unscored) >= columns["horizon"]
+    error[no_score], scored[no_score] = math.nan, 0.0
+
+    curves = {}
+    for replicate, totals, lacking in zip(with_curves, by_mark, no_score.tolist(), strict=False):
+        if not lacking:
+            curves[replicate] = totals[:, :CURVE_POINTS] - totals[:, :1]
+    columns |= {"scored_from": starts, "unscored_start": unscored}
+    columns = {name: columns[name] for name in COLUMNS}
+    return Done(block, columns, about, times, curves, time.perf_counter() - began)

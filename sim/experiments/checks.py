@@ -13,7 +13,7 @@ from sim.columns import Array, column, flat_column, is_none
 from sim.engine import Scenario
 from sim.engine.copying import copy_for_run
 from sim.engine.randomness import Seed, Source
-from sim.engine.shortcuts import offers
+from sim.engine.setup import offers
 from sim.errors import BrokenPromiseError, InputError, name_of
 from sim.protocols import Predictor, Rule, Snapshot, Timeline, Update
 from sim.results.run import Run
@@ -153,7 +153,7 @@ def _fast_paths(scenario: Scenario) -> str | None:
     free = dataclasses.replace(scenario, cost=0.0, processor=None, processes=())
     plain = dataclasses.replace(free, learner=_WithoutFastPaths(scenario.learner))
     if difference := _difference(free.run(0), plain.run(0)):
-        return f"the {difference} differ without informative and update_block."
+        return f"the {difference} differ without its fast paths."
     for lesson in _lessons(scenario):  # a short run may never get to skip
         if lesson.rules and not lesson.informative:
             return f"update deployed at time {lesson.time:.6g}, where informative was False."

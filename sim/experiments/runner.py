@@ -50,6 +50,7 @@ class Tally:
     key: str = ""
     columns: Columns = field(default_factory=dict)
     done: Mask = field(default_factory=lambda: np.zeros(0, bool))
+    curve_times: Floats = field(default_factory=lambda: np.zeros(0))
     curves: dict[int, Floats] = field(default_factory=dict)
     about: dict[str, Any] = field(default_factory=dict)
     seconds_a_run: float | None = None
@@ -80,11 +81,12 @@ class Tally:
         )
 
     def _curve(self) -> Columns:
-        times, errors, scored = np.stack([self.curves[k] for k in sorted(self.curves)], axis=2)
+        curves = np.array([self.curves[k] for k in sorted(self.curves)])
+        errors, scored = np.moveaxis(curves, 0, 2).copy()
         mean, low, high = np.array([estimate(values) for values in errors]).T
         low, scored_time = np.maximum(low, 0.0), scored.mean(axis=1)
         return {
-            "time": times[:, 0].copy(),
+            "time": self.curve_times,
             "mean": mean,
             "low": low,
             "high": high,
@@ -139,7 +141,9 @@ class Runner:
                 self._fail(tally, result)
                 continue
             tally.fill(first, result.columns, result.about)
-            tally.curves |= result.curves
+            if result.curves:
+                tally.curve_times = result.curve_times
+                tally.curves |= result.curves
             tally.seconds_a_run = result.seconds / len(result.block.replicates)
             if self.store:
                 block = StoredBlock(tally.settings, self.seed, first, result.columns, result.about)

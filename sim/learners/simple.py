@@ -13,6 +13,8 @@ from sim.protocols import Immutable, Snapshot, Update
 class HoldLast:
     """Predicts the label of the snapshot taken last, and ``initial`` (if any) before the first."""
 
+    never_draws = True
+
     def __init__(self, initial: Any = None) -> None:
         self.initial = initial
         self._newest = -np.inf
@@ -34,6 +36,8 @@ class HoldLast:
 
 class Constant(Immutable):
     """Predicts one label and learns nothing."""
+
+    never_draws = True
 
     def __init__(self, label: Any) -> None:
         self.label = label

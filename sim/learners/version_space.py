@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,8 +16,8 @@ from sim.errors import ContradictionError, InputError
 from sim.protocols import Frozen, Rule, Snapshot, Update
 from sim.units import Duration, duration
 
+Answer: TypeAlias = tuple[float, Any, Any, Any]
 _NO_CHANGE = Update()
-_SHARED = frozenset({"concepts", "restart", "time_limit", "version_space"})
 
 
 class VersionSpaceLearner(ABC):
@@ -28,6 +27,8 @@ class VersionSpaceLearner(ABC):
     learner begins again from the concepts of the full class that fit that snapshot, or from
     all of them if none does.
     """
+
+    never_draws = True
 
     def __init__(self, concepts: Concepts, restart: bool = False) -> None:
         self.concepts = self.version_space = concept_class(concepts, type(self).__name__)
@@ -42,22 +43,25 @@ class VersionSpaceLearner(ABC):
 
     def start(self, rng: np.random.Generator) -> Frozen:
         self.version_space = self.concepts
-        return Frozen(self.rule())
+        return self._predictor()
 
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
         left = self.version_space
-        for snapshot in snapshots:
-            try:
-                left = left.restrict(snapshot.x, snapshot.y) or self._restarted(snapshot)
-            except InputError:
-                if not isinstance(snapshot.x, Reveal):  # no concept says anything about those
-                    raise
+        for _, narrower in self._narrowings(snapshots):
+            left = narrower
         if left is self.version_space:
             return _NO_CHANGE
-        self.version_space, size = left, left.size
-        return Update(
-            Frozen(self.rule()), 1, {"concepts left": brief(size) if size >> 63 else size}
-        )
+        self.version_space = left
+        return Update(self._predictor(), 1, _note(left))
+
+    def updates_that_deploy(
+        self, answers: Iterable[Answer], with_notes: bool
+    ) -> list[tuple[int, Frozen, Any]]:
+        updates = []
+        for place, left in self._narrowings(answers):
+            self.version_space = left
+            updates.append((place, self._predictor(), _note(left) if with_notes else None))
+        return updates
 
     def informative(self, x: Array, y: Array) -> Mask:
         try:
@@ -65,25 +69,39 @@ class VersionSpaceLearner(ABC):
         except InputError:  # `update` names the instance, when its turn comes
             return np.ones(len(x), bool)
 
-    def _restarted(self, snapshot: Snapshot) -> Concepts:
-        fitting = self.concepts.restrict(snapshot.x, snapshot.y)
+    def _predictor(self) -> Frozen:
+        rule = self.rule()
+        return rule if isinstance(rule, Frozen) else Frozen(rule)
+
+    def _narrowings(self, answers: Iterable[Answer]) -> Iterator[tuple[Any, Concepts]]:
+        """Yield the last field of each answer that changes the version space, and the new one."""
+        left = self.version_space
+        for time, x, y, tag in answers:
+            try:
+                fitting = left.restrict(x, y) or self._restarted(time, x, y)
+            except InputError:
+                if not isinstance(x, Reveal):  # no concept says anything about those
+                    raise
+            else:
+                if fitting is not left:
+                    yield tag, (left := fitting)
+
+    def _restarted(self, time: float, x: Any, y: Any) -> Concepts:
+        fitting = self.concepts.restrict(x, y)
         if self.restart:
             return fitting or self.concepts
         raise ContradictionError(
-            f"The snapshot at time {snapshot.time:.15g} (x={brief(snapshot.x)}, "
-            f"y={brief(snapshot.y)}) contradicts the class: no concept of {self.concepts!r} fits "
+            f"The snapshot at time {time:.15g} (x={brief(x)}, y={brief(y)}) contradicts the "
+            f"class: no concept of {self.concepts!r} fits "
             f"it{' and the earlier ones' if fitting else ''}. Use a class that holds the stream's "
             f"concept, or pass restart=True to {type(self).__name__} to begin again when this "
             "happens."
         )
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        # Several times quicker than the default, which a study pays for on every run.
-        twin = memo[id(self)] = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
-        for name in self.__dict__.keys() - _SHARED:
-            twin.__dict__[name] = copy.deepcopy(self.__dict__[name], memo)
-        return twin
+
+def _note(left: Concepts) -> dict[str, Any]:
+    size = left.size
+    return {"concepts left": brief(size) if size >> 63 else size}
 
 
 class _Searching(VersionSpaceLearner):

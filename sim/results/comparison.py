@@ -18,16 +18,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def unscored_start(run: Run) -> float:
+def unscored_start(loss: str, cold_start: Any) -> Any:
     """Return how late a fair comparison must start, so that a slow start cannot pay."""
-    return 0.0 if run.loss == "zero-one" else run.cold_start
+    return cold_start * (loss != "zero-one")
 
 
 def scored_from(run: Run, start: float) -> tuple[float, float]:
     """Return a run's error and scored time on ``[start, horizon)``."""
-    if max(start, unscored_start(run)) >= run.horizon:
+    unscored = unscored_start(run.loss, run.cold_start)
+    if max(start, unscored) >= run.horizon:
         return math.nan, 0.0  # having no score must not look like having no error
-    if not start or start == unscored_start(run):
+    if not start or start == unscored:
         return run.error, run.scored_time
     before, total = run.cumulative_error([start, run.horizon]).tolist()
     skipped, scored = run.cumulative_scored_time([start, run.horizon]).tolist()
@@ -44,7 +45,7 @@ class Comparison(Mapping[str, Run], Playable, Storable):
     def scored_from(self) -> float:
         """0 under 0-1 loss. Under other losses, the latest first deployment of any arm."""
         deploying = (run for run in self.values() if run.cold_start < run.horizon)
-        return max(map(unscored_start, deploying), default=0.0)
+        return max((unscored_start(run.loss, run.cold_start) for run in deploying), default=0.0)
 
     def __getitem__(self, name: str) -> Run:
         return self.runs[name]

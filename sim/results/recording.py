@@ -59,25 +59,33 @@ class Recording(Storable):
 
 
 def expand_pieces(
-    begin: float, starts: Floats, known: Mask | None, truth: Array, prediction: Array, loss: Array
+    begin: float,
+    starts: Floats,
+    truth: Array,
+    missing: Mask | None,
+    asked: Mask | None,
+    prediction: Array,
+    loss: Array,
 ) -> tuple[Array, ...]:
-    """Make the columns of a scored span, whose last three arrays cover labelled pieces only."""
-    starts = np.append(begin, starts[1:])
-    if known is None:
-        return starts, truth, prediction, loss.astype(float)
-    return starts, _spread(truth, known), _spread(prediction, known), _spread(loss, known, np.nan)
+    """Make the columns of a scored span, whose predictions cover the ``asked`` pieces only."""
+    if asked is not None:
+        prediction = _spread(prediction, asked)
+    return np.append(begin, starts[1:]), _labels(truth, missing), prediction, loss.astype(float)
 
 
 def expand_queries(
-    times: Floats, counts: Ints | int, x: Array, known: Mask | None, y: Array, loss: Array
+    times: Floats, x: Array, y: Array, missing: Mask | None, counts: Ints | int, loss: Array
 ) -> tuple[Array, ...]:
     """Make the columns of a block of queries, of which ``counts[i]`` saw ``x[i]``."""
-    if known is not None:
-        y, loss = _spread(y, known), _spread(loss, known, np.nan)
-    return times, *(np.repeat(values, counts, axis=0) for values in (x, y, loss.astype(float)))
+    rows = x, _labels(y, missing), loss.astype(float)
+    return times, *(np.repeat(values, counts, axis=0) for values in rows)
 
 
-def _spread(values: Array, known: Mask, fill: float | None = None) -> Array:
-    spread = np.full(len(known), fill)
+def _labels(y: Array, missing: Mask | None) -> Array:
+    return y if missing is None or not missing.any() else _spread(y[~missing], ~missing)
+
+
+def _spread(values: Array, known: Mask) -> Array:
+    spread = np.full(len(known), None)
     spread[known] = values
     return spread

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -70,8 +69,10 @@ class Stream(Immutable):
         instances = np.zeros(len(times), np.int8) if x is None else _as_column(x, "x")
         labels = _as_column(y, "y")
         _check_shapes(times, instances, labels, self.horizon)
-        holds = np.append(times[:-1] < times[1:], times[-1] < self.horizon)
-        everything = holds.all()
+        holds = np.empty(len(times), bool)
+        np.less(times[:-1], times[1:], holds[:-1])
+        holds[-1] = times.item(-1) < self.horizon
+        everything = np.count_nonzero(holds) == len(holds)
         self.starts: Floats = _read_only(times.copy() if everything else times[holds])
         self.x: Array = _read_only(instances.copy() if everything else instances[holds])
         self.y: Array = _read_only(labels.copy() if everything else labels[holds])
@@ -104,7 +105,7 @@ class Stream(Immutable):
 
     def rows_at(self, times: Floats) -> Ints:
         """Return the number of the segment that holds at each time."""
-        return self.starts.searchsorted(times, "right") - 1
+        return self.starts[1:].searchsorted(times, "right")
 
     def until(self, horizon: float) -> Stream:
         """Return the part before ``horizon``, which shares this stream's memory."""
@@ -125,17 +126,20 @@ class Stream(Immutable):
             yield self._part(first, stop, end)
 
     def _part(self, first: int, stop: int, horizon: float) -> Stream:
-        part, rows = copy.copy(self), slice(first, stop)
+        part, rows = object.__new__(type(self)), slice(first, stop)
+        vars(part).update(vars(self))
         part.starts, part.x, part.y = self.starts[rows], self.x[rows], self.y[rows]
         part.horizon = horizon
         if self.missing is not None:
             part.missing = self.missing[rows] if self.missing[rows].any() else None
-        begin = float(self.starts[first])
+        begin = self.starts.item(first)
         part.atoms = {time: pair for time, pair in self.atoms.items() if begin <= time < horizon}
         return part
 
 
 def _as_column(values: Any, name: str) -> Array:
+    if type(values) is np.ndarray:
+        return values
     if isinstance(values, str) or not hasattr(values, "__iter__"):
         raise InputError(f"A stream's {name} needs one entry for each segment; got {values!r}.")
     labels_in_a_list = name == "y" and isinstance(values, list | tuple)
@@ -143,7 +147,7 @@ def _as_column(values: Any, name: str) -> Array:
 
 
 def _read_only(array: Array) -> Array:
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
@@ -157,7 +161,7 @@ def _check_shapes(starts: Floats, x: Array, y: Array, horizon: float) -> None:
         raise InputError("The stream is empty: it needs at least one segment.")
     if y.ndim != 1:
         raise InputError(f"A stream's y needs one label for each segment, not shape {y.shape}.")
-    if starts[-1] > horizon or starts[0] == horizon:
+    if starts.item(-1) > horizon or starts.item(0) == horizon:
         raise InputError(
             f"The stream's horizon, {horizon}, must come after its first start and not before "
             f"its last, {starts[-1]}. To stop a run early, give the Scenario a horizon."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Floats, Ints, block_sizes, column, flat_column
+from sim.columns import Array, Floats, Ints, block_sizes, column, flat_column
 from sim.errors import InputError
 from sim.protocols import Immutable
 from sim.streams.stream import Stream
@@ -69,15 +69,15 @@ class Markov(Immutable):
         for size in block_sizes():
             path = self._walk(state, size, rng)
             states, state = path[:-1], int(path[-1])
-            edges = _edges(begin, rng.exponential(size=size) * self.dwell[states])
-            begin = edges[-1]
+            edges = _sums(begin, rng.exponential(size=size) * self.dwell[states])
+            begin = edges.item(-1)
             x = None if self.instances is None else self.instances[states]
             yield Stream(edges[:-1], x, self.labels[states], begin)
 
     def _walk(self, state: int, jumps: int, rng: np.random.Generator) -> Ints:
         states, rows = len(self.labels), self._jumps
         if rows is None:
-            path: Ints = np.append(state, rng.integers(1, states, jumps)).cumsum() % states
+            path: Ints = _sums(state, rng.integers(1, states, jumps)) % states
             return path
         draws = rng.random(jumps).tolist()
         return np.array([state, *(state := bisect_right(rows[state], draw) for draw in draws)])
@@ -137,8 +137,8 @@ class DriftingRegimes(Immutable):
             regimes, regime = path[:-1], int(path[-1])
             drawn = self._cells.ravel().searchsorted(regimes + 1 - rng.random(size)) % cells
             x, y = np.divmod(drawn, len(self.labels))
-            edges = _edges(begin, lengths)
-            begin = edges[-1]
+            edges = _sums(begin, lengths)
+            begin = edges.item(-1)
             yield Stream(edges[:-1], x, self.labels[y], begin)
 
 
@@ -153,8 +153,8 @@ def _visit_shares(transitions: ArrayLike) -> Floats:
     return shares
 
 
-def _edges(begin: float, lengths: Floats) -> Floats:
-    return np.append(begin, lengths).cumsum()
+def _sums(first: float, steps: Array) -> Array:
+    return np.add.accumulate(np.concatenate(((first,), steps)))
 
 
 def _cumulative_rows(probabilities: ArrayLike, name: str) -> Floats:

@@ -48,8 +48,8 @@ class InChunks:
         return self.stream.chunks(size=self.size)
 
 
-def draw_case(seed, *, long=False):
-    """A long case has many queries and no cost, so that the fast paths get their turn."""
+def draw_case(seed, *, long=False, timed=False):
+    """A long case has many queries, so that blocks get their turn. It is free unless ``timed``."""
     draw = random.Random(seed)
     in_rounds, horizon = draw.random() < 0.2, draw.randint(30, 60) if long else draw.randint(2, 12)
 
@@ -70,7 +70,7 @@ def draw_case(seed, *, long=False):
         sim.learners.HoldLast(draw.choice([None, 1])),
         sim.learners.SOA(sim.concepts.Thresholds(16), restart=True),
     ]
-    if not long:
+    if timed or not long:
         learners += [
             Tallying(kind, every) for kind in ("rule", "timeline") for every in (None, 1.5)
         ]
@@ -88,8 +88,8 @@ def draw_case(seed, *, long=False):
         waits=(draw.choice([0.25, 1]), draw.choice([0.25, 0.5])),
         budget=draw.choice([math.inf, math.inf, 150 if long else 4]),
         atoms={} if in_rounds else dict.fromkeys(times(draw.choice([0, 3])), (12, 1)),
-        label_delay=delay(),
-        cost=0 if long else delay(),
+        label_delay=0 if timed else delay(),
+        cost=0 if long and not timed else delay(),
         latency=delay(),
         when_busy=draw.choice(["batch", "queue", "drop"]),
         loss=draw.choice(["zero-one", "absolute"]),
@@ -161,3 +161,8 @@ def test_short_cases_with_delays_busy_policies_and_user_processes(batch):
 @pytest.mark.parametrize("seed", range(200))
 def test_long_cases_on_the_fast_paths(seed):
     assert_agrees(draw_case(seed, long=True), chunk_size=[9, 1000][seed % 2])
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_long_cases_with_a_busy_learner_or_a_timer(seed):
+    assert_agrees(draw_case(seed, long=True, timed=True), chunk_size=[9, 1000][seed % 2])
