@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import sim
-from benchmarks import plain_simpy
+from benchmarks import plain_simpy, plain_variants
 from benchmarks.plain_simpy import Case
 from benchmarks.timing import Row, Timed, best_of
 
@@ -33,6 +33,14 @@ class UsersLearner:
         if not self.model.update(x, y):
             return sim.Update()
         return sim.Update(sim.Constant(y) if self.kind == "hold" else self.model.freeze())
+
+
+class UsersSchedule:
+    def __init__(self, queries: np.ndarray) -> None:
+        self.queries = queries
+
+    def times(self, rng):
+        yield from self.queries.tolist()
 
 
 def scenario(case: Case, **changes) -> sim.Scenario:
@@ -100,12 +108,14 @@ def variations() -> Iterator[Row]:
         "a drawn latency": timed(case, latency=lambda rng: 1.7),
     }.items():
         yield side_by_side(f"hold-last, 100,000 segments, {job}", "plain SimPy", plain, ours, 2)
-    busy = timed(case, 3, cost=2.0)
-    job, note = (
-        "hold-last, 100,000 segments, a busy learner",
-        "the baseline has no cost to simulate",
-    )
-    yield Row(job, "plain SimPy", plain.seconds, busy.seconds, 1, note)
+    job = "hold-last, 100,000 segments, "
+    busy = best_of(lambda: plain_variants.busy_error(case, 2.0))
+    yield side_by_side(job + "a busy learner", "plain SimPy", busy, timed(case, cost=2.0), 2)
+    adaptive = best_of(lambda: plain_variants.backoff_error(case, 1.5, 8.0))
+    ours = timed(case, schedule=sim.schedules.Backoff(1.5, 8.0))
+    yield side_by_side(job + "an adaptive schedule", "plain SimPy", adaptive, ours, 2)
+    ours = timed(case, schedule=UsersSchedule(case.queries))
+    yield side_by_side(job + "a user's schedule of single times", "plain SimPy", plain, ours, 1)
 
 
 def measure() -> Iterator[Row]:

@@ -13,24 +13,50 @@ from benchmarks import bench_engine, plain_simpy
 from benchmarks.timing import Row, best_of
 
 
-def replicates(segments: int, count: int, target: float) -> Row:
-    case = plain_simpy.random_case(np.random.default_rng(4), segments, 0, "halving", 0.0)
+def against_plain(job: str, draw_case, scenario: sim.Scenario, count: int, target: float) -> Row:
+    """The plain model draws each replicate's case from a generator of its own."""
 
     def plain() -> np.ndarray:
-        errors = []
-        for seed in range(count):
-            rng = np.random.default_rng(seed)
-            queries = np.sort(rng.uniform(0, case.horizon, rng.poisson(segments)))
-            errors.append(plain_simpy.error_integral(*case._replace(queries=queries)))
-        return np.array(errors)
+        cases = (draw_case(np.random.default_rng(seed)) for seed in range(count))
+        return np.array([plain_simpy.error_integral(*case) for case in cases])
 
-    scenario = bench_engine.scenario(case, schedule=sim.schedules.Poisson(segments / case.horizon))
-    theirs, ours = best_of(plain), best_of(lambda: scenario.replicate(count, seed=1))
+    theirs, ours = best_of(plain, 5), best_of(lambda: scenario.replicate(count, seed=1), 5)
     noise = theirs.result.std() * math.sqrt(2 / count)
     if abs(ours.result.mean - theirs.result.mean()) > 4 * noise:
-        raise AssertionError(f"{ours.result.mean} != {theirs.result.mean()}")
-    job = f"{count:,} replicates of {segments:,} segments and Poisson queries, halving"
-    return Row(job, "plain SimPy", theirs.seconds, ours.seconds, target)
+        raise AssertionError(f"{job}: {ours.result.mean} != {theirs.result.mean()}")
+    return Row(
+        f"{count:,} replicates of {job}", "plain SimPy", theirs.seconds, ours.seconds, target
+    )
+
+
+def poisson_times(rng: np.random.Generator, mean: float, horizon: float) -> np.ndarray:
+    return np.sort(rng.uniform(0, horizon, rng.poisson(mean)))
+
+
+def fixed_stream(segments: int, count: int, kind: str = "halving", *, users: bool = False) -> Row:
+    case = plain_simpy.random_case(np.random.default_rng(4), segments, 0, kind, 0.0)
+    changes = {"learner": bench_engine.UsersLearner(kind)} if users else {}
+    schedule = sim.schedules.Poisson(segments / case.horizon)
+    name = "a user's " * users + {"hold": "hold-last"}.get(kind, kind)
+    return against_plain(
+        f"{segments:,} segments and Poisson queries, {name}",
+        lambda rng: case._replace(queries=poisson_times(rng, segments, case.horizon)),
+        bench_engine.scenario(case, schedule=schedule, **changes),
+        count,
+        1 if users else 2,
+    )
+
+
+def markov(segments: int, count: int) -> Row:
+    def draw_case(rng: np.random.Generator) -> plain_simpy.Case:
+        starts = np.append(0, poisson_times(rng, segments, segments))
+        y = rng.integers(1, 3, len(starts)).cumsum() % 3
+        queries = poisson_times(rng, segments, segments)
+        return plain_simpy.Case(starts, y, y, segments, queries, "hold", 0.0)
+
+    parts = sim.streams.Markov([0, 1, 2], 1), sim.learners.HoldLast(), sim.schedules.Poisson(1)
+    job = f"a new Markov stream of {segments:,} segments and Poisson queries, hold-last"
+    return against_plain(job, draw_case, sim.Scenario(*parts, horizon=segments), count, 2)
 
 
 def workers(job: str, count: int, repeats: int, target: float) -> Row:
@@ -49,8 +75,13 @@ def workers(job: str, count: int, repeats: int, target: float) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    yield replicates(20, 10_000, 2)
-    yield replicates(200, 2_000, 2)
-    yield replicates(2_000, 200, 2)
-    yield workers("a long study on two workers", 15_000, 1, 1.7)
+    for segments, count in (20, 10_000), (200, 1_000), (2_000, 100):
+        yield fixed_stream(segments, count)
+    yield fixed_stream(20, 10_000, "hold")
+    yield fixed_stream(20, 3_000, "hold", users=True)
+    yield fixed_stream(20, 3_000, users=True)
+    yield fixed_stream(200, 500, users=True)
+    yield markov(20, 3_000)
+    yield markov(200, 1_000)
+    yield workers("a long study on two workers", 25_000, 1, 1.7)
     yield workers("a short study on two workers", 200, 5, 0.97)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from numbers import Integral
 from typing import Literal
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from sim.columns import Floats, block_sizes
 from sim.errors import InputError, unknown
 from sim.protocols import Adaptive, After, Immutable, Schedule, Snapshot
-from sim.units import Duration, decimal, duration, multiples, sorted_times
+from sim.units import Duration, decimal, duration, multiples, sorted_times, whole_number
 
 __all__ = ["At", "Backoff", "Budget", "Periodic", "Poisson", "Uniform", "with_mean_gap"]
 
@@ -111,12 +110,11 @@ class Budget:
     """Stops any schedule once it has made ``queries`` queries."""
 
     def __init__(self, schedule: "Schedule | Adaptive | Budget", queries: int) -> None:
-        if not isinstance(queries, Integral) or queries < 0:
-            raise InputError(f"A budget is a whole number of queries, 0 or more; got {queries!r}.")
+        queries = whole_number(queries, "A budget of queries")
         if isinstance(schedule, Budget):
-            schedule, queries = schedule.schedule, min(queries, schedule.queries)
+            queries, schedule = min(queries, schedule.queries), schedule.schedule
         self.schedule: Schedule | Adaptive = schedule
-        self.queries: int = int(queries)
+        self.queries: int = queries
 
 
 class Backoff:

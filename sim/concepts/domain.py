@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,6 @@ from sim.columns import Array, Mask, column, objects
 from sim.errors import InputError
 
 _INT64 = np.dtype(np.int64)
-
-
-def whole(value: Any, name: str, least: int = 0) -> int:
-    """Return ``value`` as a Python integer, or say why it is no count."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
-    return int(value)
 
 
 def brief(value: Any) -> str:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sim.concepts.domain import whole
 from sim.concepts.table import Table
 from sim.errors import InputError
+from sim.units import whole_number
 
 MOST_POINTS = 256
 
@@ -17,7 +17,7 @@ class Intervals(Table):
     """
 
     def __init__(self, n: int) -> None:
-        n = whole(n, "The number of points n", least=1)
+        n = whole_number(n, "The number of points n", least=1)
         if n > MOST_POINTS:
             raise InputError(
                 f"Intervals builds a table of about n**3 / 2 labels, so n is at most "

@@ -11,10 +11,10 @@ import numpy as np
 
 from sim.columns import Array, Mask
 from sim.concepts.base import Concepts
-from sim.concepts.domain import Integers, brief, whole
+from sim.concepts.domain import Integers, brief
 from sim.errors import InputError
 from sim.protocols import Rule
-from sim.units import Duration
+from sim.units import Duration, whole_number
 
 
 class SparseSets(Concepts):
@@ -25,8 +25,8 @@ class SparseSets(Concepts):
     """
 
     def __init__(self, n: int, k: int, exactly: bool = False) -> None:
-        self.domain = Integers(whole(n, "The number of points n", least=1))
-        self.k, self.exactly = whole(k, "The number of ones k"), exactly
+        self.domain = Integers(whole_number(n, "The number of points n", least=1))
+        self.k, self.exactly = whole_number(k, "The number of ones k"), exactly
         if self.k > self.domain.size:
             raise InputError(f"k must be at most n; got {k} ones on {n} points.")
         self._known = (_Growing(), _Growing())  # the instances known to be 0, and to be 1

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from sim.columns import Array, Mask
 from sim.concepts.base import KEPT_RULES, Concepts, balanced_value
-from sim.concepts.domain import Integers, brief, whole
+from sim.concepts.domain import Integers, brief
 from sim.protocols import Rule, Variant
-from sim.units import Duration
+from sim.units import Duration, whole_number
 
 
 class Thresholds(Concepts):
@@ -27,7 +27,7 @@ class Thresholds(Concepts):
     __slots__ = ("domain", "highest", "lowest")
 
     def __init__(self, n: int) -> None:
-        self.domain = Integers(whole(n, "The number of points n", least=1))
+        self.domain = Integers(whole_number(n, "The number of points n", least=1))
         self.lowest, self.highest = 0, self.domain.size
 
     def __repr__(self) -> str:

@@ -15,15 +15,17 @@ from sim.streams.stream import Adversary, Stream
 
 MAX_SEGMENTS_WITHOUT_HORIZON = 50_000_000
 MAX_CHUNKS_WITHOUT_HORIZON = 20_000
+GATHERED = 8192
+"""Smaller chunks are joined up to this many values, to share out what each chunk costs."""
 TINY = 1024
 _ENDED = object()
 
 
 class AdversaryActor:
     def __init__(self, source: Adversary, horizon: float | None, seed: Seed) -> None:
-        self._chunks = _checked(source, math.inf if horizon is None else horizon, seed)
-        self._following = next(self._chunks, None)
-        self._publish()
+        self._chunks = _gathered(_checked(source, math.inf if horizon is None else horizon, seed))
+        self.chunk, self.last = next(self._chunks)
+        """The part of the stream that holds now, and whether the run ends with it."""
         x = self.chunk.x
         self.tiny = self.last and (x.base if isinstance(x.base, np.ndarray) else x).size <= TINY
         """Whether the stream holds so little memory that many runs can keep theirs at once."""
@@ -31,14 +33,22 @@ class AdversaryActor:
     def act(self, clock: Clock) -> ProcessGenerator:
         while not self.last:
             yield clock.wake_at(self.chunk.horizon, Turn.ADVERSARY)
-            self._publish()
+            self.last = True  # if the adversary fails now, so that the others stop
+            self.chunk, self.last = next(self._chunks)
 
-    def _publish(self) -> None:
-        assert self._following is not None
-        self.chunk = self._following
-        """The part of the stream that holds now."""
-        self._following = next(self._chunks, None)
-        self.last = self._following is None
+
+def _gathered(chunks: Iterator[Stream]) -> Iterator[tuple[Stream, bool]]:
+    first = next(chunks)
+    later: list[Stream] = []
+    size = first.x.size
+    for chunk in chunks:
+        size += chunk.x.size
+        if size <= GATHERED and chunk.column_types == first.column_types:
+            later.append(chunk)
+        else:
+            yield first.followed_by(later) if later else first, False
+            first, later, size = chunk, [], chunk.x.size
+    yield first.followed_by(later) if later else first, True
 
 
 def _checked(source: Adversary, horizon: float, seed: Seed) -> Iterator[Stream]:

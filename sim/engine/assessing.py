@@ -77,6 +77,8 @@ class Assessor:
     def _predict(self, entries: list[Any], which: Ints | None, times: Floats, x: Array) -> Array:
         if which is None:
             return self._ask(entries[0], x, times[0])
+        if not isinstance(entries[0], Frozen) and (labels := flat_column(entries)).dtype != object:
+            return labels[which]
         kinds = set(map(type, entries))
         if Frozen not in kinds and Variant not in kinds:
             return flat_column(entries)[which]

@@ -145,7 +145,8 @@ class LearnerActor:
             x = chunk.x.item(row) if chunk.x.ndim == 1 else chunk.x[row]
             y = None if chunk.missing is not None and chunk.missing[row] else chunk.y.item(row)
             self._segment = (ends, row, x, y)
-        return Snapshot(now, x, y, math.nan if y is None else self.predictor.judge(now, row, y))
+        loss = math.nan if y is None else self.predictor.judge(now, row, y)
+        return tuple.__new__(Snapshot, (now, x, y, loss))  # half the cost of the constructor
 
 
 def _is_missing(label: Any) -> bool:

@@ -47,7 +47,7 @@ class Meter:
     def admit(self, chunk: Stream) -> None:
         """Make ready for a run on this chunk. Only rows of one type can wait together."""
         if chunk is not self._chunk:
-            kind = chunk.x.dtype, chunk.y.dtype, chunk.x.shape[1:]
+            kind = chunk.column_types
             if kind != self._kind:
                 self.settle()
             self._chunk, self._kind = chunk, kind

@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 from functools import partial
-from numbers import Integral
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 
 from sim.columns import Floats
 from sim.errors import InputError
-from sim.units import Duration, duration
+from sim.units import Duration, duration, whole_number
 
 
 class Source:
@@ -51,13 +50,9 @@ class Seed(NamedTuple):
         return np.random.Generator(np.random.PCG64(sequence))
 
 
-def chosen_seed(seed: int | None, name: str = "seed") -> int:
+def chosen_seed(seed: int | None) -> int:
     """Return the user's seed, or a fresh one that is short enough to type again."""
-    if seed is None:
-        return secrets.randbits(32)
-    if not isinstance(seed, int | Integral) or seed < 0:
-        raise InputError(f"A {name} is a whole number, 0 or more; got {seed!r}.")
-    return int(seed)
+    return secrets.randbits(32) if seed is None else whole_number(seed, "The seed")
 
 
 class Distribution(Protocol):

@@ -22,7 +22,7 @@ from sim.protocols import Adaptive, Learner, Schedule
 from sim.results.run import Run
 from sim.schedules import Budget
 from sim.streams.stream import Adversary, Stream
-from sim.units import Duration, duration
+from sim.units import Duration, duration, whole_number
 
 MAX_SEGMENTS = 1_000_000_000
 
@@ -88,7 +88,7 @@ class Scenario(Replicable):
 
     def run(self, seed: int | None = None, *, replicate: int = 0, record: bool = True) -> Run:
         """Simulate once. ``replicate=k`` is run k of a study; ``record=False`` keeps no tables."""
-        chosen = Seed(chosen_seed(seed), chosen_seed(replicate, "replicate"))
+        chosen = Seed(chosen_seed(seed), whole_number(replicate, "The replicate"))
         return Simulation(self).run(chosen, record=record)
 
     @property

@@ -22,6 +22,7 @@ from sim.engine import Scenario
 from sim.errors import InputError, MissingExtraError
 from sim.experiments.blocks import Block, Done, Failed, describe_failure, run_block
 from sim.experiments.fingerprint import users_modules
+from sim.units import whole_number
 
 RECOUNT_SECONDS = 1.0
 
@@ -34,6 +35,15 @@ class Shipment(NamedTuple):
 
 
 _unpacked: dict[str, Sequence[Scenario]] = {}
+
+
+def worker_count(workers: int | None) -> int:
+    """``None`` is one for each core that this process may use, which a container can limit."""
+    if workers is not None:
+        return whole_number(workers, "workers", least=1)
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def ship(scenarios: Sequence[Scenario]) -> Shipment:

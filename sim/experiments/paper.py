@@ -13,14 +13,13 @@ import numpy as np
 
 from sim.columns import Array, Mask
 from sim.concepts import Table, Thresholds
-from sim.concepts.domain import whole
 from sim.engine import Scenario
 from sim.errors import InputError
 from sim.patterns import PatternClass
 from sim.protocols import Constant, Learner, Snapshot, Timeline, Update
 from sim.schedules import Uniform
 from sim.streams import Stream
-from sim.units import Duration, duration
+from sim.units import Duration, duration, whole_number
 
 PAIR = Table([[0, 0], [0, 1]])
 """On the streams below, SOA is wrong exactly while x is 1, until a query lands there."""
@@ -76,7 +75,7 @@ def stairs(step: float = 10) -> Stream:
 
 def between_pauses(pause: int = 10) -> Stream:
     """`PAIR`'s hard instance at just the times that ``Pausing(1, pause)`` cannot query."""
-    pause = whole(pause, "The pause", least=1)
+    pause = whole_number(pause, "The pause", least=1)
     spans = [((pause + 1) * j - pause, pause * j) for j in range(1, pause)]
     return pair_stream(spans, pause * pause)
 
@@ -109,7 +108,7 @@ class JustAhead:
 
     def __init__(self, width: Duration, reach: int) -> None:
         self.width = duration(width, "A cell's width", positive=True)
-        self.reach = whole(reach, "The reach", least=1)
+        self.reach = whole_number(reach, "The reach", least=1)
         self._settled = False
 
     def start(self, rng: np.random.Generator) -> Constant:

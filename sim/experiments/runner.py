@@ -1,11 +1,9 @@
 """Runs replicates of several scenarios on common random numbers, wherever there is room."""
 
 import itertools
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,7 @@ from sim.columns import Floats, Mask
 from sim.engine import Scenario
 from sim.engine.settings import describe_fields
 from sim.errors import InputError, SimError
-from sim.experiments.backends import on_cluster, on_cores, ship
+from sim.experiments.backends import on_cluster, on_cores, ship, worker_count
 from sim.experiments.blocks import Block, Done, Failed, run_block
 from sim.experiments.fingerprint import fingerprint
 from sim.experiments.store import Store, StoredBlock
@@ -22,6 +20,7 @@ from sim.results.statistics import estimate
 from sim.results.study import Study
 from sim.results.tape import Columns
 from sim.streams import Stream
+from sim.units import whole_number
 
 MAX_REPLICATES = 20_000_000
 BLOCK_SECONDS = 0.25
@@ -31,14 +30,14 @@ WORTH_WORKERS_SECONDS = 2.0
 """Starting workers takes about half a second, so shorter jobs stay in this process."""
 
 
-def check_count(count: int, cells: int = 1) -> None:
-    if not isinstance(count, Integral) or count < 1:
-        raise InputError(f"The number of replicates must be a whole number from 1; got {count!r}.")
+def check_count(count: int, cells: int = 1) -> int:
+    count = whole_number(count, "The number of replicates", least=1)
     if count * cells > MAX_REPLICATES:
         raise InputError(
             f"That is {count * cells:,} runs, and the limit is {MAX_REPLICATES:,}. Ask for fewer "
             "replicates or settings."
         )
+    return count
 
 
 @dataclass
@@ -109,10 +108,7 @@ class Runner:
     advance: Callable[[int], None] = lambda runs: None
 
     def __post_init__(self) -> None:
-        if self.workers is not None and not (
-            isinstance(self.workers, Integral) and self.workers > 0
-        ):
-            raise InputError(f"workers must be 1 or more, or None for all; got {self.workers!r}.")
+        self._processes = worker_count(self.workers)
 
     def extend_fairly(self, tallies: Sequence[Tally], count: int) -> None:
         """`extend`, scoring each replicate from the latest first deployment among the tallies."""
@@ -129,7 +125,7 @@ class Runner:
 
     def extend(self, tallies: Sequence[Tally], count: int, starts: Floats | None = None) -> None:
         """Run whichever of the first ``count`` replicates each tally lacks."""
-        check_count(count, len(tallies))
+        count = check_count(count, len(tallies))
         suffix = "" if starts is None or not self.store else "-" + fingerprint(starts)
         for tally in tallies:
             tally.grow(count)
@@ -168,7 +164,7 @@ class Runner:
         self, tallies: Sequence[Tally], blocks: Iterator[Block]
     ) -> Iterator[Done | Failed]:
         scenarios = [tally.scenario for tally in tallies]
-        workers, began = self.workers or os.cpu_count() or 1, time.perf_counter()
+        workers, began = self._processes, time.perf_counter()
         for done, block in enumerate(blocks):
             if self.cluster is not None:
                 yield from on_cluster(

@@ -111,8 +111,7 @@ def _studies(
 ) -> list[Study]:
     if count is None and precision is None:
         raise InputError("Give a number of replicates, or a precision to run until.")
-    most = DEFAULT_MOST if count is None else count
-    check_count(most, len(scenarios))
+    most = check_count(DEFAULT_MOST if count is None else count, len(scenarios))
     tallies = [Tally(scenario) for scenario in scenarios]
     with progress_bar("Replicates", None if precision else most * len(tallies)) as advance:
         runner = Runner(chosen_seed(seed), workers, cluster, curves=True, advance=advance)

@@ -11,7 +11,6 @@ import numpy as np
 
 from sim.columns import Array, Floats, Ints, column
 from sim.concepts import Concepts
-from sim.concepts.domain import whole
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, name_of
@@ -23,7 +22,7 @@ from sim.results.run import Run
 from sim.results.study import Study
 from sim.schedules import Budget
 from sim.streams import Stream
-from sim.units import Duration, duration
+from sim.units import Duration, duration, whole_number
 
 MOST_LABELS = 400
 """In the table of the class, as every pair of every concept is tried in every state."""
@@ -71,8 +70,8 @@ def worst_stream(
     10.0
     """
     seed, end = chosen_seed(seed), duration(horizon, "The horizon", positive=True)
-    replicates = whole(replicates, "replicates", least=1)
-    rehearsals = whole(rehearsals, "rehearsals", least=1)
+    replicates = whole_number(replicates, "replicates", least=1)
+    rehearsals = whole_number(rehearsals, "rehearsals", least=1)
     concepts = _checked(concepts or getattr(learner, "concepts", None), learner)
     x, targets = column(concepts.instances), concepts.rows
     rng = np.random.default_rng(seed)

@@ -12,11 +12,11 @@ import numpy as np
 from sim.columns import BLOCK, Floats, column
 from sim.concepts import Concepts, MistakeTree, Reveal, Thresholds
 from sim.concepts.base import concept_class
-from sim.concepts.domain import brief, whole
+from sim.concepts.domain import brief
 from sim.errors import InputError
 from sim.protocols import Immutable
 from sim.streams.stream import Stream
-from sim.units import Duration, duration, multiples
+from sim.units import Duration, duration, multiples, whole_number
 
 Pairs = Sequence[tuple[Any, Any]]
 
@@ -98,7 +98,7 @@ class TreeWalk(Immutable):
     """
 
     def __init__(self, cells: int, horizon: Duration, concepts: Concepts | None = None) -> None:
-        self.cells = whole(cells, "The number of cells", least=1)
+        self.cells = whole_number(cells, "The number of cells", least=1)
         self.horizon = duration(horizon, "The horizon", positive=True)
         given = Thresholds(2**self.cells - 1) if concepts is None else concepts
         self.concepts = concept_class(given, "TreeWalk")
@@ -133,7 +133,7 @@ class SelfRevealing(Immutable):
     endless = True
 
     def __init__(self, cells_per_unit: int = 4) -> None:
-        self.cells_per_unit = whole(cells_per_unit, "cells_per_unit", least=2)
+        self.cells_per_unit = whole_number(cells_per_unit, "cells_per_unit", least=2)
         self.concepts = Thresholds(2 ** (2 * self.cells_per_unit - 2) - 1)  # the longest block
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Stream]:

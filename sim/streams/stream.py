@@ -125,9 +125,27 @@ class Stream(Immutable):
             end = float(self.starts[stop]) if stop < len(self) else self.horizon
             yield self._part(first, stop, end)
 
+    def followed_by(self, later: Sequence[Stream]) -> Stream:
+        """Join on streams with the same types of column, each starting where the last ends."""
+        whole, parts = self._twin(), [self, *later]
+        whole.starts = _read_only(np.concatenate([part.starts for part in parts]))
+        whole.x = _read_only(np.concatenate([part.x for part in parts]))
+        whole.y = _read_only(np.concatenate([part.y for part in parts]))
+        whole.horizon, whole.missing = later[-1].horizon, find_missing(whole.y)
+        whole.atoms = {time: pair for part in parts for time, pair in part.atoms.items()}
+        return whole
+
+    @property
+    def column_types(self) -> tuple[Any, ...]:
+        return self.x.dtype, self.x.shape[1:], self.y.dtype
+
+    def _twin(self) -> Stream:
+        twin = object.__new__(type(self))  # a fifth of the time of copy.copy
+        vars(twin).update(vars(self))
+        return twin
+
     def _part(self, first: int, stop: int, horizon: float) -> Stream:
-        part, rows = object.__new__(type(self)), slice(first, stop)
-        vars(part).update(vars(self))
+        part, rows = self._twin(), slice(first, stop)
         part.starts, part.x, part.y = self.starts[rows], self.x[rows], self.y[rows]
         part.horizon = horizon
         if self.missing is not None:

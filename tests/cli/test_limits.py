@@ -96,6 +96,11 @@ def test_too_much_is_refused_at_once_in_python(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_many_deployments_in_one_segment_are_not_all_held(tmp_path):
+    code = f"{PRELUDE}\nprint(scenario(1, 2e7).run(record=False).query_count)"
+    assert python(tmp_path, "-c", code).stdout.strip() == "20000000"
+
+
 @pytest.mark.parametrize("large", ["entry", "table"])
 def test_a_stored_result_that_unpacks_to_too_much_is_refused(tmp_path, large):
     stream = sim.Stream([0], None, [0], 9)

@@ -8,6 +8,7 @@ import pytest
 import simpy
 
 import sim
+from sim.engine import adversary, learner, predictor
 from tests.engine.oracle import STEP, BruteForce, Case
 
 
@@ -46,6 +47,12 @@ class InChunks:
 
     def chunks(self, rng):
         return self.stream.chunks(size=self.size)
+
+
+@pytest.fixture(autouse=True)
+def few_chunks_are_joined(monkeypatch):
+    """So that chunks of 1 are joined in threes, and all small ones still end within the run."""
+    monkeypatch.setattr(adversary, "GATHERED", 3)
 
 
 def draw_case(seed, *, long=False, timed=False):
@@ -166,3 +173,12 @@ def test_long_cases_on_the_fast_paths(seed):
 @pytest.mark.parametrize("seed", range(80))
 def test_long_cases_with_a_busy_learner_or_a_timer(seed):
     assert_agrees(draw_case(seed, long=True, timed=True), chunk_size=[9, 1000][seed % 2])
+
+
+def test_scoring_early_to_free_memory_changes_nothing(monkeypatch):
+    for module in learner, predictor:
+        monkeypatch.setattr(module, "MAX_HELD_FUNCTIONS", 3)
+    monkeypatch.setattr(predictor, "MAX_HELD_LABELS", 5)
+    for seed in range(300):
+        case = draw_case(seed, long=seed < 40, timed=seed < 20)
+        assert_agrees(case, chunk_size=1000)

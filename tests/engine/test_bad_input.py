@@ -167,3 +167,15 @@ def test_a_contradiction_names_its_time_unless_the_learner_restarts():
     with pytest.raises(sim.ContradictionError, match="time 5"):
         run(stream, sim.learners.SOA(concepts))
     assert run(stream, sim.learners.SOA(concepts, restart=True)).error == 0
+
+
+def test_an_adversary_that_fails_after_several_chunks_is_blamed_at_the_time_it_had_reached():
+    class Tiring:
+        def chunks(self, rng):
+            for first in 0, 10_000, 20_000:
+                yield sim.Stream(first + np.arange(10_000), None, [0] * 10_000, first + 10_000)
+            raise KeyError("no more")
+
+    with pytest.raises(KeyError) as caught:
+        sim.Scenario(Tiring(), sim.learners.HoldLast(), sim.schedules.Periodic(7)).run()
+    assert caught.value.__notes__ == ["Raised by the adversary Tiring at simulated time 30000."]

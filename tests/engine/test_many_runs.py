@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.engine import simulation
+from sim.engine import adversary, simulation
 from tests.engine.test_against_oracle import Tallying
 
 KEPT = "scored_time", "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start"
@@ -92,6 +92,7 @@ def assert_study_is_its_runs(scenario, count):
 def test_every_replicate_has_the_bits_of_its_own_run(seed, monkeypatch):
     monkeypatch.setattr(simulation, "RUNS_TOGETHER", 7)
     monkeypatch.setattr(simulation, "DRAWN_TOGETHER", 3)
+    monkeypatch.setattr(adversary, "GATHERED", [6, 8192][seed % 3 > 0])
     assert_study_is_its_runs(draw_scenario(seed), 12)
 
 

@@ -46,7 +46,8 @@ def test_an_update_uses_the_draw_of_its_newest_query_however_many_were_unused(la
 
 
 @pytest.mark.parametrize("size", [1, 50, 3000])
-def test_chunk_size_changes_nothing(size):
+def test_chunk_size_changes_nothing(size, monkeypatch):
+    monkeypatch.setattr("sim.engine.adversary.GATHERED", 0)
     case = plain_simpy.random_case(np.random.default_rng(1), 5000, 2000, "hold", 0.25)
     whole = bench_engine.scenario(case)
     parts = dataclasses.replace(whole, stream=InChunks(whole.stream, size)).run(0)

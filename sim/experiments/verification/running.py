@@ -1,11 +1,10 @@
 """Choosing claims, and sharing their experiments out over the cores."""
 
-import os
 from collections.abc import Iterable
 
-from sim.concepts.domain import whole
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, unknown
+from sim.experiments.backends import worker_count
 from sim.experiments.progress import progress_bar
 from sim.experiments.verification.claim import Claim, judge
 from sim.results.verdicts import Verification
@@ -36,8 +35,7 @@ def verify(
     from joblib import Parallel, delayed
 
     seed, chosen = chosen_seed(seed), _choose(claims)
-    most = os.cpu_count() or 1 if workers is None else whole(workers, "workers", least=1)
-    processes = max(1, min(most, len(chosen) // WORTH_A_WORKER))
+    processes = max(1, min(worker_count(workers), len(chosen) // WORTH_A_WORKER))
     pool = Parallel(processes, "loky", return_as="generator", batch_size=1)
     verdicts = []
     with progress_bar("Claims", len(chosen)) as advance:
