@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from simpy.events import ProcessGenerator
 
+from sim.columns import Array
 from sim.engine.clock import Clock, Turn
 from sim.engine.randomness import Seed, Source
 from sim.errors import InputError, blame, name_of
@@ -27,12 +28,14 @@ class AdversaryActor:
         self.chunk, self.last = next(self._chunks)
         """The part of the stream that holds now, and whether the run ends with it."""
         x = self.chunk.x
-        self.tiny = self.last and (x.base if isinstance(x.base, np.ndarray) else x).size <= TINY
+        self.tiny = self.last and _size(x.base if isinstance(x.base, np.ndarray) else x) <= TINY
         """Whether the stream holds so little memory that many runs can keep theirs at once."""
 
     def act(self, clock: Clock) -> ProcessGenerator:
-        while not self.last:
+        while True:
             yield clock.wake_at(self.chunk.horizon, Turn.ADVERSARY)
+            if self.last:
+                return
             self.last = True  # if the adversary fails now, so that the others stop
             self.chunk, self.last = next(self._chunks)
 
@@ -40,15 +43,19 @@ class AdversaryActor:
 def _gathered(chunks: Iterator[Stream]) -> Iterator[tuple[Stream, bool]]:
     first = next(chunks)
     later: list[Stream] = []
-    size = first.x.size
+    size = _size(first.x)
     for chunk in chunks:
-        size += chunk.x.size
+        size += _size(chunk.x)
         if size <= GATHERED and chunk.column_types == first.column_types:
             later.append(chunk)
         else:
             yield first.followed_by(later) if later else first, False
-            first, later, size = chunk, [], chunk.x.size
+            first, later, size = chunk, [], _size(chunk.x)
     yield first.followed_by(later) if later else first, True
+
+
+def _size(x: Array) -> int:
+    return x.size or len(x)  # rows can have no features
 
 
 def _checked(source: Adversary, horizon: float, seed: Seed) -> Iterator[Stream]:

@@ -24,6 +24,7 @@ class Playlist:
         self.causes = _CAUSES[:]
         self.entries: list[Any] = [COLD]
         self.cold_until = math.inf
+        self.labels_only = True
         self.has_functions = False
         """Whether it has held a user's code, which may be large and may fail."""
 
@@ -38,8 +39,10 @@ class Playlist:
             self.entries.append(entry)
         if due < self.cold_until:
             self.cold_until = due
-        if type(entry) is Frozen:
-            self.has_functions = True
+        if isinstance(entry, Frozen):
+            self.labels_only = False
+            if type(entry) is Frozen:
+                self.has_functions = True
 
     def post_labels(self, due: Floats, labels: Array, causes: Ints) -> None:
         """Post many constants, in order of time."""

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from simpy.events import ProcessGenerator
 
 from sim.columns import BLOCK, Array, Floats, Mask
@@ -149,7 +150,7 @@ class PredictorActor:
         cuts: Any = ()
         if rows > ROWS_WORTH_A_SPAN and len(chunk) > ROWS_WORTH_A_SPAN:
             first, stop = playlist.index_at(begin) + 1, bisect_left(playlist.due, end)
-            few = (stop - first) * ROWS_WORTH_A_SPAN < rows
+            few = not playlist.labels_only and (stop - first) * ROWS_WORTH_A_SPAN < rows
             cuts = playlist.due[first:stop] if few else [playlist.cold_until]
         edges = sorted({begin, end, *(cut for cut in cuts if begin < cut < end)})
         for a, b in itertools.pairwise(edges):
@@ -162,6 +163,10 @@ class PredictorActor:
             rows = slice(starts.searchsorted(begin, "right") - 1, starts.searchsorted(end))
             starts, x, y = starts[rows], x[rows], y[rows]
             missing = None if missing is None else missing[rows]
+        if len(starts) > ROWS_WORTH_A_SPAN and self.playlist.labels_only:
+            changes = np.append(True, y[1:] != y[:-1]).nonzero()[0]  # no instance will be read
+            starts, missing = starts[changes], None if missing is None else missing[changes]
+            x = y = y[changes]
         entries, first = self.playlist.entries, bisect_right(due, begin) - 1
         if first or due[-1] >= end:
             live = slice(first, bisect_left(due, end))

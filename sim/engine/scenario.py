@@ -71,6 +71,10 @@ class Scenario(Replicable):
         _require(self.learner, "learner", "a learner", "update")
         self._check_schedule()
         self._check_horizon()
+        if isinstance(history := getattr(self.learner, "history", None), Stream):
+            from sim.streams.logs import check_history
+
+            check_history(self.stream, history)
         constant_delay(self.label_delay, "label_delay")
         constant_delay(self.latency, "latency")
         if not hasattr(self.cost, "charge"):

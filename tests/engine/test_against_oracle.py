@@ -175,7 +175,8 @@ def test_long_cases_with_a_busy_learner_or_a_timer(seed):
     assert_agrees(draw_case(seed, long=True, timed=True), chunk_size=[9, 1000][seed % 2])
 
 
-def test_scoring_early_to_free_memory_changes_nothing(monkeypatch):
+def test_the_ways_of_scoring_a_large_chunk_change_nothing(monkeypatch):
+    monkeypatch.setattr(predictor, "ROWS_WORTH_A_SPAN", 2)
     for module in learner, predictor:
         monkeypatch.setattr(module, "MAX_HELD_FUNCTIONS", 3)
     monkeypatch.setattr(predictor, "MAX_HELD_LABELS", 5)

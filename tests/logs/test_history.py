@@ -3,7 +3,6 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import sim
-from sim.streams.logs import check_history
 
 NOW = pd.DataFrame({"t": range(5), "gear": [1, 2, 1, 2, 2], "lever": [3, 4, 3, 4, 4]})
 OPTIONS = {"time": "t", "label": "gear", "features": "lever"}
@@ -18,4 +17,5 @@ def test_a_column_that_is_text_only_in_the_history(column):
     learner = sim.learners.Sklearn(DecisionTreeClassifier(), history=history, frozen=True)
     assert sim.Scenario(log, learner).run(1).error == 0
     with pytest.raises(sim.InputError, match=f"'{column}' is text.*read_with_history"):
-        check_history(sim.read_stream(NOW, **OPTIONS), sim.read_stream(past, **OPTIONS))
+        apart = sim.learners.Sklearn(learner.model, history=sim.read_stream(past, **OPTIONS))
+        sim.Scenario(sim.read_stream(NOW, **OPTIONS), apart, sim.schedules.At([]))
