@@ -16,6 +16,6 @@ def test_a_column_that_is_text_only_in_the_history(column):
     log, history = sim.streams.read_with_history(NOW, past, **OPTIONS)
     learner = sim.learners.Sklearn(DecisionTreeClassifier(), history=history, frozen=True)
     assert sim.Scenario(log, learner).run(1).error == 0
+    apart = sim.learners.Sklearn(learner.model, history=sim.read_stream(past, **OPTIONS))
     with pytest.raises(sim.InputError, match=f"'{column}' is text.*read_with_history"):
-        apart = sim.learners.Sklearn(learner.model, history=sim.read_stream(past, **OPTIONS))
         sim.Scenario(sim.read_stream(NOW, **OPTIONS), apart, sim.schedules.At([]))
