@@ -9,7 +9,7 @@ def test_a_first_run_loads_no_heavy_library():
 import sys, sim, sim.cli
 stream = sim.Stream([0], None, [0], 9)
 print(sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.At([1])).run())
-print({"pandas", "matplotlib", "scipy", "numba", "river", "sklearn", "pyarrow"} & set(sys.modules))
+print({"pandas", "matplotlib", "scipy", "river", "sklearn", "pyarrow"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 

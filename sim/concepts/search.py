@@ -54,16 +54,11 @@ class Search:
         self._deadline = self._began + limit
         self._next_report = self._began + PROGRESS_SECONDS
 
-    @property
-    def remaining(self) -> float:
-        """Seconds left, for a solver that keeps its own time. Infinite with no limit."""
-        return max(self._deadline - monotonic(), 0.0)
-
     def tick(self) -> None:
         """Call at each step: stops the search at its limit, and shows progress if it is slow."""
         now = monotonic()
         if now >= self._deadline:
-            raise self.stopped()
+            raise TimeLimitError(self.goal, self.lower, self.upper)
         if now >= self._next_report:
             spent = now - self._began
             self._next_report = now + max(PROGRESS_SECONDS, spent / 4)
@@ -73,10 +68,6 @@ class Search:
                 file=sys.stderr,
                 flush=True,
             )
-
-    def stopped(self) -> TimeLimitError:
-        """Return the error that carries the bounds proved so far."""
-        return TimeLimitError(self.goal, self.lower, self.upper)
 
 
 def unwind(call: Recursion[T]) -> T:

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import sim
-from sim.experiments import runner
 from sim.learners import HoldLast
 from sim.results.statistics import estimate
 from sim.schedules import At, Periodic, Poisson
@@ -35,17 +34,9 @@ def test_intervals_cover_a_closed_form_mean():
     assert 0.93 <= np.mean(covered) <= 0.97
 
 
-def test_the_stopping_rule_covers_it_too(monkeypatch):
-    """Draws stand in for COLD's runs here, as a thousand real studies would take minutes."""
-
-    def draw(self, tallies, count):
-        errors = np.random.default_rng(self.seed).exponential(size=count)
-        tallies[0].columns = {"error": errors}
-
-    monkeypatch.setattr(runner.Runner, "extend_fairly", draw)
-    monkeypatch.setattr(runner.Tally, "study", lambda self, seed: estimate(self.columns["error"]))
-    studies = [COLD.replicate(seed=seed, precision="15%") for seed in range(1000)]
-    assert 0.93 <= np.mean([low <= 1 <= high for _, low, high in studies]) <= 0.97
+def test_the_stopping_rule_covers_it_too():
+    intervals = [COLD.replicate(seed=seed, precision="15%").interval for seed in range(1000)]
+    assert 0.93 <= np.mean([low <= 1 <= high for low, high in intervals]) <= 0.97
 
 
 def test_a_precision_is_reached_or_refused():
