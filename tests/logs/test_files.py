@@ -38,6 +38,7 @@ SPELLINGS = {
     "spaces after commas": PLAIN.replace(",", ", "),
     "spaces before quotes": PLAIN.replace(",on", ', "on"').replace(",off", ',   "off"'),
     "title": "Boiler room, March\nAll times local; state as logged\n\n" + PLAIN,
+    "title with the names": "Time temp and state log\n" + PLAIN,
     "separator hint": "sep=;\n" + PLAIN.replace(",", ";"),
     "commented header": "# " + PLAIN,
     "empty rows": PLAIN.replace("off\n", "off\n\n  \n,,\n") + "\n\n",
@@ -340,6 +341,17 @@ def test_a_path_is_only_ever_a_local_file(tmp_path):
         ("wait\n1,5\n2,25\n", "Wait", [1.5, 2.25]),
         ("a,b\n1,x\n2,y\n", "b", ["x", "y"]),
         ("1,5\n2,6\n", 1, [5, 6]),
+        ("sep=,\nwait\n1\n2\n", None, [1, 2]),
+        ('"sep=;"\r\n1\r\n2\r\n', None, [1, 2]),
+        ("sep=\t\n1\n2\n", None, [1, 2]),
+        ("sep=,\nsky\nrain\nsun\n", None, ["rain", "sun"]),
+        ("Waiting times, March\nwait\n1\n2\n3\n", None, [1, 2, 3]),
+        ('Waits\n\n"wait"\n"1"\n"2"\n', 0, [1, 2]),
+        ("Waiting times\nMarch\n\nwait (min)\n1\n2\n3\n", None, [1, 2, 3]),
+        ("Sky log\nsky\nrain\nsun\n", "sky", ["rain", "sun"]),
+        ("deck\nG\n1\n2\n", None, ["G", "1", "2"]),
+        ("car deck\nG\n1\n2\nG\n3\n", None, ["G", "1", "2", "G", "3"]),
+        ("car deck\nG\n1\nH\nI\n", None, ["G", "1", "H", "I"]),
     ],
 )
 def test_one_column(tmp_path, text, column, values):
@@ -351,6 +363,27 @@ def test_one_column(tmp_path, text, column, values):
 def test_one_column_of_decimal_commas(tmp_path, header):
     (path := tmp_path / "samples.txt").write_text(header + "1,5\n2,25\n")
     assert read_column(path, decimal=",").tolist() == [1.5, 2.25]
+
+
+def test_a_first_value_is_not_taken_for_a_header_under_a_title(tmp_path):
+    (path := tmp_path / "samples.txt").write_text("wait time\nNA\n1.5\n2.5\n")
+    assert read_column(path).tolist() == pytest.approx([float("nan"), 1.5, 2.5], nan_ok=True)
+    path.write_text("wait time\n<0.5\n1.5\n2.5\n")
+    with pytest.raises(InputError, match="line 2"):
+        read_column(path)
+
+
+@pytest.mark.parametrize("text", [",,,\n,,,\n", ";", '"",""\n', "|\t|\r\n"])
+@pytest.mark.parametrize("options", [{}, {"header": False}, {"column": "wait"}])
+def test_separators_alone_are_an_empty_file(tmp_path, text, options):
+    (path := tmp_path / "samples.txt").write_text(text)
+    with pytest.raises(InputError, match="is empty"):
+        read_column(path, **options)
+
+
+def test_the_table_must_start_near_the_top(read):
+    with pytest.raises(InputError, match="first 500 lines"):
+        read("\n" * 500 + PLAIN)
 
 
 def test_one_column_of_several_must_be_named(frame):

@@ -13,7 +13,7 @@ import pyarrow.csv
 from sim.columns import Ints
 from sim.errors import InputError
 from sim.files import arrow_reader
-from sim.streams.logs.layout import Layout, align, find_layout, split
+from sim.streams.logs.layout import FILLED, Layout, align, find_layout, split
 from sim.streams.logs.names import Wanted, find_columns, option
 from sim.streams.logs.table import Cells, Table, as_text, first, is_empty, to_numpy
 from sim.streams.logs.unpack import MOST_VALUES, check_values
@@ -26,10 +26,11 @@ _HEAD = re.compile(rb"(?:[^\r\n]*\r?\n?){%d}" % HEAD_LINES)
 
 def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> Table:
     """Return the named columns of a text. Only rows with nothing in them are left out."""
-    if not utf8 or utf8.isspace():
-        raise InputError(f"{source} is empty.")
     lines = next(_HEAD.finditer(utf8))[0].splitlines(keepends=True)
     head = [line.decode().rstrip("\r\n") for line in lines]
+    if not any(map(FILLED.search, head)):
+        part = f" in its first {HEAD_LINES} lines. Remove them" * (len(head) == HEAD_LINES)
+        raise InputError(f"{source} is empty{part}.")
     if "\0" in head[0].strip("\0"):
         raise InputError(
             f"{source} is not text, or its {option('encoding')} must be named, such as utf-16-le."

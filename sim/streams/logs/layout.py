@@ -14,10 +14,15 @@ from sim.streams.logs.names import NO_HEADER, Wanted, key
 SAMPLE_ROWS = 40
 """The rows under the header that are looked at to learn the layout."""
 
+FILLED = re.compile(r'[^\s,;|"]')
+"""Found in any line that holds more than separators."""
+
 # Commas come late, as they may be decimal marks. Longer entries are patterns that line columns up.
 _SEPARATORS = ("\t", ";", "|", ",", r"[ \t]{2,}|\t", r"[ \t]+")
 _RULE = re.compile(r"(?=.*(?:--|==))[-=+|:,; \t]+")
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's error, such as #REF!
+# A spreadsheet's hint, sep=;, is a comment. Its errors, such as #REF!, are not.
+_COMMENT = re.compile(r'#(?!N/A|[A-Z/0]+[!?])|"?sep=.[\s",;]*$')
+_NAME = re.compile(r'"?(?!(?:n/?a|nan|null|none|inf|infinity)\b)[^\W\d]', re.IGNORECASE)
 _DATA = re.compile(r"[-+]?[.,]?\d[\d.,:/ TZ+-]*(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -57,9 +62,11 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
             f"With {NO_HEADER}, columns are numbered from 0: give a number, not {words[0]!r}."
         )
     separator, top = (
-        _named_row(lines, source, words) if words else _first_full_row(lines, wanted.decimal)
+        _named_row(lines, source, words)
+        if words
+        else _first_full_row(lines, wanted.decimal, header)
     )
-    cells = split(lines[top].lstrip("# "), separator)
+    cells = split(lines[top].lstrip("# "), separator) or [""]
     if not words:
         values = [cell for cell in cells if _DATA.fullmatch(cell)]
         if header and values and values != [str(at) for at in range(len(values))]:
@@ -71,9 +78,8 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
             header is None and (values or _recur(cells, lines[top:], separator))
         ):
             rows = _sample(lines[top:], separator)
-            return Layout(
-                separator, [str(at) for at in range(max(map(len, rows)))], top, rows, False
-            )
+            width = max(map(len, rows), default=1)
+            return Layout(separator, [str(at) for at in range(width)], top, rows, False)
     skip = top + 1
     ruled = skip < len(lines) and bool(_RULE.fullmatch(lines[skip]))
     skip += ruled
@@ -100,20 +106,28 @@ def _recur(cells: list[str], lines: list[str], separator: str) -> bool:
 
 
 def _named_row(lines: list[str], source: str, names: Sequence[str]) -> tuple[str, int]:
-    """Return the separator and place of the first line that holds every name."""
+    """Return the separator and place of the first line that holds every name, titles aside."""
     wanted = set(map(key, names))
     nearest: list[str] = []
     most = 0
+    too_wide = None  # for the rows below, so perhaps a title that mentions the names
     for at, line in enumerate(lines):
+        if too_wide and _DATA.match(line):
+            break
         if not any(name in key(line) for name in wanted):
             continue
         for separator in _SEPARATORS:
             cells = split(line.lstrip("# "), separator)
             found = len(wanted.intersection(map(key, cells)))
             if found == len(wanted):
-                return separator, at
+                below = _sample(lines[at + 1 :], separator)
+                if any(len(row) >= sum(map(bool, cells)) for row in below):
+                    return separator, at
+                too_wide = too_wide or (separator, at)
             if found > most:
                 nearest, most = cells, found
+    if too_wide:
+        return too_wide
     if not nearest:
         separator, at = _first_full_row(lines)
         nearest = split(lines[at], separator)
@@ -126,12 +140,12 @@ def _named_row(lines: list[str], source: str, names: Sequence[str]) -> tuple[str
     raise unknown("column", absent, filter(None, nearest))
 
 
-def _first_full_row(lines: list[str], decimal: str | None = None) -> tuple[str, int]:
+def _first_full_row(
+    lines: list[str], decimal: str | None = None, header: bool | None = None
+) -> tuple[str, int]:
     """Return the separator that splits most lines alike, and the first line of the table."""
-    filled = [
-        at for at, line in enumerate(lines) if line.strip(" \t,;") and not _COMMENT.match(line)
-    ]
-    filled = filled[: 2 * SAMPLE_ROWS] or [0]
+    filled = [at for at, line in enumerate(lines) if FILLED.search(line)]
+    filled = [at for at in filled if not _COMMENT.match(lines[at])][: 2 * SAMPLE_ROWS] or filled[:1]
     for separator in _SEPARATORS:
         if separator == decimal and '"' not in lines[filled[-1]]:
             continue
@@ -140,7 +154,20 @@ def _first_full_row(lines: list[str], decimal: str | None = None) -> tuple[str, 
         if width > 1 and 2 * count > len(rows):
             table = (at for at, row in zip(filled, rows, strict=True) if not _is_title(row, width))
             return separator, next(table, filled[0])
-    return "\t", filled[0]
+    return "\t", filled[0] if header is False else _lone_header(lines, filled)
+
+
+def _lone_header(lines: list[str], filled: list[int]) -> int:
+    """Return the line that heads a single column: the first, unless a title is above numbers."""
+    cells = [lines[at].strip() for at in filled]
+    numbers = [at for at, cell in enumerate(cells) if _DATA.fullmatch(cell.strip('"'))]
+    if not numbers or numbers[0] < 2 or 2 * len(numbers) <= len(cells) - numbers[0]:
+        return filled[0]
+    # A name over a stray word has the same shape, and that word must not be dropped.
+    name = cells[numbers[0] - 1]
+    titled = " " in cells[0] or filled[1] > filled[0] + 1
+    named = _NAME.match(name) and cells.count(name) == 1
+    return filled[numbers[0] - 1] if titled and named else filled[0]
 
 
 def _is_title(row: list[str], width: int) -> bool:
