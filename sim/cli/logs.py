@@ -49,7 +49,7 @@ class LogOptions:
     ] = "hold-last"
     history: Annotated[Path | None, _option("LOG", "An earlier log to start from.")] = None
     retrain_every: Annotated[int | None, _option("LABELS", "Update a model this seldom.")] = None
-    window: Annotated[Text, _option("SIZE", "Labels to refit on; a duration for selecting.")] = None
+    window: Annotated[Text, _option("SIZE", "Refit on this many labels, or this long.")] = None
     loss: Annotated[Text, _option("NAME", "zero-one, absolute, squared or file.py:object.")] = None
     label_delay: Annotated[str, _option("DURATION", "How long an answer travels.")] = "0"
     cost: Annotated[str, _option("DURATION", "How long an update takes, or measured.")] = "0"

@@ -23,7 +23,7 @@ def replay(
     every: Annotated[str | None, typer.Option(help="The mean gap, as in 15min.")] = None,
     phase: Annotated[
         str | None,
-        typer.Option(help="The first periodic query: 0, or random with replicates, by default."),
+        typer.Option(help="The first periodic query, or random. By default 0; random in a study."),
     ] = None,
     budget: Annotated[int | None, typer.Option(help="The most queries to make.")] = None,
     replicates: options.Replicates = None,
@@ -58,7 +58,9 @@ def replay(
         result, film = run_scenarios(arms, replicates, seed, 0, study)
     own, scores = result[log_options.learner], result.to_dict()["arms"]
     data = own.to_dict() | {"comparison": scores, "log": dataclasses.asdict(log.summary)}
-    parts = log.summary, own, result, baseline_verdict(scores)
+    table = str(result)
+    unsaid = "\n".join(line for line in str(own).splitlines() if line not in table.splitlines())
+    parts = log.summary, unsaid, table, baseline_verdict(scores)
     print_result(data, "\n\n".join(str(part) for part in parts if part != ""), json)
     stem = out / f"{Path(file).stem}-replay"
     write_files(result, stem, plot=plot, report=report, save=save, csv=csv)

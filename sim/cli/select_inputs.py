@@ -87,7 +87,13 @@ def _read_columns(
             table = read(header=False)
     name = column or next(iter(_filled(table) or table.columns))
     is_text = any(isinstance(_value(value), str) for value in known)
-    values = read_values(table, name, form.missing, "text" if is_text else "number")
+    try:
+        values = read_values(table, name, form.missing, "text" if is_text else "number")
+    except InputError as refusal:
+        if not column:
+            refusal.add_note("If that line heads the samples, give its name as --column.")
+        refusal.add_note("Samples that are words need --hypotheses with those words as its header.")
+        raise
     if not counts:
         return values, None
     times = read_values(table, counts, form.missing, "number")

@@ -91,11 +91,10 @@ def describe_comparison(comparison: Comparison) -> str:
     zero_one = first.loss == "zero-one"
     errors = ["time wrong", "share"] if zero_one else ["error", f"mean {first.loss} loss"]
     rows = [["", *errors, "queries", "computing", "mean age"]]
-    ages = [run.mean_age if run.recorded else math.nan for run in comparison.values()]
     like_error = typical([score["error"] for score in comparison.scores.values()])
     like_computing = typical([run.compute_time for run in comparison.values()])
-    for (name, run), age in zip(comparison.items(), ages, strict=True):
-        score = comparison.scores[name]
+    for name, run in comparison.items():
+        score, age = comparison.scores[name], run.mean_age if run.recorded else math.nan
         rows.append(
             [
                 name,
@@ -103,7 +102,8 @@ def describe_comparison(comparison: Comparison) -> str:
                 format_rate(score["error_rate"], run.loss),
                 f"{run.query_count:,}",
                 format_duration(run.compute_time, run.unit, like_computing),
-                "" if math.isnan(age) else format_duration(age, run.unit, typical(ages)),
+                # Each has its own unit: with no labels, the age is half the horizon.
+                "" if math.isnan(age) else format_duration(age, run.unit),
             ]
         )
     notes = [f"One run each over {format_duration(first.horizon, first.unit)}, seed {first.seed}."]

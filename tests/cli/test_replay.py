@@ -53,6 +53,17 @@ def test_a_replay_is_shown_beside_its_baselines(command, door):
     assert "The labels buy nothing here: the best constant (A)" in outcome.out
 
 
+def test_each_mean_age_has_a_unit_that_fits_it(command):
+    Path("long.csv").write_text(f"t,y\n0,A\n{20 * 86400},A\n")
+    rows = command("replay long.csv --time t --label y --every 1min").out.splitlines()
+    ages = [row.split("  ")[-1].strip() for row in rows if row.startswith(("hold-", "the best"))]
+    assert ages == ["30 s", "10 d"]
+
+
+def test_a_study_of_a_log_gives_its_caveat_once(command, door):
+    assert command(door, "--every 3s --replicates 5").out.count("The stream is fixed") == 1
+
+
 def test_a_users_model_is_scored_alone_and_its_prints_stay_out_of_the_json(command, door):
     Path("mine.py").write_text(
         "import sim\nprint('loading')\nlearner = sim.learners.Constant('B')\n"

@@ -76,12 +76,17 @@ def test_arrays_and_counts(command):
         ("inf\n4.5\n6", "line 1", "--missing inf --skip-missing"),
         ("v\n4.5\nlost\n6", "(--missing).", "--missing lost --skip-missing"),
         ("v\n4,5\n6,0", "--decimal ,", "--decimal ,"),
+        ("Waits\nv\n4.5\n6", "as --column", "--column v"),
     ],
 )
 def test_a_refusal_names_an_option_that_works(command, samples, message, remedy):
     line = "x.csv --candidate norm(4) --candidate norm(5) --no-plot"
     assert message in command(line, x=samples)
     assert command(f"{line} {remedy}") == command(line, x="4.5\n6")
+
+
+def test_samples_that_are_words_are_sent_to_a_table_of_hypotheses(command):
+    assert "need --hypotheses" in command("x.csv --column sky", x="sky\nrain\nsun")
 
 
 def test_whole_parameters_stay_whole(command):
