@@ -33,7 +33,8 @@ def column(values: Any) -> Array:
     kinds = set(map(type, values))
     if all(issubclass(kind, _NUMBERS) for kind in kinds):
         numbers = np.array(values)
-        rounded = numbers.dtype.kind == "f" and kinds == {int}  # integers past 63 bits
+        mixed = numbers.dtype.kind == "f" and any(issubclass(k, int | np.integer) for k in kinds)
+        rounded = mixed and (abs(numbers) >= 2**53).any()
         return objects(values) if rounded else numbers
     if kinds <= {str, np.str_}:
         return np.array(values)
@@ -84,8 +85,6 @@ def find_missing(labels: Array) -> Mask | None:
     return missing if missing.any() else None
 
 
-def block_sizes(first: int = 128) -> Iterator[int]:
+def block_sizes() -> Iterator[int]:
     """Yield how many values to draw next: few at first, so that a short run wastes little."""
-    yield first
-    yield from (1024, 8192)
-    yield from itertools.repeat(BLOCK)
+    return itertools.chain((128, 1024, 8192), itertools.repeat(BLOCK))

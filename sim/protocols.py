@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias, runtime_checkable
 
@@ -150,6 +150,18 @@ class Blockwise(Protocol):
 
     def update_block(self, times: Floats, x: Array, y: Array) -> Array:
         """Do one update for each snapshot, in order, and return the label that each deploys."""
+
+
+class Unjudged(Protocol):
+    """The fast paths of built-in learners, which read no snapshot's loss. Not public."""
+
+    never_draws: bool
+    """If true, `start` needs no generator."""
+
+    def updates_that_deploy(
+        self, answers: Iterable[tuple[float, Any, Any, int]], with_notes: bool
+    ) -> list[tuple[int, Frozen, Any]]:
+        """Update on each ``(time, x, y, place)``. Return each ``(place, predictor, note)``."""
 
 
 @runtime_checkable

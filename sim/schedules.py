@@ -17,13 +17,13 @@ __all__ = ["At", "Backoff", "Budget", "Periodic", "Poisson", "Uniform", "with_me
 
 def _sums_of(draw_gaps: Callable[[int], Floats]) -> Iterator[Floats]:
     last = 0.0
-    for size in block_sizes(48):
+    for size in block_sizes():
         gaps = draw_gaps(size)
         if last:
             gaps[0] += last  # before the sum, so that no time depends on the block size
         times = np.add.accumulate(gaps)
+        last = times.item(-1)  # now, as the caller may change the array
         yield times
-        last = times[-1]
 
 
 class Uniform(Immutable):

@@ -55,7 +55,8 @@ def _gathered(chunks: Iterator[Stream]) -> Iterator[tuple[Stream, bool]]:
 
 
 def _size(x: Array) -> int:
-    return x.size or len(x)  # rows can have no features
+    weight = 32 if x.dtype.hasobject else 1  # an object can be of any size
+    return weight * (x.size or len(x))  # rows can have no features
 
 
 def _checked(source: Adversary, horizon: float, seed: Seed) -> Iterator[Stream]:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,14 +79,15 @@ class Assessor:
         if which is None:
             return self._ask(entries[0], x, times[0])
         if not isinstance(entries[0], Frozen) and (labels := flat_column(entries)).dtype != object:
-            return labels[which]
+            return labels[which]  # the usual case, which then needs no look at each entry
         kinds = set(map(type, entries))
         if Frozen not in kinds and Variant not in kinds:
             return flat_column(entries)[which]
         rules = [entry.rule for entry in entries] if kinds == {Variant} else []
         if rules and rules.count(rules[0]) == len(rules):
             parameters = flat_column([entry.parameter for entry in entries])
-            return self._ask(Variant(rules[0], parameters[which]), x, times[0])
+            with suppress(Exception):  # one by one, the failure gets its own time
+                return self._ask(Variant(rules[0], parameters[which]), x, times[0])
         edges = itertools.pairwise(which.searchsorted(np.arange(len(entries) + 1)).tolist())
         stretches = zip(entries, edges, strict=True)
         return join([self._ask(entry, x[a:b], times[a]) for entry, (a, b) in stretches if a < b])

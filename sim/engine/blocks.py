@@ -14,18 +14,23 @@ from sim.engine import shortcuts
 from sim.engine.learner import LearnerActor
 from sim.engine.predictor import MAX_HELD_FUNCTIONS
 from sim.engine.querying import FixedTimes
+from sim.engine.randomness import Seed, Source
 from sim.engine.setup import Setup
+from sim.protocols import Schedule
 from sim.streams.stream import Stream
 
 SHORTEST_BLOCK = 4
 """Fewer queries than this are quicker one by one."""
-WORTH_SKIPPING = 48
-"""Skipping pays once this many queries in a row have taught nothing."""
+MOST_BYTES = 2**24
+"""A block copies the instance of each of its queries."""
+WORTH_ARRAYS = 48
+"""From this many queries, skipping pays, and so does giving up the notes of single updates."""
 
 
 class Blocks:
-    def __init__(self, setup: Setup, times: FixedTimes) -> None:
-        self._setup, self.times = setup, times
+    def __init__(self, setup: Setup, schedule: Schedule, seed: Seed, in_rounds: bool) -> None:
+        self._setup = setup
+        self.times = FixedTimes(schedule, seed.generator(Source.SCHEDULE), in_rounds)
         self._delay = setup.label_delay.constant or 0.0
         self._quiet = 0  # queries since the learner last learnt something
         self._wait = 0  # single queries to make before the next attempt
@@ -35,7 +40,7 @@ class Blocks:
     def look_ahead(self, chunk: Stream) -> None:
         """Look up a short first block before the run starts, which no event will interrupt."""
         times = self._upcoming(chunk, chunk.horizon, self._setup.budget)
-        if times is not None and len(times) <= WORTH_SKIPPING:
+        if times is not None and len(times) <= WORTH_ARRAYS:
             self._opening = shortcuts.look(chunk, times)
 
     def take(self, actor: LearnerActor, limit: float) -> bool:
@@ -54,13 +59,16 @@ class Blocks:
                 return False
             while in_flight:
                 actor.deliver(*heappop(in_flight))
-            if setup.skips and self._quiet >= WORTH_SKIPPING and self._skip(actor, chunk, times):
+            if setup.skips and self._quiet >= WORTH_ARRAYS and self._skip(actor, chunk, times):
                 return True
-            seen = shortcuts.look(chunk, times[: self._longest(trainer.instant)])
+            affordable = MOST_BYTES // max(chunk.x[:1].nbytes, 1) + 1
+            seen = shortcuts.look(chunk, times[: min(self._longest(trainer.instant), affordable)])
 
         if not trainer.instant:
             shortcuts.receive_each(actor, seen)
-        elif setup.deploys_labels:
+        elif setup.deploys_labels and (
+            not actor.ledger.recording or len(seen.times) >= WORTH_ARRAYS
+        ):
             shortcuts.update_together(actor, seen, self._delay)
         else:
             update = shortcuts.update_unjudged if setup.ignores_loss else shortcuts.update_each
@@ -81,7 +89,7 @@ class Blocks:
         if instant and self._setup.deploys_labels:
             return BLOCK
         if instant and self._setup.skips:
-            return 2 * WORTH_SKIPPING
+            return 2 * WORTH_ARRAYS
         return MAX_HELD_FUNCTIONS if instant and self._setup.ignores_loss else BLOCK // 8
 
     def _upcoming(self, chunk: Stream, limit: float, budget: float) -> Floats | None:

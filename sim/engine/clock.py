@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import cast
 
 import simpy
-from simpy.events import EventPriority, ProcessGenerator
+from simpy.events import NORMAL, EventPriority, ProcessGenerator
 
 from sim.errors import InputError, blame
 
@@ -13,7 +13,7 @@ MAX_EVENTS_PER_INSTANT = 1_000_000
 
 
 class Turn(IntEnum):
-    """Who goes first at one instant. SimPy's own priorities, which users get, start at 0."""
+    """Who goes first at one instant. The priorities of users' events start at 0."""
 
     ADVERSARY = -3
     PREDICTOR = -2
@@ -43,17 +43,22 @@ class Clock(simpy.Environment):
             self.schedule(hop, EventPriority(turn), math.nextafter(gap, 0.0))
         return alarm
 
+    def schedule(
+        self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0
+    ) -> None:
+        super().schedule(event, priority, float(delay))  # a float32 would make the clock one
+
     def process(self, generator: ProcessGenerator) -> simpy.Process:
         """Start a user's process, and keep track of how it ends."""
         process = simpy.Process(self, generator)
         process.callbacks.append(self._note_end)
         return process
 
-    def play(self, *actors: simpy.Process) -> None:
-        """Step until the last of the actors ends. Raise any failure as it was first raised."""
-        instant, events, last = self.now, 0, actors[-1]
+    def play(self, *actors: simpy.Process, until: simpy.Process) -> None:
+        """Step until one process ends. Raise any failure as it was first raised."""
+        instant, events = self.now, 0
         try:
-            while last.is_alive:
+            while until.is_alive:
                 self.step()
                 if self.now > instant:
                     instant, events = self.now, 0
@@ -65,7 +70,7 @@ class Clock(simpy.Environment):
                     )
         finally:
             # SimPy raises a rebuilt copy of a process's error, which can lose or garble it.
-            for process in (*actors, self._ended):
+            for process in (*actors, until, self._ended):
                 if process and process.triggered and not (process.ok or process.defused):
                     error = cast(BaseException, process.value)
                     if process is self._ended:

@@ -7,6 +7,7 @@ functions that enclose it.
 import copy
 import copyreg
 from contextlib import suppress
+from inspect import getattr_static
 from itertools import starmap
 from types import BuiltinMethodType, CellType, FunctionType
 from typing import Any
@@ -58,6 +59,8 @@ def _is_flat(original: Any, deep: Any) -> bool:
     if not plain or not isinstance(state, dict | None) or not hasattr(deep, "__dict__"):
         return False
     own = vars(original)
+    if any(hasattr(getattr_static(type(original), name, None), "__set__") for name in own):
+        return False  # setting it would run the user's code
     return own.keys() == vars(deep).keys() and all(vars(deep)[k] is v for k, v in own.items())
 
 

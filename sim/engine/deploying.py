@@ -73,7 +73,10 @@ class Deployer:
         due = now + self._latency(query)
         if self._in_rounds:
             due = max(float(round_up(due)), math.floor(cause) + 1.0)
-        (self.post if type(parcel) is _Timed else self._playlist.post)(parcel, due, query)
+        if type(parcel) is _Timed:
+            self.post(parcel, due, query)
+        else:  # spares the usual case a call
+            self._playlist.post(parcel, due, query)
         if self._recording:
             self._recording.deployment_tape.add_row((due, now, newest, note))
 

@@ -30,10 +30,12 @@ class Freezer:
             return rule.rule
         if type(rule) is FunctionType and not (rule.__defaults__ or rule.__kwdefaults__):
             cells = rule.__closure__ or ()
+            outside = self._outside_cells
+            if outside.issuperset(map(id, cells)):
+                return rule
             held = [contents(cell) for cell in cells]
             if all(values and type(values[0]) in _ATOMS for values in held):  # a tenth of the work
                 pairs = zip(cells, held, strict=True)
-                outside = self._outside_cells
                 return clone(rule, [c if id(c) in outside else CellType(*v) for c, v in pairs])
         try:
             packer = _Packer(packed := io.BytesIO(), self._outside_cells)

@@ -10,25 +10,37 @@ from sim.columns import Array, Floats, Mask
 from sim.engine.assessing import Assessor
 from sim.engine.ledger import Ledger
 from sim.engine.playlist import COLD
-from sim.engine.timelines import Timelines, cut, joined, joined_masks, live_before
+from sim.engine.timelines import Stacked, cut, joined, joined_masks, live_before
 from sim.results.recording import expand_pieces, expand_queries
 from sim.streams.stream import Stream
 
 
-class Rows(NamedTuple):
-    """Segments, or queries, of one run, with the part of its playlist that they meet."""
+class Span(NamedTuple):
+    """The segments and the playlist entries of one run on ``[begin, end)``, which is not empty."""
 
     ledger: Ledger
+    begin: float
+    end: float
+    starts: Floats
+    x: Array
+    y: Array
+    missing: Mask | None
+    due: Sequence[float]
+    entries: list[Any]
+
+
+class Queries(NamedTuple):
+    """One or more queries of a run, numbered from ``first``, and the entries that they may meet."""
+
+    ledger: Ledger
+    first: int
     times: Floats
     x: Array
     y: Array
     missing: Mask | None
-    due: Any
+    due: Sequence[float]
     entries: list[Any]
-    begin: Any
-    """For segments, where to integrate from. For queries, the first one's number."""
-    end: Any
-    """For segments, where to integrate to. For queries, the entries' causes."""
+    causes: Sequence[int]
 
 
 class Meter:
@@ -39,8 +51,8 @@ class Meter:
 
     def __init__(self, assessor: Assessor) -> None:
         self.assessor = assessor
-        self.waiting_spans: list[Rows] = []
-        self.waiting_queries: list[Rows] = []
+        self.waiting_spans: list[Span] = []
+        self.waiting_queries: list[Queries] = []
         self._chunk: Stream | None = None
         self._kind: tuple[Any, ...] = ()
 
@@ -53,17 +65,15 @@ class Meter:
             self._chunk, self._kind = chunk, kind
 
     def settle(self) -> None:
-        for waiting, measure in (
-            (self.waiting_queries, self.judge),
-            (self.waiting_spans, self.score),
-        ):
-            if waiting:
-                measure(waiting)
-                waiting.clear()
+        if self.waiting_queries:
+            self.judge(self.waiting_queries)
+        if self.waiting_spans:
+            self.score(self.waiting_spans)
+        self.waiting_queries, self.waiting_spans = [], []
 
-    def score(self, spans: Sequence[Rows]) -> None:
+    def score(self, spans: Sequence[Span]) -> None:
         """Integrate the loss over each span."""
-        ledgers, starts, xs, ys, masks, due, entries, begins, ends = zip(*spans, strict=True)
+        ledgers, begins, ends, starts, xs, ys, masks, due, entries = zip(*spans, strict=True)
         pieces = cut(begins, ends, starts, due)
         rows, firsts, missing = pieces.rows, pieces.firsts, joined_masks(masks, ys)
         x, y = joined(xs)[rows], joined(ys)[rows]
@@ -75,9 +85,8 @@ class Meter:
             unscored = np.isnan(loss)
             terms[0][unscored] = terms[1][unscored] = 0.0
 
-        errors = np.add.reduceat(terms[0], firsts).tolist()
-        scored_times = errors if missing is None else np.add.reduceat(terms[1], firsts).tolist()
-        sums, edges = (errors, scored_times), [*firsts.tolist(), len(loss)]
+        sums = [np.add.reduceat(each, firsts).tolist() for each in terms]
+        edges = [*firsts.tolist(), len(loss)]
         for span, error, scored_time, a, b in zip(spans, *sums, edges, edges[1:], strict=False):
             ledger = span.ledger
             ledger.errors.append(error)
@@ -89,10 +98,10 @@ class Meter:
             columns = begins[0], pieces.starts, y, missing, asked, prediction, loss
             recording.piece_tape.add(*columns, expand=expand_pieces)
 
-    def judge(self, blocks: Sequence[Rows]) -> None:
+    def judge(self, blocks: Sequence[Queries]) -> None:
         """Find the loss of each query under the predictor that was live just before it."""
-        ledgers, times, xs, ys, masks, due, entries, numbers, causes = zip(*blocks, strict=True)
-        queries, missing = Timelines(times, joined(times)), joined_masks(masks, ys)
+        ledgers, numbers, times, xs, ys, masks, due, entries, causes = zip(*blocks, strict=True)
+        queries, missing = Stacked(times, joined(times)), joined_masks(masks, ys)
         which = live_before(queries, numbers, due, causes)
         x, y = joined(xs), joined(ys)
         loss = self.assessor.assess(entries, which, queries.times, x, y, missing).loss
@@ -102,7 +111,7 @@ class Meter:
         if recording := ledgers[0].recording:
             recording.query_tape.add(times[0], x, y, missing, 1, loss, expand=expand_queries)
 
-    def _exact(self, span: Rows) -> tuple[float, ...]:
+    def _exact(self, span: Span) -> tuple[float, ...]:
         """Return a labelled span's scored time as terms that cancel exactly across spans."""
         if span.entries[0] is not COLD or not math.isnan(self.assessor.cold_loss):
             return span.end, -span.begin

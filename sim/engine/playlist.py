@@ -6,7 +6,7 @@ from bisect import bisect_right
 from typing import Any
 
 from sim.columns import Array, Floats, Ints
-from sim.protocols import Frozen
+from sim.protocols import Frozen, Variant
 
 COLD = object()
 """The entry that is live while there is no predictor."""
@@ -31,7 +31,7 @@ class Playlist:
     def post(self, entry: Any, due: float, cause: int) -> None:
         if due < self.due[-1]:
             self._overtake(due)
-        if cause < 0 == due:  # the learner's first predictor
+        if cause < 0 and due == 0:  # the learner's first predictor
             self.entries[0] = entry
         else:
             self.due.append(due)
@@ -39,10 +39,10 @@ class Playlist:
             self.entries.append(entry)
         if due < self.cold_until:
             self.cold_until = due
-        if isinstance(entry, Frozen):
+        if type(entry) is Variant:
             self.labels_only = False
-            if type(entry) is Frozen:
-                self.has_functions = True
+        elif type(entry) is Frozen:
+            self.labels_only, self.has_functions = False, True
 
     def post_labels(self, due: Floats, labels: Array, causes: Ints) -> None:
         """Post many constants, in order of time."""

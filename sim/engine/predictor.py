@@ -12,7 +12,7 @@ from sim.columns import BLOCK, Array, Floats, Mask
 from sim.engine.adversary import TINY, AdversaryActor
 from sim.engine.clock import Clock, Turn
 from sim.engine.ledger import Ledger
-from sim.engine.meter import Meter, Rows
+from sim.engine.meter import Meter, Queries, Span
 from sim.engine.playlist import COLD, Playlist
 from sim.losses import zero_one
 from sim.protocols import Frozen
@@ -20,7 +20,7 @@ from sim.protocols import Frozen
 MAX_HELD_FUNCTIONS = 256
 """Past predictors may be large models, so only this many wait to be scored."""
 MAX_HELD_LABELS = 2 * BLOCK
-ROWS_WORTH_A_SPAN = 1024
+ROWS_WORTH_A_SPAN = TINY  # no less, or a run that waits would be summed in another order
 """With this many segments to a predictor, scoring each alone beats merging the two timelines."""
 
 
@@ -127,11 +127,12 @@ class PredictorActor:
         playlist, ledger = self.playlist, self.ledger
         due, entries, causes = playlist.due, playlist.entries, playlist.causes
         if self._may_wait and first + x.size <= TINY and not playlist.has_functions:
-            block = Rows(ledger, times, x, y, missing, due, entries, first, causes)
+            block = Queries(ledger, first, times, x, y, missing, due, entries, causes)
             self._meter.waiting_queries.append(block)  # what is posted later cannot reach these
             return
         live = min(bisect_left(causes, first), bisect_right(due, times.item(0))) - 1
-        block = Rows(ledger, times, x, y, missing, due[live:], entries[live:], first, causes[live:])
+        met = slice(live, bisect_right(due, times.item(-1)))
+        block = Queries(ledger, first, times, x, y, missing, due[met], entries[met], causes[met])
         self._meter.judge([block])
 
     def _losses(self, entry: Any, time: float, x: Array, y: Array) -> list[float]:
@@ -156,14 +157,14 @@ class PredictorActor:
         for a, b in itertools.pairwise(edges):
             self._meter.score([self._span(ledger, a, b)])
 
-    def _span(self, ledger: Ledger, begin: float, end: float) -> Rows:
+    def _span(self, ledger: Ledger, begin: float, end: float) -> Span:
         chunk, due = self._chunk, self.playlist.due
         starts, x, y, missing = chunk.starts, chunk.x, chunk.y, chunk.missing
         if begin or end < chunk.horizon:
             rows = slice(starts.searchsorted(begin, "right") - 1, starts.searchsorted(end))
             starts, x, y = starts[rows], x[rows], y[rows]
             missing = None if missing is None else missing[rows]
-        if len(starts) > ROWS_WORTH_A_SPAN and self.playlist.labels_only:
+        if self.playlist.labels_only and max(len(x), x.size) > ROWS_WORTH_A_SPAN:
             changes = np.append(True, y[1:] != y[:-1]).nonzero()[0]  # no instance will be read
             starts, missing = starts[changes], None if missing is None else missing[changes]
             x = y = y[changes]
@@ -171,4 +172,4 @@ class PredictorActor:
         if first or due[-1] >= end:
             live = slice(first, bisect_left(due, end))
             due, entries = due[live], entries[live]
-        return Rows(ledger, starts, x, y, missing, due, entries, begin, end)
+        return Span(ledger, begin, end, starts, x, y, missing, due, entries)

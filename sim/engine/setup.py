@@ -43,14 +43,18 @@ class Setup:
         self.cost = Delays(0.0 if self.cost_model else cost, "cost", Source.COST)
 
         self.free = not (self.cost_model or scenario.processor) and self.cost.constant == 0
-        self.instant_blocks = self.label_delay.constant is not None
-        self.timed_blocks = self.label_delay.constant == 0 and not scenario.processor
+        """Whether updates take no time."""
+        self.blocks_if_instant = self.label_delay.constant is not None
+        self.blocks_if_timed = self.label_delay.constant == 0 and not scenario.processor
+        """Whether queries can go in blocks, for a learner that answers at once and for others."""
         stateless = isinstance(scenario.stream, Immutable) and type(schedule) in SORTED
         self.drawn_apart = stateless and not self.watched
         """Whether the stream and the times keep no state, so runs can draw them in any order."""
+
+        # The learner's fast paths.
         self.needs_generator = not offers(learner, "never_draws", beside="start")
         self.skips = offers(learner, "informative")
-        self.ignores_loss = offers(learner, "updates_that_deploy")
+        self.ignores_loss = offers(learner, "updates_that_deploy") and not self.blind
         self.deploys_labels = offers(learner, "update_block") and self.latency.constant is not None
 
     def about(self, first: Stream) -> dict[str, Any]:
@@ -70,5 +74,5 @@ def offers(learner: object, method: str, beside: str = "update") -> bool:
     """A fast path speaks for the method beside it, not for a subclass's new one."""
     for base in type(learner).__mro__:
         if method in base.__dict__ or beside in base.__dict__:
-            return base.__dict__.get(method) is not None
+            return bool(base.__dict__.get(method))
     return False

@@ -11,7 +11,7 @@ import numpy as np
 from sim.columns import Array, Floats, Ints, Mask, column
 from sim.engine.learner import LearnerActor
 from sim.errors import InputError, blame, name_of
-from sim.protocols import Snapshot, Update
+from sim.protocols import Snapshot, Unjudged, Update
 from sim.results.recording import expand_queries
 from sim.streams.stream import Stream
 
@@ -66,7 +66,7 @@ def update_each(actor: LearnerActor, seen: Seen, delay: float) -> int:
     arrivals = (answered.times + delay).tolist() if delay else times
     numbers = seen.numbers(actor.query_count)
     for snapshot, query, now in zip(snapshots, numbers, arrivals, strict=True):
-        try:
+        try:  # as the trainer would, less a call for each query
             update = learn([snapshot], now)
         except Exception as error:
             blame(error, "learner", trainer.learner, now)
@@ -86,7 +86,8 @@ def update_unjudged(actor: LearnerActor, seen: Seen, delay: float) -> int:
     taken, unread = times.tolist(), iter(y.tolist())
     answers = zip(taken, x.tolist() if x.ndim == 1 else x, unread, itertools.count())
     try:
-        updates = trainer.learner.updates_that_deploy(answers, actor.ledger.recording is not None)
+        learner: Unjudged = trainer.learner
+        updates = learner.updates_that_deploy(answers, actor.ledger.recording is not None)
     except Exception as error:
         blame(error, "learner", trainer.learner, taken[-1 - length_hint(unread)] + delay)
         raise

@@ -71,29 +71,31 @@ class Simulation:
         """Play each replicate, and measure its running totals at its ``marks``, if it has any."""
         for first in range(0, len(replicates), RUNS_TOGETHER):
             some = slice(first, first + RUNS_TOGETHER)
-            ledgers, drawn = [Ledger(None, own) for own in marks[some]], []
-            for ledger, replicate in zip(ledgers, replicates[some], strict=True):
-                own_seed = Seed(seed, replicate)
-                adversary = self._adversary or self._new_adversary(own_seed)
-                blocks = self._drawn_ahead(own_seed, adversary)
-                drawn.append((ledger, own_seed, adversary, blocks))
-                # One kind of work for many runs in a row stays in the processor's cache.
-                if blocks is None or len(drawn) == DRAWN_TOGETHER or ledger is ledgers[-1]:
-                    for parts in drawn:
-                        self._play(*parts, in_study=True)
-                    drawn.clear()
+            ledgers = [Ledger(None, own) for own in marks[some]]
+            for ledger, drawn in zip(ledgers, self._drawn(seed, replicates[some]), strict=True):
+                self._play(ledger, *drawn, in_study=True)
             self.meter.settle()
             yield from ledgers
 
-    def _drawn_ahead(self, seed: Seed, adversary: AdversaryActor) -> Blocks | None:
-        """Return a tiny run's queries, if they can be drawn before other runs are played."""
-        setup = self.setup
-        if not (setup.drawn_apart and adversary.tiny):
-            return None
-        rng = seed.generator(Source.SCHEDULE)
-        blocks = Blocks(setup, FixedTimes(setup.schedule, rng, adversary.chunk.in_rounds))
-        blocks.look_ahead(adversary.chunk)
-        return blocks
+    def _drawn(
+        self, study: int, replicates: range
+    ) -> Iterator[tuple[Seed, AdversaryActor, Blocks | None]]:
+        """Yield each run's adversary, and the queries too of a tiny run with built-in parts.
+
+        Those are drawn several runs ahead, as one kind of work stays in the processor's cache.
+        """
+        setup, ahead = self.setup, []
+        for replicate in replicates:
+            seed, blocks = Seed(study, replicate), None
+            adversary = self._adversary or self._new_adversary(seed)
+            if setup.drawn_apart and adversary.tiny:
+                blocks = Blocks(setup, setup.schedule, seed, adversary.chunk.in_rounds)
+                blocks.look_ahead(adversary.chunk)
+            ahead.append((seed, adversary, blocks))
+            if blocks is None or len(ahead) == DRAWN_TOGETHER:
+                yield from ahead
+                ahead.clear()
+        yield from ahead
 
     def _play(
         self,
@@ -112,15 +114,14 @@ class Simulation:
         predictor = PredictorActor(adversary, playlist, self.meter, ledger, unwatched)
         deployer = Deployer(setup, seed, playlist, recording, first.in_rounds)
         trainer = Trainer(setup, seed, learner, deployer, first.feature_names, recording)
-        if blocks:
-            times: FixedTimes | AdaptiveTimes = blocks.times
-        elif setup.adaptive:
-            times = AdaptiveTimes(schedule, seed.generator(Source.SCHEDULE), first.in_rounds)
+        times: FixedTimes | AdaptiveTimes
+        if setup.adaptive:
+            rng = seed.generator(Source.SCHEDULE)
+            times, shortcut = AdaptiveTimes(schedule, rng, first.in_rounds), None
         else:
-            times = FixedTimes(schedule, seed.generator(Source.SCHEDULE), first.in_rounds)
-            blocks = Blocks(setup, times)
-        in_blocks = setup.instant_blocks if trainer.instant else setup.timed_blocks
-        shortcut = blocks.take if blocks and in_blocks else None
+            blocks = blocks or Blocks(setup, schedule, seed, first.in_rounds)
+            possible = setup.blocks_if_instant if trainer.instant else setup.blocks_if_timed
+            times, shortcut = blocks.times, blocks.take if possible else None
         actor = LearnerActor(setup, seed, adversary, predictor, trainer, times, shortcut)
 
         if unwatched:  # and one chunk long, so no actor has anybody to wait for
@@ -153,4 +154,4 @@ class Simulation:
             if not hasattr(generator, "throw"):
                 raise InputError(f"The process {name_of(process)} must yield SimPy events.")
             clock.process(generator)
-        clock.play(playing, learning, scoring)
+        clock.play(playing, learning, until=scoring)

@@ -8,7 +8,7 @@ import numpy as np
 from sim.columns import Array, Floats, Ints, Mask
 
 
-class Timelines:
+class Stacked:
     """Sorted times of several runs, with keys that sort by run and then by time."""
 
     def __init__(self, parts: Sequence[Any], times: Floats) -> None:
@@ -46,8 +46,8 @@ def cut(
         lengths[0] = (starts[0][1] if len(lengths) > 1 else ends[0]) - begins[0]
         return Pieces(starts[0], lengths, slice(None), None, _ZERO)
     segments, entries = (
-        Timelines(starts, joined(starts)),
-        Timelines(due, joined_buffers(due, float)),
+        Stacked(starts, joined(starts)),
+        Stacked(due, joined_buffers(due, float)),
     )
     edges = np.concatenate((segments.keys, entries.keys))
     order = edges.argsort(kind="stable")  # a linear merge of the two sorted halves
@@ -65,13 +65,13 @@ def cut(
 
 
 def live_before(
-    queries: Timelines, numbers: Sequence[int], due: Sequence[Any], causes: Sequence[Any]
+    queries: Stacked, numbers: Sequence[int], due: Sequence[Any], causes: Sequence[Any]
 ) -> Ints:
     """Return the entry that each query finds live: the last one due that an earlier query caused.
 
     ``numbers`` has the number of each run's first query.
     """
-    entries = Timelines(due, joined_buffers(due, float))
+    entries = Stacked(due, joined_buffers(due, float))
     stops = queries.sizes.cumsum()
     shifts = stops - queries.sizes + 1 - numbers
     after_cause = joined_buffers(causes, np.int64) + shifts.repeat(entries.sizes)
@@ -87,6 +87,7 @@ def joined(parts: Sequence[Array]) -> Array:
 
 
 def joined_buffers(parts: Sequence[Any], dtype: type) -> Array:
+    """A playlist cannot grow while this view of it lives, so return none from this module."""
     return np.frombuffer(parts[0] if len(parts) == 1 else b"".join(parts), dtype)
 
 

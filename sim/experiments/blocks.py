@@ -91,7 +91,7 @@ def _run(scenario: Scenario, block: Block) -> Done:
     unscored = unscored_start(about["loss"], columns["cold_start"])
     for place in late:
         if starts[place] != unscored[place]:
-            error[place], scored[place] = np.ptp(by_mark[place], axis=1)
+            error[place], scored[place] = by_mark[place][:, -1] - by_mark[place][:, 0]
     no_score = np.maximum(starts, unscored) >= columns["horizon"]
     error[no_score], scored[no_score] = math.nan, 0.0
 

@@ -137,6 +137,8 @@ class Runner:
                 self._fail(tally, result)
                 continue
             tally.fill(first, result.columns, result.about)
+            for replicate in tally.curves.keys() & result.block.replicates if tally.curves else ():
+                del tally.curves[replicate]  # from a later start, it may have no score
             if result.curves:
                 tally.curve_times = result.curve_times
                 tally.curves |= result.curves

@@ -250,3 +250,43 @@ def test_a_contradiction_within_a_block_is_blamed_on_its_own_time():
     with pytest.raises(sim.ContradictionError, match="at time 6 ") as caught:
         sim.Scenario(stream, learner, sim.schedules.Periodic(1), label_delay=0.5).run()
     assert caught.value.__notes__ == ["Raised by the learner Halving at simulated time 6.5."]
+
+
+def test_one_runs_float_label_does_not_round_anothers_large_integers():
+    class Abstains(sim.learners.HoldLast):
+        def start(self, rng):
+            return sim.Constant(np.nan) if rng.random() < 0.1 else None
+
+    stream = sim.streams.Markov([2**60, 2**60 + 1], 1)
+    scenario = sim.Scenario(stream, Abstains(), sim.schedules.Poisson(1), horizon=20)
+    assert_study_is_its_runs(scenario, 60)
+
+
+def test_a_copy_does_not_run_a_setter_again():
+    class Minutes:
+        def __get__(self, owner, kind=None):
+            return self if owner is None else vars(owner)["every"]
+
+        def __set__(self, owner, minutes):
+            vars(owner)["every"] = 60 * minutes
+
+    class Timed(sim.learners.HoldLast):
+        every = Minutes()
+
+    learner, stream = Timed(0), sim.Stream([0, 50], None, [0, 1], 300)
+    learner.every = 1
+    study = sim.Scenario(stream, learner, sim.schedules.Periodic(1)).replicate(20, seed=1)
+    assert set(study.errors) == {10}
+
+
+def test_a_comparisons_curve_leaves_out_the_replicates_that_its_mean_does():
+    stream, learner = sim.streams.Markov([0.0, 5.0], 1), sim.learners.HoldLast()
+    arms = {
+        str(rate): sim.Scenario(
+            stream, learner, sim.schedules.Poisson(rate), horizon=10, loss="absolute"
+        )
+        for rate in (2, 0.1)
+    }
+    often = sim.compare(arms, 300, seed=1)["2"]
+    assert np.isnan(often.errors).any()
+    assert often.curve["mean"][-1] == pytest.approx(often.mean)
