@@ -5,6 +5,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 BLOCK = 32_768
 """Rows enough to spread NumPy's overhead, and few enough to stay in the processor's cache."""
+
+FIRST_BLOCK = 128
 
 _NUMBERS = (bool, int, float, np.bool_, np.number)
 
@@ -31,6 +34,9 @@ def column(values: Any) -> Array:
     if not isinstance(values, list):
         values = list(values)
     kinds = set(map(type, values))
+    if kinds in ({float}, {int}):  # twice as fast when NumPy need not find the type
+        with suppress(OverflowError):
+            return np.fromiter(values, type(values[0]), len(values))
     if all(issubclass(kind, _NUMBERS) for kind in kinds):
         numbers = np.array(values)
         mixed = numbers.dtype.kind == "f" and any(issubclass(k, int | np.integer) for k in kinds)
@@ -85,6 +91,6 @@ def find_missing(labels: Array) -> Mask | None:
     return missing if missing.any() else None
 
 
-def block_sizes() -> Iterator[int]:
+def block_sizes(first: int = FIRST_BLOCK) -> Iterator[int]:
     """Yield how many values to draw next: few at first, so that a short run wastes little."""
-    return itertools.chain((128, 1024, 8192), itertools.repeat(BLOCK))
+    return itertools.chain((first, 1024, 8192), itertools.repeat(BLOCK))

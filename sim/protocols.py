@@ -157,6 +157,8 @@ class Unjudged(Protocol):
 
     never_draws: bool
     """If true, `start` needs no generator."""
+    never_notes: bool
+    """If true, no update has a note."""
 
     def updates_that_deploy(
         self, answers: Iterable[tuple[float, Any, Any, int]], with_notes: bool

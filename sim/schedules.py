@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Floats, block_sizes
+from sim.columns import FIRST_BLOCK, Floats, block_sizes
 from sim.errors import InputError, unknown
 from sim.protocols import Adaptive, After, Immutable, Schedule, Snapshot
 from sim.units import Duration, decimal, duration, multiples, sorted_times, whole_number
@@ -15,9 +15,9 @@ from sim.units import Duration, decimal, duration, multiples, sorted_times, whol
 __all__ = ["At", "Backoff", "Budget", "Periodic", "Poisson", "Uniform", "with_mean_gap"]
 
 
-def _sums_of(draw_gaps: Callable[[int], Floats]) -> Iterator[Floats]:
+def _sums_of(draw_gaps: Callable[[int], Floats], first: int) -> Iterator[Floats]:
     last = 0.0
-    for size in block_sizes():
+    for size in block_sizes(first):
         gaps = draw_gaps(size)
         if last:
             gaps[0] += last  # before the sum, so that no time depends on the block size
@@ -33,8 +33,8 @@ class Uniform(Immutable):
         self.delta = duration(delta, "Uniform's delta", positive=True)
         self.mean_gap = self.delta / 2
 
-    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
-        return _sums_of(lambda size: self.delta * rng.random(size))
+    def times(self, rng: np.random.Generator, first: int = FIRST_BLOCK) -> Iterator[Floats]:
+        return _sums_of(lambda size: self.delta * rng.random(size), first)
 
 
 class Poisson(Immutable):
@@ -46,8 +46,8 @@ class Poisson(Immutable):
         self.rate = duration(rate, "Poisson's rate", positive=True)
         self.mean_gap = 1 / self.rate
 
-    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
-        return _sums_of(lambda size: rng.exponential(self.mean_gap, size))
+    def times(self, rng: np.random.Generator, first: int = FIRST_BLOCK) -> Iterator[Floats]:
+        return _sums_of(lambda size: rng.exponential(self.mean_gap, size), first)
 
 
 class Periodic(Immutable):
@@ -61,12 +61,12 @@ class Periodic(Immutable):
         self.period = self.mean_gap = duration(period, "The period", positive=True)
         self.phase = None if phase == "random" else duration(phase, "The phase")
 
-    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
+    def times(self, rng: np.random.Generator, first: int = FIRST_BLOCK) -> Iterator[Floats]:
         phase = self.phase
         if phase is None:  # one of a million, as a short decimal keeps the exact times quick
             phase = float(decimal(self.period) * (2 * int(rng.integers(10**6)) + 1) / (2 * 10**6))
         done = 0
-        for size in block_sizes():
+        for size in block_sizes(first):
             yield multiples(self.period, done, size, phase)
             done += size
 
@@ -81,13 +81,13 @@ class At(Immutable):
         self._times = sorted_times(given, "Query times")
         self._times.setflags(write=False)
 
-    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
+    def times(self, rng: np.random.Generator, first: int = FIRST_BLOCK) -> Iterator[Floats]:
         if len(self._times):
             yield self._times
 
 
 SORTED: frozenset[type] = frozenset({Uniform, Poisson, Periodic, At})
-"""Schedules whose times need no checking."""
+"""Schedules whose times need no checking, and which can be told the size of their first block."""
 
 KINDS: dict[str, Callable[[float], Schedule]] = {
     "periodic": lambda gap: Periodic(gap, phase="random"),

@@ -68,8 +68,8 @@ def duration(value: Duration, name: str, *, positive: bool = False) -> float:
     return float(value)
 
 
-def whole_number(value: object, name: str, least: int = 0) -> int:
-    """Return ``value`` as an int of at least ``least``. A bool is refused.
+def whole_number(value: object, name: str, least: int = 0, most: float = math.inf) -> int:
+    """Return ``value`` as an int from ``least`` to ``most``. A bool is refused.
 
     >>> whole_number(np.int64(3), "The budget", least=1), whole_number(1e6, "The budget")
     (3, 1000000)
@@ -78,6 +78,8 @@ def whole_number(value: object, name: str, least: int = 0) -> int:
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    if int(value) > most:
+        raise InputError(f"{name} is past the limit, {most:,}. Use a smaller one.")
     return int(value)
 
 

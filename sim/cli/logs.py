@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -86,7 +87,7 @@ class LogOptions:
     def _learner(self, log: Log, history: Log | None, loss: Any) -> Learner:
         given = {"retrain_every": self.retrain_every, "window": self.window}
         options: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
-        if self.window and self.window.isdecimal() and self.learner != "selecting":
+        if self.window and re.fullmatch(r"\d{1,18}", self.window) and self.learner != "selecting":
             options["window"] = int(self.window)
         if ":" in self.learner or self.learner.endswith(".py"):
             learner = sim.learners.adapt(scripts.load_object(self.learner), history, **options)

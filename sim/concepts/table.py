@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
+from operator import length_hint
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,9 @@ from sim.concepts.domain import Integers, Named, brief
 from sim.concepts.search import Search
 from sim.errors import InputError
 from sim.protocols import Rule
-from sim.units import Duration
+from sim.units import Duration, whole_number
+
+MOST_TABULATED = 100_000_000
 
 
 class Table(Concepts):
@@ -57,6 +60,8 @@ class Table(Concepts):
         >>> Table.from_functions([str.isupper, str.isdigit], ["a", "B", "7"]).rows.tolist()
         [[False, True, False], [False, False, True]]
         """
+        what = "The number of functions times instances"
+        whole_number(length_hint(functions, 1) * length_hint(instances), what, most=MOST_TABULATED)
         points = list(instances)
         rows = [[function(x) for x in points] for function in functions]
         numbered = isinstance(instances, range) and instances == range(len(points))

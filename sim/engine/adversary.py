@@ -14,6 +14,7 @@ from sim.engine.randomness import Seed, Source
 from sim.errors import InputError, blame, name_of
 from sim.streams.stream import Adversary, Stream
 
+MAX_SEGMENTS = 1_000_000_000
 MAX_SEGMENTS_WITHOUT_HORIZON = 50_000_000
 MAX_CHUNKS_WITHOUT_HORIZON = 20_000
 GATHERED = 8192
@@ -85,6 +86,8 @@ def _checked(source: Adversary, horizon: float, seed: Seed) -> Iterator[Stream]:
         segments += len(chunk.starts)
         if horizon == math.inf and not isinstance(source, Stream):
             _refuse_if_endless(source, count, segments)
+        elif segments > MAX_SEGMENTS:
+            raise too_many_segments(segments * max(horizon / chunk.horizon, 1))
         yield chunk.until(horizon)
         end = chunk.horizon
         if end >= horizon:
@@ -98,6 +101,13 @@ def _checked(source: Adversary, horizon: float, seed: Seed) -> Iterator[Stream]:
             f"{name_of(source)} ends at {end}, before the horizon, {horizon}. Shorten the horizon, "
             "or leave it out."
         )
+
+
+def too_many_segments(count: float) -> InputError:
+    return InputError(
+        f"This run needs about {count:,.0f} segments, and the limit is {MAX_SEGMENTS:,}. "
+        "Lengthen them, or shorten the horizon."
+    )
 
 
 def _refuse_if_endless(source: Adversary, chunks: int, segments: int) -> None:

@@ -1,7 +1,9 @@
 """What playlist entries predict on rows of a stream, and what that loses."""
 
+import functools
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -43,7 +45,7 @@ class Assessor:
 
         With no ``which`` there is one entry, and one time.
         """
-        entries = list(itertools.chain.from_iterable(playlists))
+        entries: list[Any] = functools.reduce(operator.iadd, playlists, [])
         firsts = itertools.accumulate(map(len, playlists), initial=0)
         cold = [at for at, own in zip(firsts, playlists, strict=False) if own[0] is COLD]
         asked = None if missing is None else ~missing

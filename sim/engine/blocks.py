@@ -9,12 +9,13 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from heapq import heappop
 
+import numpy as np
+
 from sim.columns import BLOCK, Floats
 from sim.engine import shortcuts
 from sim.engine.learner import LearnerActor
 from sim.engine.predictor import MAX_HELD_FUNCTIONS
 from sim.engine.querying import FixedTimes
-from sim.engine.randomness import Seed, Source
 from sim.engine.setup import Setup
 from sim.protocols import Schedule
 from sim.streams.stream import Stream
@@ -28,9 +29,11 @@ WORTH_ARRAYS = 48
 
 
 class Blocks:
-    def __init__(self, setup: Setup, schedule: Schedule, seed: Seed, in_rounds: bool) -> None:
+    def __init__(
+        self, setup: Setup, schedule: Schedule, rng: np.random.Generator, in_rounds: bool
+    ) -> None:
         self._setup = setup
-        self.times = FixedTimes(schedule, seed.generator(Source.SCHEDULE), in_rounds)
+        self.times = FixedTimes(schedule, rng, in_rounds, setup.likely_queries)
         self._delay = setup.label_delay.constant or 0.0
         self._quiet = 0  # queries since the learner last learnt something
         self._wait = 0  # single queries to make before the next attempt
@@ -64,11 +67,10 @@ class Blocks:
             affordable = MOST_BYTES // max(chunk.x[:1].nbytes, 1) + 1
             seen = shortcuts.look(chunk, times[: min(self._longest(trainer.instant), affordable)])
 
+        noted = setup.takes_notes and actor.ledger.recording
         if not trainer.instant:
             shortcuts.receive_each(actor, seen)
-        elif setup.deploys_labels and (
-            not actor.ledger.recording or len(seen.times) >= WORTH_ARRAYS
-        ):
+        elif setup.deploys_labels and not (noted and len(seen.times) < WORTH_ARRAYS):
             shortcuts.update_together(actor, seen, self._delay)
         else:
             update = shortcuts.update_unjudged if setup.ignores_loss else shortcuts.update_each

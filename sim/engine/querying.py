@@ -41,11 +41,13 @@ def _stuck(schedule: object, time: float) -> InputError:
 class FixedTimes:
     """Reads a `Schedule` block by block."""
 
-    def __init__(self, schedule: Schedule, rng: np.random.Generator, in_rounds: bool) -> None:
-        self._schedule = schedule
+    def __init__(
+        self, schedule: Any, rng: np.random.Generator, in_rounds: bool, likely: int
+    ) -> None:
+        self._schedule: Schedule = schedule
         self.next_time, self._position = 0.0, 0
         trusted = type(schedule) in SORTED
-        blocks: Any = schedule.times(rng) if trusted else self._checked(self._drawn(rng))
+        blocks: Any = schedule.times(rng, likely) if trusted else self._checked(self._drawn(rng))
         self._blocks: Iterator[Floats] = map(round_up, blocks) if in_rounds else blocks
         self._block = next(self._blocks, _NEVER)
         self.next_time = self._block.item(0)

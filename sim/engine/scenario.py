@@ -13,6 +13,7 @@ from simpy.events import ProcessGenerator
 from sim import losses
 from sim.conveniences import Replicable
 from sim.costs import CostModel
+from sim.engine.adversary import MAX_SEGMENTS, too_many_segments
 from sim.engine.querying import MAX_QUERIES, too_many_queries
 from sim.engine.randomness import Delay, Seed, chosen_seed, constant_delay
 from sim.engine.simulation import Simulation
@@ -23,8 +24,6 @@ from sim.results.run import Run
 from sim.schedules import Budget
 from sim.streams.stream import Adversary, Stream
 from sim.units import Duration, duration, whole_number
-
-MAX_SEGMENTS = 1_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,10 +129,7 @@ class Scenario(Replicable):
         if isinstance(stream, Stream) and end > stream.horizon:
             raise InputError(f"The horizon, {end}, is after the stream's end, {stream.horizon}.")
         if (segments := end / getattr(stream, "mean_length", math.inf)) > MAX_SEGMENTS:
-            raise InputError(
-                f"This run needs about {segments:,.0f} segments, and the limit is "
-                f"{MAX_SEGMENTS:,}. Lengthen them, or shorten the horizon."
-            )
+            raise too_many_segments(segments)
         for gap in getattr(self.schedule, "mean_gap", None), getattr(self.learner, "every", None):
             count = 0 if gap is None else end / duration(gap, "every", positive=True)
             if count > MAX_QUERIES:

@@ -6,13 +6,14 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from sim import losses
+from sim.columns import BLOCK, FIRST_BLOCK
 from sim.costs import CostModel, Fixed, Measured
 from sim.engine.copying import Copier
 from sim.engine.freezing import Freezer
 from sim.engine.randomness import Delays, Source
 from sim.errors import name_of
 from sim.protocols import Immutable
-from sim.schedules import SORTED, Budget
+from sim.schedules import SORTED, At, Budget
 from sim.streams.stream import Stream
 
 if TYPE_CHECKING:
@@ -33,6 +34,9 @@ class Setup:
         self.schedule = schedule
         """``None`` if the learner chooses its own times."""
         self.adaptive = hasattr(learner if schedule is None else schedule, "next_query")
+        mean = (self.end or 0) / schedule.mean_gap if type(schedule) in SORTED - {At} else 0
+        self.likely_queries = int(min(mean + 4 * mean**0.5 + 4, BLOCK)) if mean else FIRST_BLOCK
+        """Enough for nearly every short run, so that it draws once and wastes little."""
         # The adversary's copy shares nothing with the other two.
         self.copy_source, self.copy_parts = Copier(scenario.stream), Copier(learner, schedule)
 
@@ -53,6 +57,7 @@ class Setup:
 
         # The learner's fast paths.
         self.needs_generator = not offers(learner, "never_draws", beside="start")
+        self.takes_notes = not offers(learner, "never_notes")
         self.skips = offers(learner, "informative")
         self.ignores_loss = offers(learner, "updates_that_deploy") and not self.blind
         self.deploys_labels = offers(learner, "update_block") and self.latency.constant is not None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 import simpy
 
@@ -33,8 +33,10 @@ if TYPE_CHECKING:
     from sim.engine.scenario import Scenario
 
 
+_Drawn: TypeAlias = tuple[Seed, AdversaryActor, Blocks | None]
+
 RUNS_TOGETHER = 128
-DRAWN_TOGETHER = 32
+DRAWN_TOGETHER = 64
 """More would share out NumPy's overhead no better, and keep the garbage collector busy."""
 
 
@@ -77,25 +79,31 @@ class Simulation:
             self.meter.settle()
             yield from ledgers
 
-    def _drawn(
-        self, study: int, replicates: range
-    ) -> Iterator[tuple[Seed, AdversaryActor, Blocks | None]]:
-        """Yield each run's adversary, and the queries too of a tiny run with built-in parts.
-
-        Those are drawn several runs ahead, as one kind of work stays in the processor's cache.
-        """
-        setup, ahead = self.setup, []
+    def _drawn(self, study: int, replicates: range) -> Iterator[_Drawn]:
+        """Yield each run's adversary, and the queries too of a tiny run with built-in parts."""
+        ahead: dict[Seed, AdversaryActor] = {}
         for replicate in replicates:
-            seed, blocks = Seed(study, replicate), None
+            seed = Seed(study, replicate)
             adversary = self._adversary or self._new_adversary(seed)
-            if setup.drawn_apart and adversary.tiny:
-                blocks = Blocks(setup, setup.schedule, seed, adversary.chunk.in_rounds)
-                blocks.look_ahead(adversary.chunk)
-            ahead.append((seed, adversary, blocks))
-            if blocks is None or len(ahead) == DRAWN_TOGETHER:
-                yield from ahead
-                ahead.clear()
-        yield from ahead
+            if self.setup.drawn_apart and adversary.tiny:
+                ahead[seed] = adversary
+                if len(ahead) == DRAWN_TOGETHER:
+                    yield from self._with_queries(ahead)
+                    ahead = {}
+            else:
+                yield from (*self._with_queries(ahead), (seed, adversary, None))
+                ahead = {}
+        yield from self._with_queries(ahead)
+
+    def _with_queries(self, runs: dict[Seed, AdversaryActor]) -> Iterable[_Drawn]:
+        """Each step is done for all the runs in a row, which keeps it in the processor's cache."""
+        setup, chunks = self.setup, [adversary.chunk for adversary in runs.values()]
+        rngs = [seed.generator(Source.SCHEDULE) for seed in runs]
+        pairs = zip(rngs, chunks, strict=True)
+        queries = [Blocks(setup, setup.schedule, rng, chunk.in_rounds) for rng, chunk in pairs]
+        for blocks, chunk in zip(queries, chunks, strict=True):
+            blocks.look_ahead(chunk)
+        return zip(runs, runs.values(), queries, strict=True)
 
     def _play(
         self,
@@ -119,7 +127,9 @@ class Simulation:
             rng = seed.generator(Source.SCHEDULE)
             times, shortcut = AdaptiveTimes(schedule, rng, first.in_rounds), None
         else:
-            blocks = blocks or Blocks(setup, schedule, seed, first.in_rounds)
+            blocks = blocks or Blocks(
+                setup, schedule, seed.generator(Source.SCHEDULE), first.in_rounds
+            )
             possible = setup.blocks_if_instant if trainer.instant else setup.blocks_if_timed
             times, shortcut = blocks.times, blocks.take if possible else None
         actor = LearnerActor(setup, seed, adversary, predictor, trainer, times, shortcut)

@@ -12,6 +12,7 @@ from sim.columns import Floats
 from sim.engine import Scenario
 from sim.engine.ledger import TOTALS
 from sim.engine.simulation import Simulation
+from sim.errors import SimError
 from sim.results.comparison import unscored_start
 from sim.results.tape import Columns
 
@@ -49,7 +50,8 @@ class Failed(NamedTuple):
 
 
 def describe_failure(error: BaseException) -> str:
-    return " ".join(line.strip() for line in traceback.format_exception_only(error))
+    text = " ".join(line.strip() for line in traceback.format_exception_only(error))
+    return text.partition(": ")[2] if isinstance(error, SimError) else text
 
 
 def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:

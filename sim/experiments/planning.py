@@ -78,6 +78,8 @@ def plan(
 
 
 def _goal(target: float | str | None, label: float | None, error: float | None, run: Run) -> Goal:
+    if error is not None and target is None and label == 0:
+        raise InputError("With free labels, more are always better. Give them a price above 0.")
     if (target is None) == (error is None) or (error is not None and not label):
         raise InputError(
             "Give either a target error, or both a price per label and a price for being wrong."

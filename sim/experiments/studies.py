@@ -135,7 +135,7 @@ def _run_until(runner: Runner, tallies: list[Tally], precision: float | str, mos
         wanted = tolerance * estimate(first).mean if relative else tolerance
         if reached <= wanted:
             return
-        needed = count * (reached / wanted) ** 2 if wanted else math.inf
+        needed = count * (reached / wanted) ** 2 if wanted > 1e-9 * reached else math.inf
         # Far more than allowed is refused now, rather than after hours.
         if count == most or not needed < 4 * most:
             raise SimError(

@@ -13,7 +13,7 @@ from sim.protocols import Immutable, Snapshot, Update
 class HoldLast:
     """Predicts the label of the snapshot taken last, and ``initial`` (if any) before the first."""
 
-    never_draws = True
+    never_draws = never_notes = True
 
     def __init__(self, initial: Any = None) -> None:
         self.initial = initial

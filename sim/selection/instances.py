@@ -36,7 +36,7 @@ def instance(family: str, n: int, samples: int = 10_000, seed: Seed = 0) -> Inst
     """
     if family not in FAMILIES:
         raise unknown("family", family, FAMILIES)
-    n, samples = whole_number(n, "n", 2), whole_number(samples, "samples", 1)
+    n, samples = whole_number(n, "n", 2, 2_000_000), whole_number(samples, "samples", 1)
     rng = np.random.default_rng(checked_seed(seed))
     rows, truth = FAMILIES[family](n, rng)
     return Instance(rng.permutation(rows), truth, rng.multinomial(samples, truth))
@@ -49,7 +49,7 @@ def planted_table(n: int, witnesses: int, seed: Seed = 0) -> tuple[Floats, int]:
     the others at 0.9.
     """
     witnesses = whole_number(witnesses, "witnesses")
-    n = whole_number(n, f"With {witnesses} witnesses each, n", witnesses + 1)
+    n = whole_number(n, f"With {witnesses} witnesses each, n", witnesses + 1, 30_000)
     rng = np.random.default_rng(checked_seed(seed))
     table = np.full((n, n), 0.05)
     for i in range(n):

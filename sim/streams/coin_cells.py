@@ -20,6 +20,8 @@ from sim.units import Duration, duration, multiples, whole_number
 
 Pairs = Sequence[tuple[Any, Any]]
 
+MOST_WALK_CELLS = 1_000_000
+MOST_CELLS_PER_UNIT = 20_000
 _FIRST_CHUNK = 256
 _WALK_CHUNK = 1024  # an instance has as many bits as the walk has cells
 
@@ -64,7 +66,7 @@ class CoinCells:
         if len(pairs) != 2 or any(not isinstance(p, tuple | list) or len(p) != 2 for p in pairs):
             raise InputError(f"CoinCells needs two pairs (x, y); got {brief(pairs)}.")
         self.width = None if width is None else duration(width, "A cell's width", positive=True)
-        self.budget, self.pairs = budget, pairs
+        self.budget, self.pairs, self.mean_length = budget, pairs, self.width or math.inf
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Stream]:
         x, y = (column(values) for values in zip(*self.pairs, strict=True))
@@ -98,7 +100,7 @@ class TreeWalk(Immutable):
     """
 
     def __init__(self, cells: int, horizon: Duration, concepts: Concepts | None = None) -> None:
-        self.cells = whole_number(cells, "The number of cells", least=1)
+        self.cells = whole_number(cells, "The number of cells", 1, MOST_WALK_CELLS)
         self.horizon = duration(horizon, "The horizon", positive=True)
         given = Thresholds(2**self.cells - 1) if concepts is None else concepts
         self.concepts = concept_class(given, "TreeWalk")
@@ -133,7 +135,8 @@ class SelfRevealing(Immutable):
     endless = True
 
     def __init__(self, cells_per_unit: int = 4) -> None:
-        self.cells_per_unit = whole_number(cells_per_unit, "cells_per_unit", least=2)
+        self.cells_per_unit = whole_number(cells_per_unit, "cells_per_unit", 2, MOST_CELLS_PER_UNIT)
+        self.mean_length = 1 / self.cells_per_unit
         self.concepts = Thresholds(2 ** (2 * self.cells_per_unit - 2) - 1)  # the longest block
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Stream]:

@@ -31,7 +31,7 @@ def refused(call):
     except sim.InputError as error:
         return str(error)
 
-run = scenario().run()
+run, held, never = scenario().run(), sim.learners.HoldLast(), sim.schedules.At([])
 """
 
 
@@ -61,6 +61,8 @@ HUNDRED = ",".join(f"{number}h" for number in range(1, 101))
     ("arguments", "advice"),
     [
         ("replay year.csv --time t --label y --every 1ns", "Query less often"),
+        ("run uplink-outage --precision 1e-300", "Ask for less precision"),
+        ("plan year.csv --time t --label y --label-price 0 --error-price 1", "a price above 0"),
         ("run uplink-outage --replicates 1000000000", "fewer replicates"),
         ("run uplink-outage --set horizon=1e9w --set every=1e8w", "segments, and the limit"),
         ("run classes.py --set points=1000000", "fewer bins"),
@@ -77,6 +79,13 @@ def test_too_much_is_refused_at_once(tmp_path, arguments, advice):
 def test_too_much_is_refused_at_once_in_python(tmp_path):
     calls = {
         "scenario('1ns', '365d').run()": "Query less often",
+        "sim.Scenario(sim.streams.CoinCells(1e-9), held, never, horizon=1e6)": "Lengthen them",
+        "sim.Scenario(sim.streams.SelfRevealing(), held, never, horizon=1e12)": "Lengthen them",
+        "sim.streams.SelfRevealing(10**12)": "past the limit, 20,000",
+        "sim.streams.TreeWalk(10**12, 1)": "past the limit, 1,000,000",
+        "sim.concepts.Table.from_functions([abs], range(10**9))": "past the limit, 100,000,000",
+        "sim.selection.instance('zipf', 10**9)": "past the limit, 2,000,000",
+        "sim.selection.planted_table(10**9, 1)": "past the limit, 30,000",
         "scenario().replicate(10**12)": "fewer replicates",
         "sim.sweep(scenario, {'every': range(1, 10**12)})": "100,000 settings",
         "run.plot('a.png', dpi=9000)": "Lower its dpi or size",

@@ -179,3 +179,11 @@ def test_an_adversary_that_fails_after_several_chunks_is_blamed_at_the_time_it_h
     with pytest.raises(KeyError) as caught:
         sim.Scenario(Tiring(), sim.learners.HoldLast(), sim.schedules.Periodic(7)).run()
     assert caught.value.__notes__ == ["Raised by the adversary Tiring at simulated time 30000."]
+
+
+def test_an_adversary_of_unknown_pace_is_stopped_at_the_limit_on_segments(monkeypatch):
+    monkeypatch.setattr("sim.engine.adversary.MAX_SEGMENTS", 100_000)
+    stream = sim.streams.CoinCells(budget=lambda n: 5000)
+    scenario = sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.At([]), horizon=1000)
+    with pytest.raises(sim.InputError, match="about 10,000,000 segments"):
+        scenario.run()
