@@ -41,7 +41,7 @@ def wrap(patch, owner, name, change):
     "poisson-bursts randomised randomised-tight delay-poisson delay-uniform delay-long"
 )
 def never_learns(patch):
-    patch.setattr(VersionSpaceLearner, "update", lambda *_: sim.Update())
+    patch.setattr(VersionSpaceLearner, "_narrowings", lambda *_: ())
     patch.setattr(VersionSpaceLearner, "informative", lambda self, x, y: np.zeros(len(y), bool))
 
 
@@ -128,8 +128,8 @@ def never_pauses(patch):
 
 @fault("selecting-draws poisson-tight")
 def poisson_times_are_periodic(patch):
-    def times(self, rng):
-        return sim.schedules.Periodic(1 / self.rate, phase="random").times(rng)
+    def times(self, *given):
+        return sim.schedules.Periodic(1 / self.rate, phase="random").times(*given)
 
     patch.setattr(sim.schedules.Poisson, "times", times)
 
