@@ -23,7 +23,10 @@ def line(row: Row) -> str:
     target = ""
     if row.target is not None:
         target = f"{row.target:.3g}x" + ("" if ratio >= row.target else ", **missed**")
-    times = f"{row.theirs:.3g} s", f"{row.ours:.3g} s", f"{ratio:,.{2 if ratio < 10 else 0}f}x"
+    times = (
+        *(f"{each:.3g} {row.unit}" for each in (row.theirs, row.ours)),
+        f"{ratio:,.{2 if ratio < 10 else 0}f}x",
+    )
     return "| " + " | ".join([row.job, row.alternative, *times, target, row.note]) + " |"
 
 

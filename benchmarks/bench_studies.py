@@ -2,6 +2,8 @@
 
 import dataclasses
 import math
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 
@@ -74,6 +76,24 @@ def workers(job: str, count: int, repeats: int, target: float) -> Row:
     return Row(job, "one worker", one.seconds, two.seconds, target, "wall time")
 
 
+MEMORY = """
+import resource, sys, sim
+parts = sim.Stream([0, 3], None, [0, 1], 9), sim.learners.HoldLast(), sim.schedules.Poisson(1)
+study = sim.Scenario(*parts, cost=0.5).replicate(int(sys.argv[1]), seed=1)
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+print(peak, sum(column.nbytes for column in study.columns.values()))
+"""
+
+
+def memory(few: int, many: int) -> Row:
+    """Both studies have a process to themselves, and are long enough to load all that they use."""
+    outputs = (subprocess.check_output([sys.executable, "-c", MEMORY, str(n)]) for n in (few, many))
+    before, after = (np.array(output.split(), float) / 1e6 for output in outputs)
+    peak, columns = after - before
+    job = f"peak memory added by {many - few:,} more replicates"
+    return Row(job, "their result columns", columns, peak, 1, unit="MB")
+
+
 def measure() -> Iterator[Row]:
     for segments, count in (20, 10_000), (200, 1_000), (2_000, 100):
         yield fixed_stream(segments, count)
@@ -83,5 +103,6 @@ def measure() -> Iterator[Row]:
     yield fixed_stream(200, 500, users=True)
     yield markov(20, 3_000)
     yield markov(200, 1_000)
+    yield memory(50_000, 1_050_000)
     yield workers("a long study on two workers", 25_000, 1, 1.7)
     yield workers("a short study on two workers", 200, 5, 0.97)

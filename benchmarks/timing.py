@@ -20,6 +20,7 @@ class Row(NamedTuple):
     target: float | None = None
     """The least ``theirs / ours`` that the project accepts."""
     note: str = ""
+    unit: str = "s"
 
 
 def best_of(job: Callable[[], Any], repeats: int = 3, clock=time.process_time) -> Timed:

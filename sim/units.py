@@ -108,7 +108,8 @@ def sorted_times(values: ArrayLike, name: str) -> NDArray[np.float64]:
         )
     times = given.astype(float, copy=False)
     # NaN fails every comparison, so one pass covers it too.
-    if not len(times) or (0 <= times[0] <= times[-1] < np.inf and (times[:-1] <= times[1:]).all()):
+    in_order = np.count_nonzero(times[:-1] <= times[1:]) == len(times) - 1
+    if not len(times) or (in_order and 0 <= times.item(0) <= times.item(-1) < math.inf):
         return times
     if not np.isfinite(times).all():
         at = int(np.argmin(np.isfinite(times)))

@@ -55,7 +55,9 @@ class Playlist:
         self.cold_until = min(self.cold_until, first)
 
     def index_at(self, time: float) -> int:
-        return bisect_right(self.due, time) - 1
+        due = self.due
+        recent = len(due) - 4  # seldom are more on their way, and a long search is slow
+        return bisect_right(due, time, recent if recent > 0 and due[recent] <= time else 0) - 1
 
     def next_change(self, time: float) -> float:
         following = self.index_at(time) + 1

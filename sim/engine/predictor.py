@@ -81,7 +81,7 @@ class PredictorActor:
     def judge(self, time: float, row: int, label: Any) -> float:
         """Return the loss on one segment of the predictor that is live at ``time``."""
         playlist, chunk = self.playlist, self._chunk
-        entry = playlist.entries[bisect_right(playlist.due, time) - 1]
+        entry = playlist.entries[playlist.index_at(time)]
         if self.assessor.loss is zero_one and not isinstance(entry, Frozen):
             return 1.0 if entry != label else 0.0
         judged = self._judged
@@ -97,11 +97,11 @@ class PredictorActor:
 
         A predictor is asked about as many queries ahead as it, or the last one, has lived for.
         """
-        due, entries = self.playlist.due, self.playlist.entries
+        due, entries, index_at = self.playlist.due, self.playlist.entries, self.playlist.index_at
         by_equality = self.assessor.loss is zero_one
         asked, first, stop, ahead = COLD, 0, 0, [0.0]
         for row, time in enumerate(times):
-            entry = entries[-1 if time >= due[-1] else bisect_right(due, time) - 1]
+            entry = entries[-1 if time >= due[-1] else index_at(time)]
             if entry is asked and row < stop:
                 loss = ahead[row - first]
             elif by_equality and not isinstance(entry, Frozen):

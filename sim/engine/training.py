@@ -4,7 +4,6 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
@@ -20,18 +19,6 @@ from sim.errors import InputError, blame, name_of
 from sim.protocols import Snapshot, Update
 from sim.results.recording import Recording
 from sim.units import duration, multiples
-
-
-@dataclass(slots=True)
-class Job:
-    """An update whose result is known, and whose cost is being paid."""
-
-    parcel: Any
-    update: Update
-    query: int
-    cause: float
-    newest: float
-    remaining: float
 
 
 class Trainer:
@@ -63,7 +50,9 @@ class Trainer:
         self.on_grant: Callable[[simpy.Event], None]
         self._request: Request | None = None
         self._inbox: deque[tuple[int, Snapshot]] = deque()
-        self._job: Job | None = None
+        self._update: Update | None = None  # whose result is known, and whose cost is being paid
+        self._parcel: Any = None
+        self._cause = self._remaining = 0.0
         self._ready: float | None = None  # since when there has been work to do
         self._started = 0.0
         self._newest_query, self._newest_time = 0, math.nan
@@ -114,13 +103,14 @@ class Trainer:
                 self.processor is not None and not self._holds(self.processor)
             ):
                 return
-            self._job = self._job or self._start_job(now)
-            self._started, self.work_ends = now, now + self._job.remaining
+            if self._update is None:
+                self._start_update(now)
+            self._started, self.work_ends = now, now + self._remaining
 
     def preempted(self, now: float) -> None:
         """Another job has taken the processor. The rest of the update waits for it."""
-        if self._job and self.work_ends < math.inf:
-            self._job.remaining = self.work_ends - now
+        if self._update and self.work_ends < math.inf:
+            self._remaining = self.work_ends - now
             self._close_stretch(now, operations=0)
             self._ready = now
         self._request = None
@@ -130,7 +120,7 @@ class Trainer:
         if self._ready is not None:
             if self.work_ends == math.inf:
                 self._started = horizon
-            self._close_stretch(horizon, self._job.update.operations if self._job else 0)
+            self._close_stretch(horizon, self._update.operations if self._update else 0)
         return math.fsum(self._stretches)
 
     def _holds(self, processor: simpy.Resource) -> bool:
@@ -140,7 +130,7 @@ class Trainer:
                 self._request.callbacks.append(self.on_grant)
         return self._request.triggered
 
-    def _start_job(self, now: float) -> Job:
+    def _start_update(self, now: float) -> None:
         inbox, cause, self._tick_owed = self._inbox, now, False
         if len(inbox) == 1 or (self._ticks is None and self._when_busy == "queue"):
             newest: Any = inbox.popleft()
@@ -157,8 +147,9 @@ class Trainer:
             update, cost = self._learn(snapshots, now), self._cost(self._newest_query)
         else:
             update, cost = self._learn_and_charge(self._cost_model, snapshots, now)
-        parcel = None if update.predictor is None else self.deployer.pack(update.predictor)
-        return Job(parcel, update, self._newest_query, cause, self._newest_time, cost)
+        self._update, self._cause, self._remaining = update, cause, cost
+        if update.predictor is not None:
+            self._parcel = self.deployer.pack(update.predictor)
 
     def _learn(self, snapshots: list[Snapshot], now: float) -> Update:
         try:
@@ -189,14 +180,15 @@ class Trainer:
             raise
 
     def _finish(self, now: float) -> None:
-        job, self._job = self._job, None
-        assert job is not None
-        self._close_stretch(now, job.update.operations)
+        update, self._update = self._update, None
+        assert update is not None
+        self._close_stretch(now, update.operations)
         if self.processor is not None and self._request is not None:
             self.processor.release(self._request)
         self._ready = self._request = None
-        if job.update.predictor is not None:
-            self.deployer.send(job.parcel, job.update.note, now, job.query, job.cause, job.newest)
+        if update.predictor is not None:
+            query, newest = self._newest_query, self._newest_time
+            self.deployer.send(self._parcel, update.note, now, query, self._cause, newest)
 
     def _close_stretch(self, now: float, operations: int) -> None:
         self._stretches.append(now - self._started)

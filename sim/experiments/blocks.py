@@ -17,7 +17,7 @@ from sim.results.comparison import unscored_start
 from sim.results.tape import Columns
 
 _KEPT = "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start"
-COLUMNS = "error", "scored_time", *_KEPT, "scored_from", "unscored_start"
+COLUMNS = "error", "scored_time", *_KEPT, "scored_from"
 CURVE_POINTS = 101
 CURVE_REPLICATES = 1000
 
@@ -101,6 +101,6 @@ def _run(scenario: Scenario, block: Block) -> Done:
     for replicate, totals, lacking in zip(with_curves, by_mark, no_score.tolist(), strict=False):
         if not lacking:
             curves[replicate] = totals[:, :CURVE_POINTS] - totals[:, :1]
-    columns |= {"scored_from": starts, "unscored_start": unscored}
+    columns["scored_from"] = starts
     columns = {name: columns[name] for name in COLUMNS}
     return Done(block, columns, about, times, curves, time.perf_counter() - began)

@@ -91,7 +91,7 @@ class Rates:
         if not self._latest:
             return None
         self.runner.extend(self._latest, count)
-        starts: Floats = np.max([tally.columns["unscored_start"] for tally in self._latest], axis=0)
+        starts: Floats = np.max([tally.unscored_starts for tally in self._latest], axis=0)
         return starts
 
 

@@ -16,6 +16,7 @@ from sim.experiments.backends import on_cluster, on_cores, ship, worker_count
 from sim.experiments.blocks import Block, Done, Failed, run_block
 from sim.experiments.fingerprint import fingerprint
 from sim.experiments.store import Store, StoredBlock
+from sim.results.comparison import unscored_start
 from sim.results.statistics import estimate
 from sim.results.study import Study
 from sim.results.tape import Columns
@@ -55,6 +56,11 @@ class Tally:
     seconds_a_run: float | None = None
     failure: Failed | None = None
 
+    @property
+    def unscored_starts(self) -> Floats:
+        starts: Floats = unscored_start(self.about["loss"], self.columns["cold_start"])
+        return starts
+
     def grow(self, count: int) -> None:
         extra = (0, max(count - len(self.done), 0))
         self.done = np.pad(self.done, extra)
@@ -66,12 +72,13 @@ class Tally:
         for name, values in columns.items():
             if name not in self.columns:
                 self.columns[name] = np.zeros(len(self.done), values.dtype)
-            self.columns[name][rows] = values[:size]
+            if values.any() or self.columns[name][rows].any():  # unwritten zeros take no memory
+                self.columns[name][rows] = values[:size]
         self.done[rows], self.about = True, about
 
     def study(self, seed: int) -> Study:
         return Study(
-            columns={k: values for k, values in self.columns.items() if k != "unscored_start"},
+            columns=dict(self.columns),
             curve=self._curve() if self.curves else None,
             seed=seed,
             fixed_stream=isinstance(self.scenario.stream, Stream),
@@ -115,10 +122,9 @@ class Runner:
         self.extend(tallies, count)
         sound = [tally for tally in tallies if not tally.failure]
         # An arm that never deploys at all has no score, and takes none from the others.
-        known = (tally.columns for tally in sound)
-        late = [c["unscored_start"] for c in known if (c["cold_start"] < c["horizon"]).any()]
+        late = [t for t in sound if (t.columns["cold_start"] < t.columns["horizon"]).any()]
         if len(sound) > 1 and late:
-            starts = np.max(late, axis=0)
+            starts = np.max([tally.unscored_starts for tally in late], axis=0)
             for tally in sound:
                 tally.done &= tally.columns["scored_from"] == starts
             self.extend(sound, count, starts)

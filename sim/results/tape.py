@@ -25,14 +25,14 @@ class Tape:
     def __init__(self, *names: str, spills: bool = True) -> None:
         self.names = names
         self._spills = spills
-        self._rows: list[tuple[Any, ...]] = []
+        self._cells: list[Any] = []  # row after row, as tuples would busy the garbage collector
         self._batches: list[Batch | int] = []  # a number is a place in the file
         self._bytes = 0
         self._file: IO[bytes] | None = None
 
     def add_row(self, row: tuple[Any, ...]) -> None:
-        self._rows.append(row)
-        if len(self._rows) >= BLOCK:
+        self._cells += row
+        if len(self._cells) >= 4 * BLOCK:
             self._pack_rows()
 
     def add(self, *parts: Any, expand: Expand | None = None) -> None:
@@ -51,11 +51,10 @@ class Tape:
         return {**vars(self), "_batches": list(self._all_batches()), "_file": None}
 
     def _pack_rows(self) -> None:
-        if self._rows:
-            rows, self._rows = self._rows, []
+        if self._cells:
+            cells, self._cells, width = self._cells, [], len(self.names)
             packers = (_PACKERS.get(name) or flat_column for name in self.names)
-            columns = zip(packers, zip(*rows, strict=True), strict=True)
-            self.add(*(pack(values) for pack, values in columns))
+            self.add(*(pack(cells[first::width]) for first, pack in enumerate(packers)))
 
     def _spill(self, batch: Batch) -> Batch | int:
         try:
