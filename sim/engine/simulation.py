@@ -127,9 +127,8 @@ class Simulation:
             rng = seed.generator(Source.SCHEDULE)
             times, shortcut = AdaptiveTimes(schedule, rng, first.in_rounds), None
         else:
-            blocks = blocks or Blocks(
-                setup, schedule, seed.generator(Source.SCHEDULE), first.in_rounds
-            )
+            if blocks is None:
+                blocks = Blocks(setup, schedule, seed.generator(Source.SCHEDULE), first.in_rounds)
             possible = setup.blocks_if_instant if trainer.instant else setup.blocks_if_timed
             times, shortcut = blocks.times, blocks.take if possible else None
         actor = LearnerActor(setup, seed, adversary, predictor, trainer, times, shortcut)
