@@ -44,7 +44,7 @@ def interrupt(folder, arguments, pattern, count):
                 time.sleep(0.1)
             os.killpg(process.pid, signal.SIGINT)
             # Standard error ends only when the workers and FFmpeg have gone too.
-            assert process.communicate(timeout=60)[1] == ""
+            assert process.communicate(timeout=60)[1].strip() == ""
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

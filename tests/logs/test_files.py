@@ -6,7 +6,7 @@ import lzma
 import subprocess
 import sys
 import zipfile
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import openpyxl
@@ -232,7 +232,8 @@ def test_a_column_of_a_type_that_arrow_lacks_is_named(frame):
 
 def test_a_workbooks_durations_whole_numbers_and_errors(tmp_path):
     book = openpyxl.Workbook()
-    for row in ("t", "y"), *zip(pd.to_timedelta([1, 25.5, 50], "h"), [7, "#N/A", 8], strict=True):
+    times = [timedelta(hours=hours) for hours in (1, 25.5, 50)]
+    for row in ("t", "y"), *zip(times, [7, "#N/A", 8], strict=True):
         book.active.append(row)
     book.save(path := tmp_path / "log.xlsx")
     log = read_stream(path, time="t", label="y", categorical="y")
