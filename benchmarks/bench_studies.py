@@ -2,8 +2,6 @@
 
 import dataclasses
 import math
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 
@@ -12,7 +10,7 @@ from joblib.externals.loky import get_reusable_executor
 
 import sim
 from benchmarks import bench_engine, plain_simpy
-from benchmarks.timing import Row, best_of
+from benchmarks.timing import Row, in_turns, peak_megabytes
 
 
 def against_plain(job: str, draw_case, scenario: sim.Scenario, count: int, target: float) -> Row:
@@ -22,7 +20,7 @@ def against_plain(job: str, draw_case, scenario: sim.Scenario, count: int, targe
         cases = (draw_case(np.random.default_rng(seed)) for seed in range(count))
         return np.array([plain_simpy.error_integral(*case) for case in cases])
 
-    theirs, ours = best_of(plain, 5), best_of(lambda: scenario.replicate(count, seed=1), 5)
+    theirs, ours = in_turns(plain, lambda: scenario.replicate(count, seed=1), repeats=5)
     noise = theirs.result.std() * math.sqrt(2 / count)
     if abs(ours.result.mean - theirs.result.mean()) > 4 * noise:
         raise AssertionError(f"{job}: {ours.result.mean} != {theirs.result.mean()}")
@@ -69,29 +67,27 @@ def workers(job: str, count: int, repeats: int, target: float) -> Row:
         return scenario.replicate(count, seed=1, workers=processes).errors.tolist()
 
     get_reusable_executor().shutdown()  # so that ours pays for starting its workers
-    one = best_of(lambda: study(1), repeats, time.perf_counter)
-    two = best_of(lambda: study(2), repeats, time.perf_counter)
+    one, two = in_turns(
+        lambda: study(1), lambda: study(2), repeats=repeats, clock=time.perf_counter
+    )
     if one.result != two.result:
         raise AssertionError("two workers changed the result")
     return Row(job, "one worker", one.seconds, two.seconds, target, "wall time")
 
 
-MEMORY = """
-import resource, sys, sim
-parts = sim.Stream([0, 3], None, [0, 1], 9), sim.learners.HoldLast(), sim.schedules.Poisson(1)
-study = sim.Scenario(*parts, cost=0.5).replicate(int(sys.argv[1]), seed=1)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-print(peak, sum(column.nbytes for column in study.columns.values()))
-"""
+def study_of(count: int) -> sim.Study:
+    parts = sim.Stream([0, 3], None, [0, 1], 9), sim.learners.HoldLast(), sim.schedules.Poisson(1)
+    return sim.Scenario(*parts, cost=0.5).replicate(count, seed=1)
 
 
 def memory(few: int, many: int) -> Row:
     """Both studies have a process to themselves, and are long enough to load all that they use."""
-    outputs = (subprocess.check_output([sys.executable, "-c", MEMORY, str(n)]) for n in (few, many))
-    before, after = (np.array(output.split(), float) / 1e6 for output in outputs)
-    peak, columns = after - before
+    before, after = (
+        peak_megabytes(f"import {__name__} as b; b.study_of({n})") for n in (few, many)
+    )
+    columns = sum(column.nbytes for column in study_of(1).columns.values()) * (many - few) / 1e6
     job = f"peak memory added by {many - few:,} more replicates"
-    return Row(job, "their result columns", columns, peak, 1, unit="MB")
+    return Row(job, "their result columns", columns, after - before, 1, unit="MB")
 
 
 def measure() -> Iterator[Row]:
@@ -105,4 +101,4 @@ def measure() -> Iterator[Row]:
     yield markov(200, 1_000)
     yield memory(50_000, 1_050_000)
     yield workers("a long study on two workers", 25_000, 1, 1.7)
-    yield workers("a short study on two workers", 200, 5, 0.97)
+    yield workers("a short study on two workers", 200, 15, 0.97)

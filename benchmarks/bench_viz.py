@@ -1,8 +1,6 @@
 """Films against a plain `FuncAnimation`, stills of long streams against short ones, and CSV."""
 
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -15,7 +13,7 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.figure import Figure
 
 import sim
-from benchmarks.timing import Row, best_of
+from benchmarks.timing import Row, best_of, peak_megabytes
 from sim.results.export import write_csv
 
 PLAIN_FRAMES = 20
@@ -62,19 +60,10 @@ def plain_film(run: sim.Run, path: Path) -> None:
         FuncAnimation(figure, show, times, interval=80).save(path, "ffmpeg")
 
 
-def peak_megabytes(seconds: float, path: Path) -> float:
+def film_peak(seconds: float, path: Path) -> float:
     """Return the larger peak of a fresh Python and of its FFmpeg, in making one film."""
     film = f"make_run(100_000).animate({str(path)!r}, seconds={seconds})"
-    script = f"from {__name__} import make_run; {film}"
-    # A process inherits its parent's peak, so a small one stands in between.
-    between = (
-        "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    peak = int(
-        subprocess.check_output([sys.executable, "-c", between, sys.executable, "-c", script])
-    )
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return peak_megabytes(f"from {__name__} import make_run; {film}")
 
 
 def films(peaks: dict[Path, list[float]]) -> Iterator[Row]:
@@ -122,8 +111,7 @@ def export(folder: Path) -> Row:
 
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        # A child's peak starts from its parent's size, so these come before any large run.
         paths = Path(folder, "film.gif"), Path(folder, "film.mp4")
-        yield from films({path: [peak_megabytes(s, path) for s in (10, 200)] for path in paths})
+        yield from films({path: [film_peak(s, path) for s in (10, 200)] for path in paths})
         yield from stills(Path(folder))
         yield export(Path(folder))

@@ -1,5 +1,7 @@
 """What every benchmark shares: a timer and a row of the results table."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -31,3 +33,20 @@ def best_of(job: Callable[[], Any], repeats: int = 3, clock=time.process_time) -
         result = job()
         times.append(clock() - began)
     return Timed(min(times), result)
+
+
+def in_turns(*jobs: Callable[[], Any], repeats: int, clock=time.process_time) -> list[Timed]:
+    """`best_of` each job, taking turns so that a change in the machine's pace touches them all."""
+    rounds = [[best_of(job, 1, clock) for job in jobs] for _ in range(repeats)]
+    return [min(tries, key=lambda each: each.seconds) for tries in zip(*rounds, strict=True)]
+
+
+def peak_megabytes(script: str) -> float:
+    """Return the peak memory of a fresh Python that runs the script, or of its largest child."""
+    # A process inherits its parent's peak, so a small one stands in between.
+    between = (
+        "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = subprocess.check_output([sys.executable, "-c", between, sys.executable, "-c", script])
+    return int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
