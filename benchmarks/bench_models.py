@@ -1,4 +1,4 @@
-"""River and scikit-learn models against plain SimPy with a copied model and a prediction a row."""
+"""Models against plain SimPy with a copied model and a prediction a row, and River's own loop."""
 
 import copy
 import math
@@ -85,9 +85,20 @@ def plain_sklearn(model, x, y, regression) -> float:
     return plain(x, y, regression, lambda live, row: live.predict(row[None])[0], learn, None)
 
 
-def ours(learner, x, y, regression) -> float:
+def rivers_loop(model, x, y, every: int) -> float:
+    """Predict, then learn in place if the row is queried: no clock, no copy and no delay."""
+    model, error = model.clone(), 0
+    for k, (row, label) in enumerate(zip(x.tolist(), y.tolist(), strict=True)):
+        features = dict(zip(NAMES, row))  # noqa: B905
+        error += model.predict_one(features) != label
+        if k % every == 0:
+            model.learn_one(features, label)
+    return error
+
+
+def ours(learner, x, y, regression, every=QUERY_EVERY) -> float:
     stream = sim.Stream.discrete(x, y, feature_names=NAMES)
-    schedule, loss = sim.schedules.Periodic(QUERY_EVERY), "absolute" if regression else None
+    schedule, loss = sim.schedules.Periodic(every), "absolute" if regression else None
     return sim.Scenario(stream, learner, schedule, loss=loss).run(seed=1).error
 
 
@@ -107,6 +118,17 @@ def compare(job, model, target, *, regression=False, rows=ROWS) -> Row:
     return Row(job, "plain SimPy", theirs.seconds, mine.seconds, target)
 
 
+@threadpool_limits.wrap(1)
+def against_river(job, model, rows: int, every: int) -> Row:
+    x, y = workload(rows, False)
+    theirs = best_of(lambda: rivers_loop(model, x, y, every))
+    mine = best_of(lambda: ours(sim.learners.River(model), x, y, False, every))
+    if mine.result != theirs.result:
+        raise AssertionError(f"{job}: {mine.result} != {theirs.result}")
+    job = f"{job}: {rows:,} rows, {1 / every:.0%} queried"
+    return Row(job, "River's own loop", theirs.seconds, mine.seconds, 2)
+
+
 def measure() -> Iterator[Row]:
     scaled = preprocessing.StandardScaler() | linear_model.LogisticRegression()
     yield compare("River Hoeffding tree", tree.HoeffdingTreeClassifier(), 2)
@@ -118,6 +140,9 @@ def measure() -> Iterator[Row]:
     yield compare("River naive Bayes", naive_bayes.GaussianNB(), 2, rows=10_000)
     softmax = linear_model.SoftmaxRegression()
     yield compare("River softmax regression, which is scored row by row", softmax, None)
+    for rows, every in (ROWS, QUERY_EVERY), (5_000, 1):
+        yield against_river("River Hoeffding tree", tree.HoeffdingTreeClassifier(), rows, every)
+        yield against_river("River scaler and logistic regression", scaled, rows, every)
     yield compare("scikit-learn tree", DecisionTreeClassifier(max_depth=5, random_state=0), 30)
     yield compare("scikit-learn logistic regression", LogisticRegression(), 30)
     yield compare("scikit-learn SGD, incremental", SGDClassifier(random_state=0), 30)
