@@ -80,12 +80,11 @@ class Assessor:
     def _predict(self, entries: list[Any], which: Ints | None, times: Floats, x: Array) -> Array:
         if which is None:
             return self._ask(entries[0], x, times[0])
-        if not isinstance(entries[0], Frozen) and (labels := flat_column(entries)).dtype != object:
-            return labels[which]  # the usual case, which then needs no look at each entry
-        kinds = set(map(type, entries))
-        if Frozen not in kinds and Variant not in kinds:
-            return flat_column(entries)[which]
-        rules = [entry.rule for entry in entries] if kinds == {Variant} else []
+        if not isinstance(entries[0], Frozen):
+            labels = flat_column(entries)  # only a column of objects can hide a function
+            if labels.dtype != object or not any(isinstance(each, Frozen) for each in entries):
+                return labels[which]
+        rules = [entry.rule for entry in entries] if set(map(type, entries)) == {Variant} else []
         if rules and rules.count(rules[0]) == len(rules):
             parameters = flat_column([entry.parameter for entry in entries])
             with suppress(Exception):  # one by one, the failure gets its own time

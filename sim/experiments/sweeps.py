@@ -18,7 +18,6 @@ from sim.experiments.store import Store
 from sim.experiments.studies import named_arms
 from sim.results.sweep import Cell, Sweep
 from sim.streams import Stream
-from sim.units import whole_number
 
 MAX_SETTINGS = 100_000
 
@@ -46,8 +45,7 @@ def sweep(
         As for `replicate`.
     """
     points = _points(scenario, settings)
-    replicates = whole_number(replicates, "The number of replicates", least=1)
-    check_count(replicates, len(points))
+    replicates = check_count(replicates, len(points))
     kept = None if store is None else Store(store, seed)
     seed = kept.seed if kept else chosen_seed(seed)
     streams = _Streams()
