@@ -10,10 +10,11 @@ from . import (
     streams,
     viz,
 )
+from .checks import check
 from .conveniences import main
 from .engine import Scenario, View
 from .errors import BrokenPromiseError, ContradictionError, InputError, SimError
-from .experiments import baselines, check, compare, each_schedule, plan, sweep, verify
+from .experiments import baselines, compare, each_schedule, plan, sweep, verify
 from .protocols import (
     Adaptive,
     After,

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Mask, flat_column
+from sim.arrays import Array, Floats, Mask, flat_column
 from sim.errors import InputError, unknown
 from sim.units import duration
 

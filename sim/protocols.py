@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeAlias, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Mask, flat_column
+from sim.arrays import Array, Floats, Mask, flat_column
 from sim.errors import InputError
 
 Rule: TypeAlias = Callable[[Array], ArrayLike]

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import FIRST_BLOCK, Floats, block_sizes
+from sim.arrays import FIRST_BLOCK, Floats, block_sizes
 from sim.errors import InputError, unknown
 from sim.protocols import Adaptive, After, Immutable, Schedule, Snapshot
 from sim.units import Duration, decimal, duration, multiples, sorted_times, whole_number

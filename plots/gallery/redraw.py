@@ -8,7 +8,7 @@ import numpy as np
 
 import sim
 from sim import viz
-from sim.experiments.scripts import load_script
+from sim.scripts import load_script
 from sim.viz import style
 
 SEED = 1

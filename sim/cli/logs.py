@@ -11,8 +11,8 @@ from typing import Annotated, Any
 from typer import Option
 
 import sim
+from sim import scripts
 from sim.cli.options import pairs
-from sim.experiments import scripts
 from sim.protocols import Learner
 from sim.streams import Log
 from sim.units import parse_duration

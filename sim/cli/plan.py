@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 import sim
+from sim import scripts
 from sim.cli import options
 from sim.cli.logs import LogOptions, takes_log_options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
-from sim.experiments import scripts
-from sim.experiments.studies import named_arms
+from sim.experiments.studies.replicating import named_arms
 
 
 @takes_log_options

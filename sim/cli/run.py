@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 import sim
+from sim import scripts
 from sim.cli import options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
-from sim.experiments import scripts
-from sim.experiments.sweeps import check_parameters
+from sim.experiments.studies.sweeps import check_parameters
 from sim.results.text import labelled
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.columns import Array, Mask, find_missing
+from sim.arrays import Array, Mask, find_missing
 from sim.errors import InputError, unknown
 
 MAX_SAMPLES = 500_000_000

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 import sim
+from sim import scripts
 from sim.cli import options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
-from sim.experiments import scripts
 
 
 def sweep(

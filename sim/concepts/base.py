@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sim.columns import Array, Mask
+from sim.arrays import Array, Mask
 from sim.concepts.domain import Integers, brief
 from sim.concepts.search import TimeLimitError
 from sim.concepts.tree import MistakeTree

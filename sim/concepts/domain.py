@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Array, Mask, column, objects
+from sim.arrays import Array, Mask, column, objects
 from sim.errors import InputError
 
 _INT64 = np.dtype(np.int64)

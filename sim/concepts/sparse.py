@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sim.columns import Array, Mask
+from sim.arrays import Array, Mask
 from sim.concepts.base import Concepts
 from sim.concepts.domain import Integers, brief
 from sim.errors import InputError

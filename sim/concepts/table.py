@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sim.columns import Array, Ints, Mask, column, find_missing
+from sim.arrays import Array, Ints, Mask, column, find_missing
 from sim.concepts.base import KEPT_RULES, Concepts
 from sim.concepts.bitsets import Dimensions
 from sim.concepts.domain import Integers, Named, brief

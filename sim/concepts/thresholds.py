@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Self
 
-from sim.columns import Array, Mask
+from sim.arrays import Array, Mask
 from sim.concepts.base import KEPT_RULES, Concepts, balanced_value
 from sim.concepts.domain import Integers, brief
 from sim.protocols import Rule, Variant

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from simpy.events import ProcessGenerator
 
-from sim.columns import Array
+from sim.arrays import Array
 from sim.engine.clock import Clock, Turn
 from sim.engine.randomness import Seed, Source
 from sim.errors import InputError, blame, name_of

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.columns import Array, Floats, Ints, Mask, flat_column, join
+from sim.arrays import Array, Floats, Ints, Mask, flat_column, join
 from sim.engine.playlist import COLD
 from sim.errors import InputError, blame, name_of
 from sim.losses import BY_NAME, Loss, zero_one

@@ -11,7 +11,7 @@ from heapq import heappop
 
 import numpy as np
 
-from sim.columns import BLOCK, Floats
+from sim.arrays import BLOCK, Floats
 from sim.engine import shortcuts
 from sim.engine.learner import LearnerActor
 from sim.engine.predictor import MAX_HELD_FUNCTIONS

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.columns import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints
 from sim.engine.playlist import Playlist
 from sim.engine.querying import round_up
 from sim.engine.randomness import Seed
@@ -78,7 +78,7 @@ class Deployer:
         else:  # spares the usual case a call
             self._playlist.post(parcel, due, query)
         if self._recording:
-            self._recording.deployment_tape.add_row((due, now, newest, note))
+            self._recording.deployment_buffer.add_row((due, now, newest, note))
 
     def send_labels(self, labels: Array, sent: Floats, taken: Floats, queries: Ints) -> None:
         """`send` a constant for each of the snapshots ``taken``, with a constant latency."""
@@ -88,4 +88,4 @@ class Deployer:
         self._playlist.post_labels(due, labels, queries)
         if self._recording:
             notes = np.empty(len(due), object)  # of None
-            self._recording.deployment_tape.add(due, sent, taken, notes)
+            self._recording.deployment_buffer.add(due, sent, taken, notes)

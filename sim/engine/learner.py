@@ -125,7 +125,7 @@ class LearnerActor:
         elif snapshot.loss > 0:
             ledger.mistaken_queries += 1
         if ledger.recording:
-            ledger.recording.query_tape.add_row(snapshot)
+            ledger.recording.query_buffer.add_row(snapshot)
         self.times.advance()
         arrives = now + self._label_delay(query)
         if arrives == now < self.trainer.next_tick:  # nothing can come in between

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.results.recording import Recording
 
 _CLOSING = "horizon", "cold_start", "compute_time", "query_count", "empty_queries"

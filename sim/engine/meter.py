@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.columns import Array, Floats, Mask
+from sim.arrays import Array, Floats, Mask
 from sim.engine.assessing import Assessor
 from sim.engine.ledger import Ledger
 from sim.engine.playlist import COLD
@@ -96,7 +96,7 @@ class Meter:
                 ledger.mark(at, np.array([terms[0][a:b], terms[1][a:b]]))
         if recording := ledgers[0].recording:  # which never waits, so the rows are all its own
             columns = begins[0], pieces.starts, y, missing, asked, prediction, loss
-            recording.piece_tape.add(*columns, expand=expand_pieces)
+            recording.piece_buffer.add(*columns, expand=expand_pieces)
 
     def judge(self, blocks: Sequence[Queries]) -> None:
         """Find the loss of each query under the predictor that was live just before it."""
@@ -109,7 +109,7 @@ class Meter:
         for ledger, count in zip(ledgers, counts.tolist(), strict=True):
             ledger.mistaken_queries += count
         if recording := ledgers[0].recording:
-            recording.query_tape.add(times[0], x, y, missing, 1, loss, expand=expand_queries)
+            recording.query_buffer.add(times[0], x, y, missing, 1, loss, expand=expand_queries)
 
     def _exact(self, span: Span) -> tuple[float, ...]:
         """Return a labelled span's scored time as terms that cancel exactly across spans."""

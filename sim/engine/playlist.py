@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_right
 from typing import Any
 
-from sim.columns import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints
 from sim.protocols import Frozen, Variant
 
 COLD = object()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from simpy.events import ProcessGenerator
 
-from sim.columns import BLOCK, Array, Floats, Mask
+from sim.arrays import BLOCK, Array, Floats, Mask
 from sim.engine.adversary import TINY, AdversaryActor
 from sim.engine.clock import Clock, Turn
 from sim.engine.ledger import Ledger

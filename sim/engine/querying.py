@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.errors import InputError, blame, name_of
 from sim.protocols import Adaptive, After, Schedule, Snapshot
 from sim.schedules import SORTED

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.random.bit_generator import ISpawnableSeedSequence
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.errors import InputError
 from sim.units import Duration, duration, whole_number
 

@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from sim import losses
-from sim.columns import BLOCK, FIRST_BLOCK
+from sim.arrays import BLOCK, FIRST_BLOCK
 from sim.costs import CostModel, Fixed, Measured
 from sim.engine.copying import Copier
 from sim.engine.freezing import Freezer

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.columns import Array, Floats, Ints, Mask, column
+from sim.arrays import Array, Floats, Ints, Mask, column
 from sim.engine.learner import LearnerActor
 from sim.errors import InputError, blame, name_of
 from sim.protocols import Snapshot, Unjudged, Update
@@ -161,7 +161,7 @@ def _book(actor: LearnerActor, seen: Seen, counts: Ints | int, loss: Array) -> N
     ledger, count = actor.ledger, len(seen.times)
     ledger.mistaken_queries += _total(counts, loss > 0)
     if ledger.recording:
-        ledger.recording.query_tape.add(*seen, counts, loss, expand=expand_queries)
+        ledger.recording.query_buffer.add(*seen, counts, loss, expand=expand_queries)
     actor.pass_over(count, count if seen.missing is None else _total(counts, ~seen.missing))
 
 

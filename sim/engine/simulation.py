@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import simpy
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.engine.adversary import AdversaryActor
 from sim.engine.assessing import Assessor
 from sim.engine.blocks import Blocks

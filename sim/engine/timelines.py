@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.columns import Array, Floats, Ints, Mask
+from sim.arrays import Array, Floats, Ints, Mask
 
 
 class Stacked:

@@ -10,7 +10,7 @@ from typing import Any
 import simpy
 from simpy.resources.resource import Request
 
-from sim.columns import block_sizes
+from sim.arrays import block_sizes
 from sim.costs import CostModel
 from sim.engine.deploying import Deployer
 from sim.engine.randomness import Seed, Source
@@ -194,7 +194,7 @@ class Trainer:
         self._stretches.append(now - self._started)
         self.work_ends = math.inf
         if self._recording and self._ready != now:
-            self._recording.work_tape.add_row((self._ready, self._started, now, operations))
+            self._recording.work_buffer.add_row((self._ready, self._started, now, operations))
 
 
 def _ticks(every: float) -> Iterator[float]:

@@ -1,22 +1,20 @@
 """Replicates, comparisons, sweeps and plans."""
 
 from sim.experiments import paper
-from sim.experiments.baselines import baselines
-from sim.experiments.bounds import Bounded, against_bounds
-from sim.experiments.checks import check
-from sim.experiments.dodging import dodging_stream
-from sim.experiments.planning import plan
-from sim.experiments.studies import compare, each_schedule, replicate
-from sim.experiments.sweeps import sweep
-from sim.experiments.verification import verify
-from sim.experiments.worst import WorstStream, worst_stream
+from sim.experiments.paper.bounds import Bounded, against_bounds
+from sim.experiments.paper.dodging import dodging_stream
+from sim.experiments.paper.verification import verify
+from sim.experiments.paper.worst import WorstStream, worst_stream
+from sim.experiments.planning.search import plan
+from sim.experiments.studies.baselines import baselines
+from sim.experiments.studies.replicating import compare, each_schedule, replicate
+from sim.experiments.studies.sweeps import sweep
 
 __all__ = [
     "Bounded",
     "WorstStream",
     "against_bounds",
     "baselines",
-    "check",
     "compare",
     "dodging_stream",
     "each_schedule",

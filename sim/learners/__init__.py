@@ -1,13 +1,13 @@
 """Learners."""
 
 from sim.learners.candidates import Candidates
-from sim.learners.catalogue import NAMES, adapt, named
+from sim.learners.models.catalogue import NAMES, adapt, named
+from sim.learners.models.river.adapter import River
+from sim.learners.models.sklearn.adapter import Sklearn
 from sim.learners.patterns import BPSOA, OptimalPatternLearner
-from sim.learners.river_adapter import River
 from sim.learners.samplers import AdaptiveSampler, UniformSampler
 from sim.learners.selecting import Selecting
 from sim.learners.simple import Constant, HoldLast
-from sim.learners.sklearn_adapter import Sklearn
 from sim.learners.version_space import SOA, Halving, RandomizedSOA
 
 __all__ = [

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
 from sim.units import whole_number
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Ints, column
+from sim.arrays import Array, Ints, column
 from sim.errors import InputError
 from sim.learners.binning import UNKNOWN, Binning, Categories, Numbered, in_order
 from sim.protocols import Frozen, Immutable

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sim.columns import Floats, block_sizes
+from sim.arrays import Floats, block_sizes
 from sim.concepts import Concepts, Reveal
 from sim.concepts.domain import brief
 from sim.errors import InputError

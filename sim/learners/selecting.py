@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import column
+from sim.arrays import column
 from sim.errors import InputError
 from sim.learners.candidates import Candidates
 from sim.protocols import Constant, Predictor, Snapshot, Timeline, Update

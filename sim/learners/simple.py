@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sim import protocols
-from sim.columns import Array, Floats, Mask
+from sim.arrays import Array, Floats, Mask
 from sim.protocols import Immutable, Snapshot, Update
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sim.columns import Array, Mask
+from sim.arrays import Array, Mask
 from sim.concepts import Concepts, Reveal
 from sim.concepts.base import concept_class
 from sim.concepts.domain import brief

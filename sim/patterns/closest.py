@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from sim.concepts.search import Search
-from sim.patterns.blocks import Block, Slack, small_sets
+from sim.patterns.branch_and_bound import LongBlock
+from sim.patterns.depth_first import Block, Slack, small_sets
 from sim.patterns.grid import Guesses, Memo
-from sim.patterns.long_blocks import LongBlock
 
 Rows = tuple[Guesses, ...]
 

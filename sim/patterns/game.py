@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.concepts.search import Recursion, Search, unwind
-from sim.patterns.blocks import Block, Slack, minorities, small_sets
 from sim.patterns.closest import Closest, hamming
+from sim.patterns.depth_first import Block, Slack, minorities, small_sets
 from sim.patterns.grid import Grid, Group, Memo, Pair
 from sim.patterns.strategy import Step, Strategy
 from sim.patterns.totals import Totals

@@ -5,7 +5,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from sim.columns import Ints
+from sim.arrays import Ints
 
 Pair: TypeAlias = tuple[Hashable, int]
 Pattern: TypeAlias = tuple[Pair, ...]

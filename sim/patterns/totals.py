@@ -6,9 +6,9 @@ keep every pattern within its slack if the slacks add up to less.
 
 import numpy as np
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.concepts.search import Search
-from sim.patterns.blocks import minorities
+from sim.patterns.depth_first import minorities
 from sim.patterns.grid import Grid, Group, Memo
 
 DEPTH = 2

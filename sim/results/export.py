@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.columns import BLOCK
+from sim.arrays import BLOCK
 from sim.files import replacing
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.columns import Array, is_none, objects
+from sim.arrays import Array, is_none, objects
 from sim.errors import InputError
-from sim.results.tape import Columns
+from sim.results.buffer import Columns
 
 if TYPE_CHECKING:
     import pandas as pd

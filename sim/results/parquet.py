@@ -7,9 +7,9 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from sim.columns import Array, objects
+from sim.arrays import Array, objects
 from sim.files import arrow_reader
-from sim.results.tape import Columns
+from sim.results.buffer import Columns
 
 Layout: TypeAlias = dict[str, tuple[str, tuple[int, ...]]]
 """Each column's dtype and shape."""

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from sim.conveniences import Drawable
 from sim.results import frames
+from sim.results.buffer import Columns
 from sim.results.plan_text import describe_plan, plan_headline
 from sim.results.storage import Storable
 from sim.results.study import Study
-from sim.results.tape import Columns
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,27 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Array, Floats, Ints, Mask
+from sim.arrays import Array, Floats, Ints, Mask
+from sim.results.buffer import ColumnBuffer, Columns
 from sim.results.storage import Storable
-from sim.results.tape import Columns, Tape
 
 
 class Recording(Storable):
-    """Four tapes, and the tidy columns that each gives. Missing labels are ``None``."""
+    """Four buffers, and the tidy columns that each gives. Missing labels are ``None``."""
 
     def __init__(self, *, stream_in_memory: bool) -> None:
         self.horizon = 0.0
         self.atoms: list[float] = []
         # Pieces of a stream that is in memory anyway are mostly views of it.
-        self.piece_tape = Tape("start", "truth", "prediction", "loss", spills=not stream_in_memory)
-        self.query_tape = Tape("time", "x", "y", "loss")
-        self.deployment_tape = Tape("time", "sent", "snapshot_time", "note")
-        self.work_tape = Tape("ready", "start", "end", "operations")
+        self.piece_buffer = ColumnBuffer(
+            "start", "truth", "prediction", "loss", spills=not stream_in_memory
+        )
+        self.query_buffer = ColumnBuffer("time", "x", "y", "loss")
+        self.deployment_buffer = ColumnBuffer("time", "sent", "snapshot_time", "note")
+        self.work_buffer = ColumnBuffer("ready", "start", "end", "operations")
 
     @cached_property
     def pieces(self) -> Columns:
         """The longest intervals on which truth and prediction hold; loss is NaN if unscored."""
-        raw = self.piece_tape.read()
+        raw = self.piece_buffer.read()
         truth, prediction = raw["truth"], raw["prediction"]
         changes = np.append(True, (truth[1:] != truth[:-1]) | (prediction[1:] != prediction[:-1]))
         start, *rest = ((name, values[changes]) for name, values in raw.items())
@@ -33,19 +35,19 @@ class Recording(Storable):
 
     @cached_property
     def queries(self) -> Columns:
-        return self.query_tape.read()
+        return self.query_buffer.read()
 
     @cached_property
     def deployments(self) -> Columns:
         """Those that went live: not overtaken by a newer one, and due before the horizon."""
-        posted = self.deployment_tape.read()
+        posted = self.deployment_buffer.read()
         due = posted["time"]
         live = (due <= np.minimum.accumulate(due[::-1])[::-1]) & (due < self.horizon)
         return {name: values[live] for name, values in posted.items()}
 
     @cached_property
     def work(self) -> Columns:
-        return self.work_tape.read()
+        return self.work_buffer.read()
 
     def stored_fields(self) -> dict[str, Any]:
         names = "horizon", "atoms", "pieces", "queries", "deployments", "work"

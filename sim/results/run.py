@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.conveniences import Playable
 from sim.errors import InputError
 from sim.results import frames

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.columns import Array
+from sim.arrays import Array
 
 CONFIDENCE = 0.95
 MOST_SKEW = 0.13

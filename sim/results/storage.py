@@ -16,7 +16,7 @@ import numpy as np
 from sim.errors import InputError
 from sim.files import replacing
 from sim.results import parquet
-from sim.results.tape import Columns
+from sim.results.buffer import Columns
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8 * 10**9

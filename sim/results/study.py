@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.conveniences import Drawable
 from sim.errors import InputError
 from sim.results import frames
+from sim.results.buffer import Columns
 from sim.results.statistics import Estimate, estimate
 from sim.results.storage import Storable
 from sim.results.study_text import describe_paired, describe_study
-from sim.results.tape import Columns
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sim.columns import Ints, Mask
+from sim.arrays import Ints, Mask
 from sim.selection.certificate import Certificate
 from sim.selection.oracle import Oracle
 from sim.selection.task import Choice, Task, refuse_if_endless

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from sim.columns import Ints, Mask
+from sim.arrays import Ints, Mask
 from sim.selection.certificate import Certificate
 from sim.selection.marked import Unmarked
 from sim.selection.oracle import Oracle, Pairs

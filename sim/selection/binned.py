@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints
 from sim.selection.matrix import Matrix, MatrixOracle, histogram_noise
 from sim.selection.models import blaming, first_method, likelihoods, log_density
 from sim.selection.oracle import Library, Oracle, deviation

@@ -2,7 +2,7 @@
 
 import math
 
-from sim.columns import Floats, Ints
+from sim.arrays import Floats, Ints
 from sim.selection.oracle import Oracle, Pairs
 
 

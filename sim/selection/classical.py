@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sim.columns import Ints
+from sim.arrays import Ints
 from sim.selection.oracle import Oracle, Pairs
 from sim.selection.task import Choice, Task, refuse_if_endless
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.errors import InputError, unknown
 from sim.selection.binned import masses
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from sim.columns import Floats, Ints
+from sim.arrays import Floats, Ints
 from sim.errors import unknown
 from sim.selection.binned import masses
 from sim.selection.samples import Seed, checked_seed

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.columns import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints
 
 BLOCK_CELLS = 2**16
 """Enough to spread NumPy's overhead, and few enough to stay in the processor's cache."""

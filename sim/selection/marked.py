@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.columns import Ints
+from sim.arrays import Ints
 
 
 class Unmarked:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
 from sim.selection.kernel import BLOCK_CELLS, Kernel, kept_sets
 from sim.selection.models import likelihoods

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
 
 _POINTS_LAST = ("dirichlet_frozen", "wishart_frozen", "invwishart_frozen")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Floats, Ints
+from sim.arrays import Floats, Ints
 from sim.errors import InputError
 
 

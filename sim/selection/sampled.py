@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
 from sim.selection.models import blaming, draw, is_discrete, likelihoods, log_density
 from sim.selection.oracle import Library, Oracle, deviation

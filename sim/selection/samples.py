@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Ints, Mask
+from sim.arrays import Array, Ints, Mask
 from sim.errors import InputError
 from sim.units import whole_number
 

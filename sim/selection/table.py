@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Floats, Ints
+from sim.arrays import Floats, Ints
 from sim.errors import InputError
 from sim.selection.oracle import Library, Oracle
 from sim.selection.samples import numbers, require

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.columns import BLOCK, Floats, column
+from sim.arrays import BLOCK, Floats, column
 from sim.concepts import Concepts, MistakeTree, Reveal, Thresholds
 from sim.concepts.base import concept_class
 from sim.concepts.domain import brief

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import BLOCK, Array, Floats, Ints, Mask, column, find_missing, flat_column
+from sim.arrays import BLOCK, Array, Floats, Ints, Mask, column, find_missing, flat_column
 from sim.errors import InputError
 from sim.protocols import Immutable
 from sim.units import Duration, duration, sorted_times
@@ -80,6 +80,8 @@ class Stream(Immutable):
         self.atoms = _checked_atoms(atoms, times[0], self.horizon) if atoms else {}
         self.origin = origin
         self.in_rounds = False
+        self.regular_rows = False
+        """Whether each segment is one row of a log that was written at regular times."""
         names = getattr(x, "columns", None) if feature_names is None else feature_names
         self.feature_names = None if names is None else tuple(names)
         if self.feature_names is not None and (len(self.feature_names),) != self.x.shape[1:]:

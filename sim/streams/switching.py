@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, Ints, block_sizes, column, flat_column
+from sim.arrays import Array, Floats, Ints, block_sizes, column, flat_column
 from sim.errors import InputError
 from sim.protocols import Immutable
 from sim.streams.stream import Stream

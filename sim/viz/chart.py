@@ -14,7 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import to_hex
 from numpy.typing import ArrayLike
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.viz import style
 from sim.viz.palette import ink_on
 

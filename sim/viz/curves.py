@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 
 from sim.results.text import format_error
 from sim.viz import style
-from sim.viz.arms import Arms
-from sim.viz.clock import Window, mark_durations, with_unit
-from sim.viz.columns import Columns
+from sim.viz.downsample import Columns
+from sim.viz.time_axis import Window, mark_durations, with_unit
+from sim.viz.timeline_data import Arms
 
 
 def draw_curves(ax: Axes, arms: Arms, window: Window) -> None:

@@ -16,13 +16,13 @@ from sim.errors import InputError
 from sim.results.comparison import Comparison
 from sim.results.run import Run
 from sim.viz import style
-from sim.viz.clock import Moment
-from sim.viz.encoding import FORMATS, Box, Frame, encode
 from sim.viz.fonts import font, legible
 from sim.viz.knowledge import Panel
 from sim.viz.lanes import UNFOLDING
 from sim.viz.notebook import FilmPath
+from sim.viz.time_axis import Moment
 from sim.viz.timeline import Timeline
+from sim.viz.video import FORMATS, Box, Frame, encode
 
 PANEL = 0.19
 """The share of the width that goes to the clock and to what the learners know."""

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from sim.viz import style
-from sim.viz.arms import Arm
-from sim.viz.clock import roughly
 from sim.viz.fonts import font, legible
+from sim.viz.time_axis import roughly
+from sim.viz.timeline_data import Arm
 
 _SELECTION = {"index", "snapshots", "labels", "winner", "seen"}
 MAX_BARS = 8

@@ -12,12 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats, is_none
+from sim.arrays import Array, Floats, is_none
 from sim.viz import style
-from sim.viz.arms import Arm
-from sim.viz.clock import Window
-from sim.viz.columns import Columns, coverage, stretches, thinned
+from sim.viz.downsample import Columns, coverage, stretches, thinned
 from sim.viz.palette import Palette, as_keys, ink_on
+from sim.viz.time_axis import Window
+from sim.viz.timeline_data import Arm
 
 MAX_MARKS, MAX_BARS = 300, 160
 """More queries than there is room to mark are counted in bars."""

@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex, to_rgb
 
-from sim.columns import Array, Ints
+from sim.arrays import Array, Ints
 from sim.results.frames import as_key, numbered
 from sim.viz.style import INK, LABELS, brief, briefs
 

@@ -14,13 +14,13 @@ from numpy.typing import ArrayLike
 
 from sim.errors import InputError
 from sim.viz import style
-from sim.viz.arms import Arm, Arms
 from sim.viz.chart import MAX_WRITTEN_CELLS, Chart, Scale, Series
-from sim.viz.clock import scale_of, with_unit
-from sim.viz.columns import coverage
+from sim.viz.downsample import coverage
 from sim.viz.knowledge import describe
 from sim.viz.lanes import GAP, MAX_BARS, MAX_MARKS, activities, outcomes
 from sim.viz.palette import Palette, as_keys
+from sim.viz.time_axis import scale_of, with_unit
+from sim.viz.timeline_data import Arm, Arms
 
 MAX_RECORDS = 8_000_000
 """Past this many segments, queries and deployments, a page is more than a browser will open."""

@@ -13,10 +13,10 @@ from sim.results.plan import Plan
 from sim.results.run import Run
 from sim.results.sweep import Sweep
 from sim.viz import payload, study_charts, style, sweep_charts, tables
-from sim.viz.arms import Arms
 from sim.viz.lanes import QUERIES
 from sim.viz.notebook import picture
 from sim.viz.studies import Studied, all_charts
+from sim.viz.timeline_data import Arms
 
 
 def report(

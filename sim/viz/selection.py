@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from sim.columns import Array, Floats
+from sim.arrays import Array, Floats
 from sim.errors import InputError
 from sim.viz import style
 

@@ -7,16 +7,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.errors import InputError
 from sim.results.plan import Plan
 from sim.results.study import PairedStudy, Study
 from sim.results.study_text import study_headline
 from sim.results.text import format_rate
 from sim.viz import style
-from sim.viz.arms import ranking
 from sim.viz.chart import Chart, Level, Scale, Series
-from sim.viz.clock import scale_of, with_unit
+from sim.viz.time_axis import scale_of, with_unit
+from sim.viz.timeline_data import ranking
 
 BANDS = "Bands are 95% intervals of the mean."
 BARS = "Bars are 95% intervals of the mean."

@@ -13,11 +13,11 @@ from sim.errors import InputError, unknown
 from sim.results.study import Study
 from sim.results.sweep import Cell, Sweep
 from sim.units import parse_duration
-from sim.viz.arms import ranking
 from sim.viz.chart import Chart, Heat, Scale, Series
-from sim.viz.clock import scale_of, with_unit
 from sim.viz.study_charts import BANDS, BARS, baseline_levels, rate_scale, wide
 from sim.viz.style import brief, briefs
+from sim.viz.time_axis import scale_of, with_unit
+from sim.viz.timeline_data import ranking
 
 MAX_SERIES = 16
 MAX_NAMES = 60

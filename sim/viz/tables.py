@@ -13,10 +13,10 @@ from sim.results.study import Study
 from sim.results.sweep import Sweep
 from sim.results.text import format_error, format_rate
 from sim.units import format_duration
-from sim.viz.arms import Arm, Arms
 from sim.viz.studies import Studied
 from sim.viz.study_charts import named
 from sim.viz.style import brief
+from sim.viz.timeline_data import Arm, Arms
 
 if TYPE_CHECKING:
     import pandas as pd

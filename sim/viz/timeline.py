@@ -12,17 +12,17 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 
-from sim.columns import is_none
+from sim.arrays import is_none
 from sim.errors import InputError
 from sim.results.comparison import Comparison
 from sim.results.run import Run
 from sim.viz import style
-from sim.viz.arms import Arm, Arms
-from sim.viz.clock import Moment, Window
-from sim.viz.columns import Columns
 from sim.viz.curves import draw_curves
+from sim.viz.downsample import Columns
 from sim.viz.lanes import GAP, Lanes
 from sim.viz.palette import Palette, as_keys
+from sim.viz.time_axis import Moment, Window
+from sim.viz.timeline_data import Arm, Arms
 
 WIDTH, LINE, CURVE, MARGINS = 10.0, 0.21, 1.6, 1.8
 """In inches: the figure, a unit of the lanes' height, the error curve, and all the text."""

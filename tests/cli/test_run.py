@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import sim
-from sim.experiments import scripts
+from sim import scripts
 from sim.units import parse_duration
 
 SCRIPT = '''"""Late by its latency, twice."""

@@ -12,7 +12,7 @@ import simpy
 
 import sim
 from sim.learners import HoldLast
-from sim.results import tape
+from sim.results import buffer
 from sim.schedules import At, Periodic, Poisson
 
 
@@ -135,7 +135,7 @@ def test_measured_cost_is_declared_unrepeatable():
 def test_tables_are_the_same_when_they_spill_to_disk(monkeypatch):
     scenario = sim.Scenario(sim.streams.Markov("ab", 1), HoldLast(), Poisson(1), horizon=3000)
     kept = scenario.run(1)
-    monkeypatch.setattr(tape, "MEMORY_BYTES", 2000)
+    monkeypatch.setattr(buffer, "MEMORY_BYTES", 2000)
     for spilled in scenario.run(1), pickle.loads(pickle.dumps(scenario.run(1))):
         for table in "pieces", "queries", "deployments":
             pd.testing.assert_frame_equal(getattr(spilled, table), getattr(kept, table))

@@ -8,8 +8,8 @@ import warnings
 import pytest
 
 import sim
-from sim.experiments import backends
-from sim.experiments.blocks import Block
+from sim.experiments.studies import backends
+from sim.experiments.studies.blocks import Block
 
 HELPER = """
 LATENCY = {}

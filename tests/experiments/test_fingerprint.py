@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from sim.experiments.fingerprint import fingerprint
+from sim.experiments.studies.fingerprint import fingerprint
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_it_is_the_same_in_every_process():
     code = """
 import dataclasses, sys, threading, typing, scipy.stats, sim
 from river import forest
-from sim.experiments.fingerprint import fingerprint
+from sim.experiments.studies.fingerprint import fingerprint
 LOCK = threading.Lock()
 class Pair(typing.NamedTuple):
     a: int

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.columns import objects
+from sim.arrays import objects
 from sim.results.export import write_csv
 
 STORED = Path(__file__).parent / "format_1"

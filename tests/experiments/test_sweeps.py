@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.experiments import runner
+from sim.experiments.studies import runner
 
 SCRIPT = """
 import os

@@ -19,7 +19,7 @@ from river.base import Classifier
 
 import sim
 from sim.learners import River
-from sim.learners.river_arrays import KNOWN_RELEASE, array_steps
+from sim.learners.models.river.arrays import KNOWN_RELEASE, array_steps
 from sim.schedules import At, Periodic
 
 
@@ -213,7 +213,7 @@ def test_categories_are_scored_by_array_as_they_are_by_row(model, monkeypatch):
     x = [[np.nan if i % 4 == 1 else rng.normal(), colour] for i, colour in enumerate(colours)]
     y = [(colour == "green") ^ (size > 1) for size, colour in x]
     by_array = play(model, x, y).queries["loss"].tolist()
-    monkeypatch.setattr("sim.learners.river_adapter.array_steps", lambda *_: None)
+    monkeypatch.setattr("sim.learners.models.river.adapter.array_steps", lambda *_: None)
     assert by_array == play(model, x, y).queries["loss"].tolist()
 
 

@@ -26,7 +26,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import sim
 from sim.learners import Sklearn
-from sim.learners.encoding import MAX_CATEGORIES, Encoding
+from sim.learners.models.encoding import MAX_CATEGORIES, Encoding
 from sim.schedules import At, Periodic
 
 

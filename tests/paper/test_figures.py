@@ -8,7 +8,7 @@ import pytest
 from sim import Scenario
 from sim.experiments import paper
 from sim.experiments.paper import PAIR
-from sim.experiments.paper_figures import (
+from sim.experiments.paper.known_errors import (
     FIGURES,
     POISSON,
     UNIFORM,

@@ -1,6 +1,6 @@
 import pytest
 
-from sim.experiments.scripts import load_script
+from sim.scripts import load_script
 
 
 @pytest.mark.parametrize(

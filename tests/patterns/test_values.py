@@ -6,7 +6,15 @@ import pytest
 from benchmarks.bench_patterns import FAMILIES, drawn, plain_blind_dimension, plain_optimum
 from sim.concepts import Table, Thresholds
 from sim.concepts.search import Search
-from sim.patterns import PatternClass, QueryTree, blocks, closest, grid, long_blocks, totals
+from sim.patterns import (
+    PatternClass,
+    QueryTree,
+    branch_and_bound,
+    closest,
+    depth_first,
+    grid,
+    totals,
+)
 from tests.patterns import brute_force
 from tests.patterns.examples import CASES, small_classes
 
@@ -45,7 +53,7 @@ def test_optimum_on_long_and_lopsided_classes():
 @pytest.mark.parametrize(
     "limits",
     [
-        [(blocks, "PAIRS_UP_TO", 0), (totals, "CELLS", 0)],
+        [(depth_first, "PAIRS_UP_TO", 0), (totals, "CELLS", 0)],
         [(grid, "MEMO_NUMBERS", 0)],
         [(closest, "SHORT_STEPS", -99)],
     ],
@@ -107,12 +115,12 @@ def test_blind_dimension_against_an_integer_program(family):
 )
 def test_branching_with_uneven_slack_against_every_string(monkeypatch, limits):
     for limit in limits.items():
-        monkeypatch.setattr(long_blocks, *limit)
+        monkeypatch.setattr(branch_and_bound, *limit)
     rng, every = np.random.default_rng(0), (np.arange(2**10)[:, None] >> np.arange(10)) & 1
     for size in (3, 4, 6, 12, 30) * 8:
         labels, offsets = rng.integers(2, size=(size, 10)), rng.integers(3, size=size)
         radius = ((every[:, None] != labels).sum(axis=2) + offsets).max(axis=1).min()
-        block = long_blocks.LongBlock(labels, Search("guesses", None))
+        block = branch_and_bound.LongBlock(labels, Search("guesses", None))
         guesses = block.within(tuple(radius - offsets))
         assert ((labels != guesses).sum(axis=1) + offsets).max() == radius
         assert block.within(tuple(radius - 1 - offsets)) is None

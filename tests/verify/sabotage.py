@@ -6,8 +6,9 @@ import itertools
 import numpy as np
 
 import sim
-from sim.experiments import paper, paper_figures
-from sim.experiments.verification import discrete, snapshots
+from sim.experiments import paper
+from sim.experiments.paper import known_errors
+from sim.experiments.paper.verification import discrete, snapshots
 from sim.learners import (
     SOA,
     AdaptiveSampler,
@@ -141,7 +142,7 @@ def poisson_times_are_slow(patch):
 
 @fault("hold-uniform hold-poisson cor-4.2")
 def holds_nothing(patch):
-    for module in paper_figures, snapshots:
+    for module in known_errors, snapshots:
         patch.setattr(module, "HoldLast", lambda initial: sim.learners.Constant(initial))
 
 

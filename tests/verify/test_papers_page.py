@@ -4,8 +4,8 @@ import pkgutil
 import re
 from pathlib import Path
 
-from sim.experiments.scripts import load_script
-from sim.experiments.verification.running import catalogue
+from sim.experiments.paper.verification.running import catalogue
+from sim.scripts import load_script
 
 PAGE = (Path(__file__).parents[2] / "docs" / "papers.md").read_text("utf-8")
 ROWS = [

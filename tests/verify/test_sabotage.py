@@ -2,8 +2,8 @@
 
 import pytest
 
-from sim.experiments.verification.claim import judge
-from sim.experiments.verification.running import catalogue
+from sim.experiments.paper.verification.claim import judge
+from sim.experiments.paper.verification.running import catalogue
 from tests.verify.sabotage import FAULTS
 
 CLAIMS = {claim.name: claim for claims in catalogue().values() for claim in claims}

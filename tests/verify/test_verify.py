@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import sim
 from sim.cli import app
-from sim.experiments.verification.claim import TAIL, Claim, judge
-from sim.experiments.verification.loop import excesses_and_bounds
+from sim.experiments.paper.verification.claim import TAIL, Claim, judge
+from sim.experiments.paper.verification.loop import excesses_and_bounds
 from tests.verify.sabotage import FAULTS
 
 

@@ -6,9 +6,9 @@ from PIL import Image, ImageChops, ImageColor, ImageDraw
 
 import sim
 from sim.viz import film, style
-from sim.viz.arms import Arms
 from sim.viz.knowledge import Panel
 from sim.viz.timeline import Timeline
+from sim.viz.timeline_data import Arms
 
 
 def shaded(frame):
@@ -124,7 +124,7 @@ def test_an_interrupted_write_keeps_the_old_file(simple, tmp_path, monkeypatch, 
 
 
 def test_a_failure_of_ffmpeg_is_an_error_and_keeps_the_old_file(simple, tmp_path, monkeypatch):
-    monkeypatch.setattr("sim.viz.encoding.Mp4.options", "-c:v no-such-codec")
+    monkeypatch.setattr("sim.viz.video.Mp4.options", "-c:v no-such-codec")
     (path := tmp_path / "run.mp4").write_text("old")
     with pytest.raises(sim.SimError, match="no-such-codec"):
         simple.animate(path)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.viz import columns
+from sim.viz import downsample
 
 
 @pytest.fixture
@@ -201,13 +201,13 @@ def test_the_page_cuts_columns_as_figures_do(browser, monkeypatch, count):
     rng = np.random.default_rng(count)
     starts, values = np.append(0, np.sort(rng.uniform(0, 100, count - 1))), rng.normal(size=count)
     with browser.new_page() as page:
-        page.add_script_tag(path=Path(columns.__file__).with_name("page") / "steps.js")
-        monkeypatch.setattr(columns, "COLUMNS", page.evaluate("COLUMNS"))
+        page.add_script_tag(path=Path(downsample.__file__).with_name("page") / "steps.js")
+        monkeypatch.setattr(downsample, "COLUMNS", page.evaluate("COLUMNS"))
         theirs = page.evaluate(
             "([edges, values]) => new Columns(Float64Array.from(edges), [7, 93]).summary(values)",
             [[*starts.tolist(), 100], values.tolist()],
         )
-    ours = columns.Columns(starts, (7, 93))
+    ours = downsample.Columns(starts, (7, 93))
     assert theirs["mean"] == pytest.approx(ours.mean(values), abs=1e-9)
     assert theirs["high"] == ours.extreme(values).tolist()
     assert theirs["low"] == ours.extreme(values, np.fmin).tolist()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sim.columns import Array, Floats, Ints, find_missing
+from sim.arrays import Array, Floats, Ints, find_missing
 from sim.errors import InputError
 from sim.streams.logs.calendar import with_calendar
 from sim.streams.logs.clock import Times

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sim.columns import Floats
+from sim.arrays import Floats
 from sim.errors import InputError
 from sim.streams.logs.clock import Times
 from sim.streams.logs.names import option

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.columns import Floats, Ints
+from sim.arrays import Floats, Ints
 from sim.errors import InputError
 from sim.streams.logs.names import NO_HEADER, option
 from sim.streams.logs.table import Cells, Table

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.columns import Array, Floats, Ints, column, find_missing, join
+from sim.arrays import Array, Floats, Ints, column, find_missing, join
 from sim.errors import InputError
 from sim.streams.logs.names import option
 from sim.streams.logs.request import Request

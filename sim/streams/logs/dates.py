@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sim.columns import Array, Ints, Mask
+from sim.arrays import Array, Ints, Mask
 from sim.errors import InputError
 from sim.streams.logs.clock import Column, Times
 from sim.streams.logs.names import option

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from sim.columns import Ints
+from sim.arrays import Ints
 from sim.errors import InputError
 from sim.files import arrow_reader
 from sim.streams.logs.layout import FILLED, Layout, align, find_layout, split

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sim.columns import Array, Floats
+from sim.arrays import Array, Floats
 from sim.streams.stream import Stream
 from sim.units import format_duration
 

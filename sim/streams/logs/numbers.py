@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sim.columns import Ints, Mask
+from sim.arrays import Ints, Mask
 from sim.streams.logs.names import option
 from sim.streams.logs.table import Cells, Table, cast, first, matches, raw_chunks
 

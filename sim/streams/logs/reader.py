@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sim.columns import Array
+from sim.arrays import Array
 from sim.errors import InputError
 from sim.streams.logs.log import Log
 from sim.streams.logs.request import (

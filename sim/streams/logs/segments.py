@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.columns import Floats, Ints
+from sim.arrays import Floats, Ints
 
 STEADY_ROWS = 30
 STEADY_SHARE = 0.9

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sim.columns import Array, Ints, Mask
+from sim.arrays import Array, Ints, Mask
 from sim.errors import InputError
 
 Cells: TypeAlias = Any

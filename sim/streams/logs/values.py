@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sim.columns import Array, Ints, Mask, objects
+from sim.arrays import Array, Ints, Mask, objects
 from sim.errors import unknown
 from sim.streams.logs.names import folded, option
 from sim.streams.logs.numbers import plain_numbers, respell

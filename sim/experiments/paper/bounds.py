@@ -1,0 +1,93 @@
+"""Measured errors beside the bounds that theory gives for them."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.engine import Scenario
+from sim.engine.randomness import chosen_seed
+from sim.results import frames
+from sim.results.findings import Findings
+from sim.results.study import Study
+
+
+class Bounded(NamedTuple):
+    """A scenario, and what is claimed of its expected error at the horizon."""
+
+    scenario: Scenario
+    at_most: float | None = None
+    at_least: float | None = None
+
+
+def against_bounds(
+    summary: str, cases: Mapping[str, Bounded], replicates: int, seed: int | None = None
+) -> Findings:
+    """Replicate each case, and set its mean error beside its bounds in a table and a panel.
+
+    A case has ``broken`` a bound if the bound lies more than twice the interval's half-width
+    (about four standard errors) on the wrong side of the mean.
+
+    >>> import sim
+    >>> from sim.experiments.paper.setups import PAIR, steady
+    >>> scenario = sim.Scenario(steady(), sim.learners.UniformSampler(PAIR, delta=1))
+    >>> cases = {"true": Bounded(scenario, at_most=1), "false": Bounded(scenario, at_most=0.1)}
+    >>> against_bounds("", cases, 100, seed=1).table["bound"].tolist()
+    ['holds', 'broken']
+    """
+    seed = chosen_seed(seed)
+    studies = {name: case.scenario.replicate(replicates, seed) for name, case in cases.items()}
+    table = frames.records([{"case": name, **_row(cases[name], studies[name])} for name in cases])
+
+    def draw(figure: Any) -> None:
+        columns = len(cases) if len(cases) <= 3 else 2 if len(cases) == 4 else 3
+        rows = math.ceil(len(cases) / columns)
+        figure.set_size_inches(max(3.8 * columns, 7), 0.5 + 3 * rows)
+        tops = table[["error", "at_least", "at_most"]].astype(float).max(axis=1).tolist()
+        for place, name in enumerate(cases):
+            ax = figure.add_subplot(rows, columns, place + 1)
+            _panel(ax, name, cases[name], studies[name])
+            # A row shares one scale, unless that would flatten a curve.
+            first, own = place - place % columns, tops[place]
+            shared = max(tops[first : first + columns]) or 1
+            top = own if 0 < 5 * own < shared else shared
+            ax.set_ylim(-0.03 * top, 1.4 * top)
+
+    return Findings(summary, table.dropna(axis="columns", how="all"), draw)
+
+
+def _row(case: Bounded, study: Study) -> dict[str, Any]:
+    mean, low, high = study.estimate("error")
+    slack = 1e-9 * mean
+    over = case.at_most is not None and mean - 2 * (mean - low) - slack > case.at_most
+    under = case.at_least is not None and mean + 2 * (high - mean) + slack < case.at_least
+    return {
+        "queries": study.estimate("query_count").mean,
+        "error": mean,
+        "low": low,
+        "high": high,
+        "at_least": case.at_least,
+        "at_most": case.at_most,
+        "bound": "unknown" if np.isnan(low) else "broken" if over or under else "holds",
+    }
+
+
+def _panel(ax: Any, name: str, case: Bounded, study: Study) -> None:
+    curve = study.curve
+    assert curve is not None
+    ax.plot(curve["time"], curve["mean"], color="C0")
+    # A long study's curve comes from its first runs only, and this point from them all.
+    ax.plot(curve["time"][-1], study.mean, "oC0", label=f"measured: {study.mean:.3g}")
+    ax.fill_between(curve["time"], curve["low"], curve["high"], alpha=0.25, linewidth=0)
+    if case.at_most is not None:
+        ax.axhline(case.at_most, color="black", linestyle="--", label=f"at most {case.at_most:.3g}")
+    if case.at_least is not None:  # a claim about the horizon alone
+        label = f"at least {case.at_least:.3g} by the end"
+        ax.plot(curve["time"][-1], case.at_least, "k^", markersize=8, label=label)
+    ax.set(xlabel="time", ylabel="time wrong so far")
+    ax.set_title(textwrap.fill(name, 34), parse_math=False)
+    ax.legend(loc="upper left")

@@ -1,0 +1,67 @@
+"""The adversary that defeats a learner whose query times can be foreseen."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sim.arrays import Floats, column
+from sim.engine import Scenario
+from sim.protocols import Learner
+from sim.streams import Stream
+from sim.units import Duration, duration
+
+REHEARSAL_SEED = 2**64
+"""Beyond any seed that a run draws, so that an adversary never rehearses with the run's coins."""
+
+
+def dodging_stream(
+    learner: Learner,
+    schedule: Any = None,
+    *,
+    horizon: Duration,
+    width: Duration = 0,
+    shown: tuple[Any, Any] = (0, 0),
+    hidden: tuple[Any, Any, Any] = (1, 0, 1),
+    **options: Any,
+) -> Stream:
+    """Return a stream on which a deterministic learner is wrong for half the horizon or more.
+
+    The learner rehearses on a stream that always shows the pair ``shown``. The result shows
+    that pair at the rehearsal's query times, and at all others the instance ``hidden[0]``, with
+    whichever of the labels ``hidden[1:]`` the learner gets wrong for longer. The pair is shown
+    for one float step, or for a ``width`` centred on each query, which the error then loses.
+    ``options`` are those of `Scenario`. Random query times escape the trap.
+
+    >>> import sim
+    >>> learner = sim.learners.SOA(sim.concepts.Table([[0, 0], [0, 1]]))
+    >>> stream = dodging_stream(learner, sim.schedules.Periodic(1), horizon=100)
+    >>> run = sim.Scenario(stream, learner, sim.schedules.Periodic(1)).run()
+    >>> round(run.error, 9), run.mistaken_queries
+    (100.0, 0)
+    """
+    end = duration(horizon, "The horizon", positive=True)
+    margin = duration(width, "The width") / 2
+
+    def rehearse(stream: Stream) -> Scenario:
+        return Scenario(stream, learner, schedule, **options)
+
+    calm = Stream([0], [shown[0]], [shown[1]], end + margin)
+    times = np.unique(rehearse(calm).run(REHEARSAL_SEED).recording.queries["time"])
+    x, *labels = hidden
+    streams = [trap(times, margin, end, shown, (x, y)) for y in labels]
+    return max(streams, key=lambda each: rehearse(each).run(REHEARSAL_SEED, record=False).error)
+
+
+def trap(
+    times: Floats, margin: float, end: float, shown: tuple[Any, Any], hidden: tuple[Any, Any]
+) -> Stream:
+    """Return the stream that shows one pair within ``margin`` of the times, and hides another."""
+    # No atoms: those are never mistaken, so a schedule that reacts to mistakes would notice.
+    opens, closes = times - margin, np.maximum(times + margin, np.nextafter(times, np.inf))
+    closes[:-1] = np.minimum(closes[:-1], opens[1:])  # windows that overlap run together
+    starts = np.append(0.0, np.column_stack((opens, closes))).clip(0, end)
+    in_window = np.arange(len(starts)) % 2
+    x, y = (column(values)[in_window] for values in zip(hidden, shown, strict=True))
+    return Stream(starts, x, y, end)

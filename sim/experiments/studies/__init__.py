@@ -1,0 +1,1 @@
+"""Replicates, comparisons and sweeps, where they run, and their store."""

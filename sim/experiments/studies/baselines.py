@@ -1,0 +1,67 @@
+"""What a learner has to beat."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from sim import learners, losses
+from sim.arrays import Array, Floats, flat_column, is_none, join
+from sim.engine import Scenario
+from sim.errors import InputError
+from sim.results.frames import numbered
+from sim.schedules import At
+from sim.streams import Stream
+
+STREAMS_FOR_A_CONSTANT = 8
+MOST_CONSTANTS_TRIED = 256
+
+
+def baselines(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
+    """Return hold-last on the scenario's schedule, and the ways to buy no labels."""
+    arms = without_labels(scenario, seed)
+    if type(scenario.learner) is learners.HoldLast or scenario.schedule is None:
+        return arms
+    hold = dataclasses.replace(scenario, learner=learners.HoldLast(), cost=0.0, bound=None)
+    return {"hold-last": hold, **arms}
+
+
+def without_labels(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
+    """Return the best constant in hindsight, and the learner's first predictor if it has one."""
+    frozen = dataclasses.replace(scenario, schedule=At([]), bound=None)
+    label = best_constant(scenario, seed)
+    shown = f"{label:.6g}" if type(label) is float else label
+    constant = dataclasses.replace(frozen, learner=learners.Constant(label), cost=0.0)
+    arms = {f"the best constant ({shown})": constant}
+    first = frozen.run(seed)
+    if not first.cold_start and not is_none(first.recording.pieces["prediction"]).all():
+        arms["the first model, frozen"] = frozen
+    return arms
+
+
+def best_constant(scenario: Scenario, seed: int = 0) -> Any:
+    """Return the label with the least error on the stream, or on several from the adversary."""
+    labels, held = _time_in_each_label(scenario, seed)
+    loss = scenario.loss_function
+    if loss is losses.zero_one:
+        return labels.item(held.argmax())
+    if loss is losses.squared:
+        return float(np.average(labels, weights=held))
+    if loss is losses.absolute:
+        return labels.item(held.cumsum().searchsorted(held.sum() / 2))
+    tried = labels[:: -(-len(labels) // MOST_CONSTANTS_TRIED)].tolist()
+    losses_of = (np.asarray(loss(labels, flat_column([each]).repeat(len(held)))) for each in tried)
+    return tried[int(np.argmin([held @ each for each in losses_of]))]
+
+
+def _time_in_each_label(scenario: Scenario, seed: int) -> tuple[Array, Floats]:
+    watcher = Scenario(
+        scenario.stream, learners.Constant(0), At([]), horizon=scenario.horizon, loss="zero-one"
+    )
+    count = 1 if isinstance(scenario.stream, Stream) else STREAMS_FOR_A_CONSTANT
+    pieces = [watcher.run(seed, replicate=k).recording.pieces for k in range(count)]
+    codes, labels = numbered(join([each["truth"] for each in pieces]))
+    if not len(labels):
+        raise InputError("The stream has no labelled time.")
+    held = join([each["end"] - each["start"] for each in pieces])
+    return flat_column(labels.tolist()), np.bincount(codes + 1, held)[1:].astype(float)

@@ -1,0 +1,146 @@
+"""Replicates of one scenario, and comparisons of several."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, overload
+
+import numpy as np
+
+from sim import schedules
+from sim.engine import Scenario
+from sim.engine.randomness import chosen_seed
+from sim.errors import InputError, SimError, name_of
+from sim.experiments.studies.progress import progress_bar
+from sim.experiments.studies.runner import Runner, Tally, check_count
+from sim.results.comparison import Comparison
+from sim.results.statistics import Estimate, estimate
+from sim.results.study import PairedStudy, Study
+from sim.units import Duration, share
+
+FIRST_LOOK = 100
+"""Stopping sooner favours samples that understate their spread, and the interval suffers."""
+DEFAULT_MOST = 1_000_000
+
+
+def replicate(
+    scenario: Scenario,
+    count: int | None = None,
+    seed: int | None = None,
+    *,
+    precision: float | str | None = None,
+    workers: int | None = 1,
+    cluster: Any = None,
+) -> Study:
+    """Run independent replicates. The result does not depend on where they run.
+
+    Parameters
+    ----------
+    count
+        How many; with a precision, the most to try before giving up.
+    precision
+        Run until half the width of the 95% interval is at most this much error, or this share
+        of the mean if written like ``"2%"``.
+    workers
+        Processes on this machine; ``None`` for one on each core. A short study uses none.
+    cluster
+        A Dask client, or a scheduler's address.
+    """
+    return _studies([scenario], count, seed, precision, workers, cluster)[0]
+
+
+@overload
+def compare(
+    scenarios: Mapping[str, Scenario], *, seed: int | None = None, replicate: int = 0
+) -> Comparison: ...
+@overload
+def compare(
+    scenarios: Mapping[str, Scenario],
+    count: int | None,
+    seed: int | None = None,
+    *,
+    precision: float | str | None = None,
+    workers: int | None = 1,
+    cluster: Any = None,
+) -> PairedStudy: ...
+def compare(
+    scenarios: Mapping[str, Scenario],
+    count: int | None = None,
+    seed: int | None = None,
+    *,
+    precision: float | str | None = None,
+    workers: int | None = 1,
+    cluster: Any = None,
+    replicate: int = 0,
+) -> Comparison | PairedStudy:
+    """Run named scenarios on the same random numbers: once each, or as `replicate` does.
+
+    A precision applies to each paired difference from the first arm, and ``"2%"`` is a share of
+    the first arm's mean error. ``replicate=k`` reruns one replicate of such a study.
+    """
+    arms = named_arms(scenarios)
+    if count is None and precision is None:
+        seed = chosen_seed(seed)
+        return Comparison({name: arm.run(seed, replicate=replicate) for name, arm in arms.items()})
+    studies = _studies(list(arms.values()), count, seed, precision, workers, cluster)
+    return PairedStudy(dict(zip(arms, studies, strict=True)))
+
+
+def each_schedule(scenario: Scenario, every: Duration) -> dict[str, Scenario]:
+    """Return the scenario under periodic, uniform and Poisson queries of the same mean gap."""
+    return {
+        kind: dataclasses.replace(scenario, schedule=schedules.with_mean_gap(kind, every))
+        for kind in schedules.KINDS
+    }
+
+
+def named_arms(scenarios: Any) -> dict[str, Scenario]:
+    arms = scenarios if isinstance(scenarios, Mapping) else {}
+    if not arms or not all(isinstance(arm, Scenario) for arm in arms.values()):
+        raise InputError(f"Expected a dict of Scenarios by name; got {name_of(scenarios)}.")
+    return {str(name): arm for name, arm in arms.items()}
+
+
+def _studies(
+    scenarios: Sequence[Scenario],
+    count: int | None,
+    seed: int | None,
+    precision: float | str | None,
+    workers: int | None,
+    cluster: Any,
+) -> list[Study]:
+    if count is None and precision is None:
+        raise InputError("Give a number of replicates, or a precision to run until.")
+    most = check_count(DEFAULT_MOST if count is None else count, len(scenarios))
+    tallies = [Tally(scenario) for scenario in scenarios]
+    with progress_bar("Replicates", None if precision else most * len(tallies)) as advance:
+        runner = Runner(chosen_seed(seed), workers, cluster, curves=True, advance=advance)
+        if precision is None:
+            runner.extend_fairly(tallies, most)
+        else:
+            _run_until(runner, tallies, precision, most)
+    return [tally.study(runner.seed) for tally in tallies]
+
+
+def _run_until(runner: Runner, tallies: list[Tally], precision: float | str, most: int) -> None:
+    relative = isinstance(precision, str) and "%" in precision
+    tolerance, count = share(precision, "The precision"), min(FIRST_LOOK, most)
+    if not tolerance:
+        raise InputError("The precision must be more than 0.")
+    while True:
+        runner.extend_fairly(tallies, count)
+        first, *others = (tally.columns["error"] for tally in tallies)
+        estimates: list[Estimate] = [estimate(e - first) for e in others] or [estimate(first)]
+        reached = float(np.max([(each.high - each.low) / 2 for each in estimates]))
+        wanted = tolerance * estimate(first).mean if relative else tolerance
+        if reached <= wanted:
+            return
+        needed = count * (reached / wanted) ** 2 if wanted > 1e-9 * reached else math.inf
+        # Far more than allowed is refused now, rather than after hours.
+        if count == most or not needed < 4 * most:
+            raise SimError(
+                f"After {count:,} replicates the interval is ±{reached:.3g}; ±{wanted:.3g} needs "
+                f"about {needed:,.0f}, and at most {most:,} are allowed. Ask for less precision, "
+                "or allow more replicates."
+            )
+        count = min(math.ceil(np.clip(needed, 1.1 * count, 8 * count)), most)

@@ -1,0 +1,1 @@
+"""Adapters that make a learner of a model from another library."""

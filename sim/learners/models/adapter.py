@@ -1,0 +1,189 @@
+"""What the adapters of River and scikit-learn models share: when to learn, and from which rows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sim.arrays import Array, Floats, column, flat_column, join
+from sim.errors import InputError, name_of
+from sim.protocols import Predictor, Snapshot, Update
+from sim.units import decimal, duration, whole_number
+
+if TYPE_CHECKING:
+    from sim.streams.stream import Stream
+
+Window = int | str | timedelta
+"""A number of labels, or a duration with its unit."""
+
+
+class Rows(NamedTuple):
+    """Labelled rows. ``x`` has a column for each feature."""
+
+    times: Floats
+    x: Array
+    y: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence[Rows]) -> Rows:
+        times, x, y = zip(*parts, strict=True)
+        if len({part.dtype.kind in "biuf" for part in x}) > 1:  # or numbers could become text
+            x = tuple(part.astype(object) for part in x)
+        return cls(np.concatenate(times), np.concatenate(x), join(y))
+
+    def take(self, which: slice | Array) -> Rows:
+        return Rows(self.times[which], self.x[which], self.y[which])
+
+
+def as_table(x: Array, width: int | None = None) -> Array:
+    """Return instances with a column for each feature, even if there is only one."""
+    table = x if x.ndim == 2 else x.reshape(len(x), -1)
+    if width is not None and table.shape[1] != width:
+        raise InputError(
+            f"The model or its history has {width} features, but the stream has "
+            f"{table.shape[1]}. Give both the same ones."
+        )
+    return table
+
+
+class Adapter(ABC):
+    """Collects snapshots, and has a subclass learn from every ``retrain_every`` of them."""
+
+    learnt_at_once = 0
+    """So many of the first labels do not wait for others."""
+
+    def __init__(
+        self,
+        model: Any,
+        window: Window | None,
+        retrain_every: int,
+        history: Stream | None,
+        frozen: bool,
+        regression: bool,
+    ) -> None:
+        self.regression = regression
+        self.__qualname__ = name_of(type(last_step(model)))  # what results and errors call it
+        self.model, self.window, self.history, self.frozen = model, window, history, frozen
+        self.retrain_every = whole_number(retrain_every, "retrain_every", least=1)
+        if isinstance(window, str | timedelta):
+            duration(window, "The window", positive=True)
+        elif window is not None:
+            self.window = whole_number(window, 'window, if not a duration such as "7d",', least=1)
+        if history is not None and not hasattr(history, "rows_at"):
+            raise InputError(
+                f"history must be a sim.Stream, as sim.read_stream returns; got {name_of(history)}."
+            )
+        self._names: tuple[Any, ...] | None = None
+        if frozen:
+            self.times = _never  # only a frozen model is its own schedule
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.model!s})"
+
+    def name_features(self, names: Sequence[str]) -> None:
+        self._names = tuple(names)
+
+    def start(self, rng: np.random.Generator) -> Predictor | None:
+        history = None if self.history is None else self._history_rows(self.history)
+        self._waiting: list[Snapshot] = []
+        self._learnt = 0
+        self._kept = [] if history is None else [history]
+        self._width = None if history is None else history.x.shape[1]
+        return self._begin(rng, history)
+
+    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
+        if not self.frozen:
+            self._waiting += snapshots
+        if len(self._waiting) < (1 if self._learnt < self.learnt_at_once else self.retrain_every):
+            return Update(operations=0)
+        waiting, self._waiting = self._waiting, []
+        self._learnt += len(waiting)
+        times, x, y, _ = zip(*waiting, strict=True)
+        new = Rows(np.array(times), as_table(column(x), self._width), flat_column(y))
+        return self._learn(self._checked(new), now)
+
+    @abstractmethod
+    def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
+        """Make the run's own seeded model, and return the first predictor."""
+
+    @abstractmethod
+    def _learn(self, new: Rows, now: float) -> Update: ...
+
+    def _slide(self, new: Rows, now: float) -> Rows:
+        """Add rows to the window, and return all that it holds, in the order they were taken."""
+        rows = Rows.joined([*self._kept, new])
+        if (rows.times[1:] < rows.times[:-1]).any():  # answers can overtake one another
+            rows = rows.take(rows.times.argsort(kind="stable"))
+        if isinstance(self.window, str | timedelta):
+            oldest = float(decimal(now) - decimal(duration(self.window, "The window")))
+            rows = rows.take(rows.times >= oldest)
+        elif self.window is not None:
+            rows = rows.take(slice(-self.window, None))
+        self._kept = [rows]
+        return rows
+
+    def _history_rows(self, history: Stream) -> Rows:
+        """Return the labelled rows in the stream's order of features, timed to end at 0."""
+        x, names = as_table(history.x), history.feature_names
+        if self._names is None:
+            self._names = names
+        elif names is not None:
+            x = x[:, positions(self._names, names, "The stream", "the history")]
+        elif x.shape[1] != len(self._names):
+            raise InputError(
+                f"The stream has the features {list(self._names)}, but the history has "
+                f"{x.shape[1]} unnamed. Give both the same ones."
+            )
+        rows = Rows(history.starts - history.horizon, x, history.y)
+        if history.missing is not None:
+            rows = rows.take(~history.missing)
+        if not len(rows.y):
+            raise InputError("The history has no labelled row to learn from.")
+        return self._checked(rows._replace(y=flat_column(rows.y.tolist())))
+
+    def _checked(self, rows: Rows) -> Rows:
+        if self.regression and rows.y.dtype.kind not in "biuf":
+            raise InputError(
+                f"The model is a regressor, but the labels include {rows.y.item(-1)!r}. "
+                "Use a classifier."
+            )
+        return rows
+
+
+def last_step(model: Any) -> Any:
+    """Return the end of a pipeline, whose steps are a dictionary in River and pairs otherwise."""
+    steps = dict(model.steps) if inherits(model, "Pipeline") else {}
+    return last_step([*steps.values()][-1]) if steps else model
+
+
+def inherits(model: Any, name: str) -> bool:
+    """Like ``isinstance``, for a class of a library that may not be installed."""
+    return any(kind.__name__ == name for kind in type(model).__mro__)
+
+
+def positions(wanted: Sequence[Any], among: Sequence[Any], who: str, where: str) -> list[int]:
+    """Return the column of each wanted feature."""
+    if absent := [name for name in wanted if name not in among]:
+        raise InputError(
+            f"{who} has the features {absent}, which {where} lacks: it has {list(among)}. "
+            "Give both the same ones."
+        )
+    return [among.index(name) for name in wanted]
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**31))
+
+
+def wrong_model(model: Any, adapter: str, needs: str) -> InputError:
+    if isinstance(model, type):
+        return InputError(f"The model is the class {model.__name__}. Make one: {model.__name__}().")
+    return InputError(f"{adapter} needs {needs}; got {name_of(type(model))}.")
+
+
+def _never(rng: np.random.Generator) -> Iterator[Floats]:
+    return iter(())

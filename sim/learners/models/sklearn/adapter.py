@@ -1,0 +1,197 @@
+"""A scikit-learn model as a learner."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.arrays import Array, flat_column
+from sim.errors import InputError, name_of
+from sim.learners.models.adapter import Adapter, Rows, Window, draw_seed, wrong_model
+from sim.learners.models.sklearn.calls import call
+from sim.learners.models.sklearn.input import Inputs, allow_new_categories, is_fitted, parts
+from sim.protocols import Constant, Frozen, Predictor, Update
+
+if TYPE_CHECKING:
+    from sim.streams.stream import Stream
+
+# scikit-learn has no error class for this, only its wording.
+_TOO_FEW_ROWS = re.compile(
+    r"n_samples|n_splits|number of (samples|classes)|\d+ (sample|example|member)|one class"
+    r"|set is too small"
+)
+
+
+class Sklearn(Adapter):
+    """A scikit-learn classifier, regressor or pipeline. The object given is never changed.
+
+    Parameters
+    ----------
+    model
+        If it is fitted, it is the first predictor.
+    window
+        Refit on this many of the latest labels, or on those taken within a duration such as
+        ``"7d"``. By default no label is forgotten.
+    retrain_every
+        Collect this many labels for each update.
+    history
+        A stream whose labelled rows are known before time 0, at no cost.
+    frozen
+        Learn nothing after the history. Such a learner needs no schedule and buys no labels.
+    incremental
+        Whether to update by ``partial_fit``. By default, if the model has it and there is no
+        window.
+
+    >>> import sim
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> stream = sim.Stream.discrete([1, 9, 2, 8], ["low", "high", "low", "high"])
+    >>> learner = Sklearn(DecisionTreeClassifier())
+    >>> sim.Scenario(stream, learner, sim.schedules.Periodic(1)).run().error
+    2.0
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        window: Window | None = None,
+        retrain_every: int = 1,
+        history: Stream | None = None,
+        frozen: bool = False,
+        incremental: bool | None = None,
+    ) -> None:
+        if not is_sklearn(model):
+            needs = "a scikit-learn classifier, regressor or pipeline, with fit and predict"
+            raise wrong_model(model, "Sklearn", needs)
+        if not hasattr(model, "__sklearn_tags__"):
+            raise wrong_model(model, "Sklearn", "a subclass of sklearn.base.BaseEstimator")
+        from sklearn.base import is_regressor
+
+        super().__init__(model, window, retrain_every, history, frozen, is_regressor(model))
+        possible = _has_partial_fit(model) and window is None
+        if incremental and not possible:
+            raise InputError(
+                f"incremental=True needs a model that partial_fit works on, and no window; got "
+                f"{name_of(model)} and window={window!r}. Leave it out, and the model is refitted."
+            )
+        self.incremental = possible and not frozen if incremental is None else incremental
+        if frozen and history is None and not is_fitted(model):
+            raise InputError(
+                f"A frozen {name_of(model)} would never predict: fit it first, or give a history."
+            )
+
+    def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
+        from sklearn.base import clone
+
+        model = copy.deepcopy(self.model)
+        for part in parts(model):
+            if getattr(part, "random_state", 0) is None:
+                part.random_state = draw_seed(rng)
+        self._blank = clone(model)
+        allow_new_categories(self._blank)
+        self._blank_inputs = Inputs.of(model, self._names, fitted=False)
+        self._latest: _Fitted | None = None
+        self._enough = np.inf  # the fewest rows that have given a model that predicts
+        self._as_given = is_fitted(model)
+        if not self._as_given:
+            return None if history is None else self._refit(history).predictor
+        inputs = Inputs.of(model, self._names, fitted=True)
+        self._latest = _Fitted(model, inputs if history is None else inputs.after(history.x))
+        if history is not None and self.incremental:
+            return (self._extend(self._latest, history) or self._refit(history)).predictor
+        return Frozen(self._latest)
+
+    def _learn(self, new: Rows, now: float) -> Update:
+        if self.incremental and self._latest and (update := self._extend(self._latest, new)):
+            self._kept.append(new)
+            return update
+        return self._refit(self._slide(new, now))
+
+    def _extend(self, latest: _Fitted, new: Rows) -> Update | None:
+        """Return ``None`` for a new label or category, which ``partial_fit`` cannot take."""
+        inputs, y = latest.inputs.after(new.x), _targets(new.y, latest.labels)
+        if inputs.categories != latest.inputs.categories or not (
+            self.regression or set(y.tolist()) <= set(latest.model.classes_.tolist())
+        ):
+            return None
+        model = copy.deepcopy(latest.model)
+        call(model, "partial_fit", inputs(new.x), y)
+        self._latest = _Fitted(model, inputs, latest.labels)
+        return Update(Frozen(self._latest), len(y))
+
+    def _refit(self, rows: Rows) -> Update:
+        from sklearn import config_context
+
+        if not (size := len(rows.y)):
+            return Update(operations=0)
+        if not self.regression and (rows.y == rows.y[:1]).all():
+            return self._stand_in(rows, "The labels are all of one class.")
+        labels = None if self.regression else _odd_labels(rows.y)
+        model, inputs = copy.deepcopy(self._blank), self._blank_inputs.after(rows.x)
+        fitted, y = _Fitted(model, inputs, labels), _targets(rows.y, labels)
+        try:
+            with config_context(skip_parameter_validation=self._enough < np.inf):
+                if self.incremental:
+                    classes = {} if self.regression else {"classes": np.unique(y)}
+                    call(model, "partial_fit", inputs(rows.x), y, **classes)
+                else:
+                    call(model, "fit", inputs(rows.x), y)
+            if size < self._enough:
+                fitted(rows.x[:1])  # nearest neighbours only find out now that they are too few
+        except ValueError as error:
+            if isinstance(error, TypeError) or not _TOO_FEW_ROWS.search(str(error)):
+                raise
+            return self._stand_in(rows, str(error))
+        self._latest, self._as_given, self._enough = fitted, False, min(size, self._enough)
+        return Update(Frozen(fitted), size)
+
+    def _stand_in(self, rows: Rows, reason: str) -> Update:
+        """Predict the mean or the commonest label, unless the user's fitted model is live."""
+        if self._as_given:
+            return Update(operations=0)
+        if self.regression:
+            label = float(rows.y.mean())
+        else:
+            label = Counter(rows.y.tolist()).most_common(1)[0][0]
+        return Update(Constant(label), len(rows.y), {"stand_in": reason})
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    model: Any
+    inputs: Inputs
+    labels: dict[str, Any] | None = None
+
+    def __call__(self, x: Array) -> Array:
+        predicted: Array = np.asarray(call(self.model, "predict", self.inputs(x)))
+        if predicted.shape[1:] == (1,):  # it was fitted on a frame of one column
+            predicted = predicted[:, 0]
+        if self.labels is None:
+            return predicted
+        return flat_column([self.labels[text] for text in predicted.tolist()])
+
+
+def is_sklearn(model: Any) -> bool:
+    methods = "fit", "predict", "get_params"
+    return not isinstance(model, type) and all(hasattr(model, method) for method in methods)
+
+
+def _has_partial_fit(model: Any) -> bool:
+    """With these two settings, the method is there but refuses every call."""
+    balanced = getattr(model, "class_weight", None) == "balanced"
+    return hasattr(model, "partial_fit") and not (balanced or getattr(model, "early_stopping", 0))
+
+
+def _targets(y: Array, labels: dict[str, Any] | None) -> Array:
+    return y if labels is None else np.array(list(map(repr, y.tolist())))
+
+
+def _odd_labels(y: Array) -> dict[str, Any] | None:
+    """Classifiers refuse fractions and mixed kinds, so such labels are given to them as text."""
+    odd = y.dtype == object or (y.dtype.kind == "f" and (y % 1).any())
+    return {repr(label): label for label in y.tolist()} if odd else None

@@ -1,0 +1,138 @@
+"""A run or a comparison, as the one thing that timelines, films and reports draw."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.arrays import Array
+from sim.errors import InputError, name_of
+from sim.results.comparison import Comparison
+from sim.results.run import Run
+from sim.results.text import format_rate, headline
+from sim.viz.style import briefs, series
+from sim.viz.time_axis import Clock, roughly
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    run: Run
+    number: int
+    scored_from: float
+    least_error: float
+    """Of any arm that has some. It sets the unit, so that totals compare at a glance."""
+
+    @property
+    def colour(self) -> str:
+        return str(series(self.number)["color"])
+
+    @property
+    def pieces(self) -> dict[str, Array]:
+        return self.run.recording.pieces
+
+    def error_until(self, time: ArrayLike) -> Any:
+        return self._since_start(self.run.cumulative_error, time)
+
+    def scored_until(self, time: ArrayLike) -> Any:
+        return self._since_start(self.run.cumulative_scored_time, time)
+
+    def totals(self, time: float) -> str:
+        """Say how the arm has done up to a time."""
+        run = self.run
+        error, scored = float(self.error_until(time)), float(self.scored_until(time))
+        rate = format_rate(error / scored if scored else math.nan, run.loss)
+        if not scored:
+            score = "nothing scored"
+        elif run.loss == "zero-one":
+            score = f"wrong for {roughly(error, run.unit, 4, like=self.least_error)} ({rate})"
+        else:
+            score = f"mean loss {rate}"
+        count = int(run.cumulative_queries(time))
+        return f"{count:,} {'query' if count == 1 else 'queries'}, {score}"
+
+    def pace(self) -> str:
+        """Say how long an update computes for, if it takes any time."""
+        work = self.run.recording.work
+        if not self.run.compute_time:
+            return ""
+        over = work["end"] < self.run.horizon
+        # An update that is interrupted has several stretches, and its operations on the last.
+        if not (count := np.count_nonzero(work["operations"][over]) or over.sum()):
+            return "no update finishes"
+        mean = (work["end"] - work["start"])[over].sum() / count
+        return f"computes for {roughly(mean, self.run.unit, 2)} per update"
+
+    def _since_start(self, total: Any, time: ArrayLike) -> Any:
+        return total(np.maximum(time, self.scored_from)) - total(self.scored_from)
+
+
+class Arms(list[Arm]):
+    def __init__(self, result: Run | Comparison) -> None:
+        if not isinstance(result, Run | Comparison):
+            raise InputError(f"A timeline shows a run or a comparison, not {name_of(result)}.")
+        self.result = result
+        runs = result if isinstance(result, Comparison) else {result.learner: result}
+        if not runs:
+            raise InputError("The comparison is empty. Give it at least one run.")
+        self.scored_from = result.scored_from if isinstance(result, Comparison) else 0.0
+        least = min((run.error for run in runs.values() if run.error), default=0.0)
+        for number, (name, run) in enumerate(zip(briefs(runs), runs.values(), strict=True)):
+            self.append(Arm(name, run, number, self.scored_from, least))
+        first = self[0].run
+        self.clock = Clock(max(run.horizon for run in runs.values()), first.unit, first.origin)
+        self.zero_one = all(run.loss == "zero-one" for run in runs.values())
+        self.measured = all(map(_is_measured, runs.values()))
+        """Whether labels are amounts, to draw as lines, and not classes."""
+
+    def share_stream(self) -> bool:
+        first = _truth(self[0]) if len(self) > 1 else ()
+        return all(all(map(np.array_equal, first, _truth(arm))) for arm in self[1:])
+
+    def error_name(self) -> str:
+        losses = {arm.run.loss for arm in self}
+        name = f"{losses.pop()} loss" if len(losses) == 1 else "loss"
+        return "time wrong" if self.zero_one else f"{name} \N{MULTIPLICATION SIGN} time"
+
+    def headline(self) -> str:
+        """Answer the question in one sentence."""
+        if isinstance(self.result, Run):
+            return headline(self.result)
+        scores = self.result.scores
+        return ranking({name: (s["error_rate"], s["loss"]) for name, s in scores.items()})
+
+
+def ranking(scores: Mapping[str, tuple[float, str]]) -> str:
+    """Name the best and the worst in a sentence, given each one's error rate and loss."""
+    scores = dict(zip(briefs(scores, 60), scores.values(), strict=True))
+    ranked = sorted((n for n in scores if not math.isnan(scores[n][0])), key=scores.__getitem__)
+    if not ranked:
+        return "No time was scored."
+    best, worst = ranked[0], ranked[-1]
+    low, high = format_rate(*scores[best]), format_rate(*scores[worst])
+    zero_one = scores[best][1] == "zero-one"
+    claim = f"was wrong {low} of the time" if zero_one else f"had a mean loss of {low}"
+    if low == high:
+        return f"{'Each' if len(ranked) > 1 else best} {claim}."
+    return f"{best} {claim}; {worst}, {high}."
+
+
+def _is_measured(run: Run) -> bool:
+    if run.loss in ("zero-one", "CostMatrix"):
+        return False
+    pieces = run.recording.pieces
+    some = slice(None, None, len(pieces["truth"]) // 100 + 1)
+    values = [*pieces["truth"][some].tolist(), *pieces["prediction"][some].tolist()]
+    kinds = set(map(type, values)) - {type(None)}
+    return run.loss in ("absolute", "squared") or float in kinds <= {int, float}
+
+
+def _truth(arm: Arm) -> tuple[ArrayLike, ...]:
+    truth = arm.pieces["truth"]
+    changes = np.append(True, truth[1:] != truth[:-1])
+    return arm.run.horizon, arm.pieces["start"][changes], truth[changes]
