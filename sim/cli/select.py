@@ -48,8 +48,8 @@ def select(
 ) -> None:
     """Choose a distribution for samples, and say what the choice is worth.
 
-    Give one of --family, --candidate and --hypotheses. With none, five common families are
-    searched: norm, expon, gamma, lognorm and weibull_min.
+    Give one of --family, --candidate and --hypotheses. With none, whole numbers are fitted by
+    poisson, nbinom, geom and binom, and others by norm, expon, gamma, lognorm and weibull_min.
     """
     if sum(map(bool, (family, candidate, hypotheses))) > 1:
         raise sim.InputError("Give only one of --family, --candidate and --hypotheses.")
@@ -65,7 +65,7 @@ def select(
     elif candidate:
         library = [parse_candidate(text) for text in candidate]
     else:
-        families = [parse_family(text) for text in family or ()] or sim.selection.DEFAULT_FAMILIES
+        families = [parse_family(text) for text in family or ()] or None
         library = sim.selection.grid(values, families, counts=times, seed=seed)
         values, times = library.held_out, None
     chosen = sim.selection.select(

@@ -1,14 +1,14 @@
 """Candidates made from SciPy families and part of a sample, to be selected by the rest."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
-from sim.selection.binned import Binned, count_in_bins
+from sim.selection.binned import Binned, count_in_bins, masses
 from sim.selection.family import Family
 from sim.selection.oracle import Oracle
 from sim.selection.samples import Seed, checked_seed, observed
@@ -16,6 +16,8 @@ from sim.selection.samples import Seed, checked_seed, observed
 DEFAULT_FAMILIES = ("norm", "expon", "gamma", "lognorm", "weibull_min")
 MIN_SAMPLES = 20
 MAX_SAMPLES = 100_000_000
+SMALL_COUNT = 20
+"""Whole numbers that are mostly no larger than this are never given a density."""
 
 
 class Grid(Binned):
@@ -50,6 +52,8 @@ class Grid(Binned):
         """Write a candidate as a call of SciPy, with digits enough to place it."""
         family, values = self.describe(index)
         offset = abs(values.get("loc", 0)) / values.get("scale", 1)
+        if 0 < values.get("p", 0) < 1:  # near 1, the digits of 1 - p are what counts
+            offset = max(offset, values["p"] / (1 - values["p"]))
         digits = 3 + len(f"{min(offset, 1e13):.0f}")
         return (
             f"{family}({', '.join(f'{key}={value:.{digits}g}' for key, value in values.items())})"
@@ -62,7 +66,7 @@ class Grid(Binned):
 
 def grid(
     samples: ArrayLike,
-    families: Iterable[Any] | Mapping[Any, Mapping[str, float]] = DEFAULT_FAMILIES,
+    families: Iterable[Any] | Mapping[Any, Mapping[str, float]] | None = None,
     *,
     counts: ArrayLike | None = None,
     seed: Seed = 0,
@@ -73,7 +77,8 @@ def grid(
     have seen the samples that select among them, or the guarantee is void.
 
     ``families`` are SciPy's, or their names. A mapping, or its pairs, also fixes parameters:
-    ``{"gamma": {"loc": 0}, "norm": {}}``.
+    ``{"gamma": {"loc": 0}, "norm": {}}``. By default whole numbers get ``poisson``, ``nbinom``,
+    ``geom`` and ``binom``, and other samples get `DEFAULT_FAMILIES`.
 
     >>> from sim.selection import select
     >>> waits = np.random.default_rng(1).lognormal(0, 0.8, size=4000)
@@ -81,8 +86,7 @@ def grid(
     >>> candidates.describe(select(candidates, candidates.held_out).index)[0]
     'lognorm'
     """
-    spaces = _families(families)
-    discrete = spaces[0].discrete
+    spaces = None if families is None else _families(families)
     if counts is None and getattr(samples, "size", 0) > MAX_SAMPLES:  # before any are read
         raise _wrong_size(np.size(samples))
     values, times = observed(samples, counts)
@@ -93,12 +97,32 @@ def grid(
     )
     building, held_out = np.array_split(shuffled, 2)
     building.sort()
+    if spaces:
+        fit = _fit(spaces, building)
+    elif (values == np.floor(values)).all() and abs(np.median(building)) < 1e9:
+        fit = _fit_whole_numbers(building)
+    else:
+        fit = _fit(_families(DEFAULT_FAMILIES), building)
+    return Grid(fit.members, fit.edges, fit.below, held_out, (values.copy(), times))
+
+
+class _Fit(NamedTuple):
+    members: list[tuple[Family, Floats]]
+    edges: Floats
+    below: Floats
+    distance: float
+    """Of the nearest member from the samples that it was fitted to."""
+
+
+def _fit(spaces: list[Family], building: Floats) -> _Fit:
+    """Lay a fine grid around each family's best fit to the sorted samples."""
+    discrete = spaces[0].discrete
     quartiles = _quartiles(building, discrete)
     edges = _edges(building, min(48, max(6, len(building) // 25)), discrete)
     shares = count_in_bins(edges, building, None, discrete) / len(building)
     members, rows = [], []
     with np.errstate(all="ignore"):  # the search strays outside the families, and gets NaN there
-        for family in spaces:  # which grows, by the anchored form of each that needs one
+        for family in spaces:  # anchored families are appended below, and searched too
             points = family.refine(quartiles, edges, shares, len(building))
             below = family.cdf(points, edges)
             valid = np.isfinite(below).all(axis=1)
@@ -107,7 +131,26 @@ def grid(
             if anchored := family.anchored(points[0], building[0], building[-1]):
                 spaces.append(anchored)
     below = np.maximum.accumulate(np.vstack(rows).clip(0, 1), axis=1)
-    return Grid(members, edges, below, held_out, (values.copy(), times))
+    return _Fit(members, edges, below, np.abs(masses(below) - shares).sum(axis=1).min() / 2)
+
+
+def _fit_whole_numbers(building: Floats) -> _Fit:
+    """Fit discrete families, unless the samples are large and a density is clearly nearer."""
+    low, middle, high = _quartiles(building, discrete=True)
+    bulk = building[np.abs(building - middle) <= 5 * max(high - low, 1)]  # without outliers
+    # These families start at 0, so they are shifted to reach negative samples.
+    start = min(0.0, np.floor(bulk[0] - bulk.std())) if np.quantile(bulk, 0.05) < 0 else 0.0
+    shift = {"loc": start} if start else {}
+    families = {"poisson": shift, "nbinom": shift, "geom": shift}
+    mean, variance = bulk.mean() - start, bulk.var()
+    if variance < 0.8 * mean:  # narrower than a Poisson
+        families["binom"] = {"n": max(round(mean**2 / (mean - variance)), 1), **shift}
+    discrete = _fit(_families(families), building)
+    if max(-low, high) <= SMALL_COUNT or len(np.unique(building)) < 3:
+        return discrete
+    continuous = _fit(_families(DEFAULT_FAMILIES), building)
+    noise = 1 / np.sqrt(len(building))
+    return continuous if continuous.distance + noise < discrete.distance else discrete
 
 
 def _wrong_size(size: int) -> InputError:

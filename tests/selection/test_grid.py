@@ -57,6 +57,31 @@ def test_a_family_finds_its_own_member(truth, fixed):
 
 def test_rounded_measurements():
     truth = stats.norm(20, 3)
+    assert apart(truth, fitted(truth.rvs(5000, random_state=0).round(), DEFAULT_FAMILIES)) < 0.03
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        stats.poisson(3),
+        stats.poisson(1e5),
+        stats.nbinom(2, 0.01),
+        stats.geom(0.3),
+        stats.binom(10, 0.5),
+        stats.bernoulli(0.3),
+        stats.binom(100, 0.5, loc=1950),
+        stats.skellam(4, 6),
+    ],
+    ids=lambda truth: f"{truth.dist.name}{truth.args}",
+)
+def test_whole_numbers_get_discrete_families(truth):
+    found = fitted(truth.rvs(5000, random_state=0).astype(float))
+    assert hasattr(found, "pmf")
+    assert apart(truth, found) < 0.06
+
+
+def test_widely_spread_whole_numbers_keep_a_density_that_fits_better():
+    truth = stats.lognorm(1.2, scale=5000)
     assert apart(truth, fitted(truth.rvs(5000, random_state=0).round())) < 0.03
 
 
