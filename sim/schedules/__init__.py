@@ -1,0 +1,24 @@
+"""When to query."""
+
+from sim.schedules.at import At
+from sim.schedules.backoff import Backoff
+from sim.schedules.budget import Budget
+from sim.schedules.kinds import KINDS as KINDS
+from sim.schedules.kinds import with_mean_gap
+from sim.schedules.periodic import Periodic
+from sim.schedules.random_gaps import Poisson, Uniform
+from sim.schedules.stratified import Stratified
+
+__all__ = [
+    "At",
+    "Backoff",
+    "Budget",
+    "Periodic",
+    "Poisson",
+    "Stratified",
+    "Uniform",
+    "with_mean_gap",
+]
+
+SORTED: frozenset[type] = frozenset({Uniform, Poisson, Periodic, Stratified, At})
+"""Schedules whose times need no checking, and which can be told the size of their first block."""
