@@ -12,6 +12,7 @@ from sim.errors import InputError
 from sim.protocols import Immutable
 from sim.streams.stream import Stream
 from sim.units import Duration, duration
+from sim.weekly_rates import long_run
 
 
 class Markov(Immutable):
@@ -60,7 +61,7 @@ class Markov(Immutable):
                     f"not of shape {np.shape(transitions)}."
                 )
             self._jumps = _cumulative_rows(transitions, "transitions").tolist()
-        time = self.dwell * (1.0 if transitions is None else _visit_shares(transitions))
+        time = self.dwell * (1.0 if transitions is None else long_run(transitions))
         self.mean_length = float(time.sum() / (time / self.dwell).sum())
         self._long_run = (time / time.sum()).cumsum()[:-1]
 
@@ -140,17 +141,6 @@ class DriftingRegimes(Immutable):
             edges = _sums(begin, lengths)
             begin = edges.item(-1)
             yield Stream(edges[:-1], x, self.labels[y], begin)
-
-
-def _visit_shares(transitions: ArrayLike) -> Floats:
-    """Return the long-run share of jumps into each state, from an even start."""
-    chances = np.asarray(transitions, dtype=float)
-    lazy = (chances + np.eye(len(chances))) / 2  # so that a cycle settles too
-    for _ in range(40):
-        lazy = lazy @ lazy
-        lazy /= lazy.sum(axis=1, keepdims=True)
-    shares: Floats = lazy.mean(axis=0)
-    return shares
 
 
 def _sums(first: float, steps: Array) -> Array:
