@@ -41,8 +41,8 @@ class WallClock:
         """Return the wall time at each of the run's times."""
         given = np.asarray(times, float)
         self._find_changes(given.max(initial=0))
-        leads: Floats = self._leads[self._starts[1:].searchsorted(given, "right")]
-        return given + leads
+        wall: Floats = given + self._leads[self._starts[1:].searchsorted(given, "right")]
+        return wall
 
     def cut(self, marks: ArrayLike, period: float, begin: float, end: float) -> tuple[Floats, Ints]:
         """Cut ``[begin, end)`` wherever the wall clock passes a mark or is changed.

@@ -44,8 +44,8 @@ class WeeklyRates:
         self.generators: Floats = self.rates - self.leaving[:, :, None] * np.eye(self.size)
 
     def slot_at(self, wall: ArrayLike) -> Ints:
-        passed: Ints = (np.asarray(wall) // self.step).astype(np.int64)
-        return passed % self.slots
+        slot: Ints = (np.asarray(wall) // self.step).astype(np.int64) % self.slots
+        return slot
 
     def cut(self, clock: WallClock, begin: float, end: float) -> tuple[Floats, Ints]:
         """Cut ``[begin, end)`` of a run into pieces. Return each one's start and slot."""
