@@ -34,11 +34,18 @@ class LogOptions:
     day_first: Annotated[bool | None, Option("--day-first/--month-first", help="Date order.")] = (
         None
     )
+    timezone: Annotated[Text, _option("ZONE", "Of local times, as in Europe/Berlin.")] = None
     end: Annotated[Texts, _option("COL", "Where each row's interval ends.")] = None
+    duration: Annotated[Text, _option("COL", "How long each row's interval lasts.")] = None
     uncovered: Annotated[Text, _option("LABEL", "The label of time in no interval.")] = None
     at_least: Annotated[Text, _option("NUMBER", "Make the label 1 from this value up.")] = None
     missing: Annotated[Texts, _option("CODE", "A code for no value. Repeatable.")] = None
     where: Annotated[Texts, _option("COL=VALUE", "Keep these rows only. Repeatable.")] = None
+    by: Annotated[Text, _option("none", "Take several devices' rows as one stream.")] = None
+    rows: Annotated[str, _option("auto|states|checks", "Whether rows hold until the next.")] = (
+        "auto"
+    )
+    comment: Annotated[Text, _option("CHAR", "Pass over lines that start with this.")] = None
     max_gap: Annotated[str, _option("auto|none|DURATION", "The longest a row holds.")] = "auto"
     no_header: Annotated[bool, Option("--no-header", help="Columns are numbered from 0.")] = False
     categorical: Annotated[Texts, _option("COL", "Keep as written. Repeatable.")] = None
@@ -122,7 +129,7 @@ class LogOptions:
         for name, value in pairs(self.where, "--where"):
             where.setdefault(name, []).append(value)
         same = "time label time_format day_first end uncovered at_least missing categorical"
-        same += " max_gap sheet decimal encoding"
+        same += " max_gap sheet decimal encoding duration timezone comment by rows"
         options = {name: getattr(self, name) for name in same.split()}
         options |= {"features": self.feature, "where": where, "header": not self.no_header}
         if self.history is None:

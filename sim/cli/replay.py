@@ -53,6 +53,8 @@ def replay(
 
     with users_prints_to_stderr(json):
         log, scenario = log_options.scenario(file, times)
+        log.check_question(scenario.learner, scenario.schedule)
+        scenario = dataclasses.replace(scenario, stream=log.as_states())
         arms = {log_options.learner: scenario} | sim.baselines(scenario)
         study = {"precision": precision, "workers": workers, "cluster": cluster}
         result, film = run_scenarios(arms, replicates, seed, 0, study)

@@ -67,13 +67,12 @@ def read_samples(
 def _read_columns(
     file: Path, column: str | None, counts: str | None, form: Format, known: list[str]
 ) -> tuple[Array, Array | None]:
-    from sim.streams.logs.sources import read_table
     from sim.streams.logs.values import read_values
 
     if counts and not column:
         raise InputError("With --counts, name the samples' column too, with --column.")
     names = [name for name in (column, counts) if name]
-    read = partial(read_table, file, names, decimal=form.decimal, encoding=form.encoding)
+    read = partial(_read_table, file, names, form)
     table = read(header=form.header)
     if not column:
         top, *others = _filled(table) or table.columns
@@ -110,11 +109,10 @@ def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses
     """Read a row for each hypothesis, perhaps under a header and after a column of names."""
     if file.suffix.lower() == ".npy":
         return Hypotheses(_load(file))
-    from sim.streams.logs.sources import read_table
     from sim.streams.logs.values import read_values
 
     # A header may be numbers, the values that the columns stand for, so it is split off here.
-    table = read_table(file, header=False, decimal=form.decimal, encoding=form.encoding)
+    table = _read_table(file, [], form, header=False)
     table.columns = _filled(table)
     top = [str(cells[0].as_py()) for cells in table.columns.values()]
     if header is None:
@@ -133,6 +131,13 @@ def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses
     return Hypotheses(rows, names, top[named:] if header else None)
 
 
+def _read_table(file: Path, names: list[str], form: Format, header: bool | None) -> Any:
+    from sim.streams.logs.names import FileFormat, Wanted
+    from sim.streams.logs.sources import read_table
+
+    return read_table(file, Wanted(names, FileFormat(header, None, form.encoding, form.decimal)))
+
+
 def _require(table: Any, lacking: Mask, what: str) -> None:
     if lacking.any():
         raise table.refuse(lacking.argmax(), f"a {what} is missing. Fill it in or remove the row.")
@@ -140,7 +145,7 @@ def _require(table: Any, lacking: Mask, what: str) -> None:
 
 def _filled(table: Any) -> dict[str, Any]:
     """Return the columns that hold anything. A separator may end each line."""
-    from sim.streams.logs.table import as_text, is_empty
+    from sim.streams.logs.raw_table import as_text, is_empty
 
     def filled(cells: Any) -> bool:
         return cells[0].as_py() not in ("", None) or not is_empty(as_text(cells)).all()

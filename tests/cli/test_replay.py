@@ -78,6 +78,8 @@ def test_a_plan_for_a_log_names_the_gap(command):
     rows = "".join(f"{3600 * hour},{hour // 10 % 2}\n" for hour in range(301))
     Path("waves.csv").write_text("t,y\n" + rows)
     options = "--time t --label y --learner hold-last --schedule periodic --target 5% --seed 1"
+    assert "--rows states" in command("plan waves.csv", options).err
+    options += " --rows states"
     got = command("plan waves.csv", options, "--json --save").json
     assert 3240 <= got["every"] <= 3600
     assert sim.load("plots/waves-plan.sim").every == got["every"]

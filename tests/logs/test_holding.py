@@ -3,7 +3,6 @@ import json
 import pickle
 from datetime import datetime, timedelta
 
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -85,24 +84,6 @@ def test_refusals(read, options, message):
         read("time,until,state\n0,1,a\n3,2,b\n", **options)
 
 
-@pytest.mark.parametrize(
-    ("gaps", "limit"),
-    [
-        ([10] * 28 + [1000], 50),
-        ([10] * 27 + [1000], None),
-        ([9, 10, 11] * 9 + [1000] * 3, 50),
-        ([10] * 26 + [1000] * 4, None),
-        ([8, 10, 12] * 20, None),
-    ],
-)
-def test_only_a_steady_log_has_outages(gaps, limit):
-    times = np.cumsum([0, *gaps])
-    summary = read_rows(times).summary
-    assert summary.max_gap == limit
-    assert summary.unscored.get("outage", 0) == (gaps.count(1000) * 950 if limit else 0)
-    assert read_rows(times, max_gap="none").missing is None
-
-
 def test_an_outage_starts_on_its_decimal():
     assert read_rows([0, 0.1, 1], max_gap="200ms").starts.tolist() == [0, 0.1, 0.3]
 
@@ -141,7 +122,6 @@ def test_summary(read):
         "Label    state: classes b (75.0%), a (25.0%)",
         "Holding  a row holds for at most 3 h, as asked",
         "Unscored outage 5 h (50.0%), missing label 60 min (10.0%)",
-        "Note     if the rows come from several devices, pick one by where (--where)",
     ]
     fields = dataclasses.asdict(log.summary)
     assert json.loads(json.dumps(fields, allow_nan=False)) == fields

@@ -17,6 +17,7 @@ from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.runner import Runner, Tally
 from sim.results.plan import Goal, Plan
 from sim.results.run import Run
+from sim.streams import Log
 from sim.units import Duration, duration, share
 
 LOOKS = 8, 32, 128, 512
@@ -59,6 +60,9 @@ def plan(
     kinds = [schedule] if isinstance(schedule, str) else list(schedule)
     if not kinds:
         raise InputError("Name at least one schedule to consider.")
+    log = scenario.stream
+    if isinstance(log, Log):  # the search may try any gap; only its answer is checked
+        scenario = dataclasses.replace(scenario, stream=log.as_states())
     free = without_labels(scenario, seed)
     constant = next(iter(free.values())).run(seed)
     goal = _goal(target, label_price, error_price, constant)
@@ -74,6 +78,8 @@ def plan(
             # latest start among them. Leaving out the far sparser ones keeps that start early.
             longest = min(4 * (found.gap or math.inf), constant.horizon / 8)
             found = search.plan(max(longest, least), common_start=True)
+    if isinstance(log, Log) and found.gap is not None:
+        log.check_answer(scenario.learner, found.gap)
     return found
 
 

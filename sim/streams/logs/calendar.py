@@ -7,9 +7,9 @@ import pandas as pd
 
 from sim.arrays import Floats
 from sim.errors import InputError
-from sim.streams.logs.clock import Times
 from sim.streams.logs.names import option
 from sim.streams.logs.segments import Segments
+from sim.streams.logs.time_column import Times
 
 MOST_HOURS = 2_000_000
 

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from sim.arrays import Array, Ints, Mask
 from sim.errors import InputError
-from sim.streams.logs.clock import Column, Times
 from sim.streams.logs.names import option
-from sim.streams.logs.table import Cells, cast, distinct, first, matches, to_numpy, unchunked
+from sim.streams.logs.raw_table import Cells, cast, distinct, first, matches, to_numpy, unchunked
+from sim.streams.logs.time_column import TimeColumn, Times
 
 _MICROS = 10**6
 _HALF_YEAR = 183 * 86400
@@ -44,7 +44,7 @@ def from_timestamps(cells: Cells, reading: str) -> Times:
     return Times(to_numpy(cells.cast(pa.int64())), per_second, reading, True, cells.type.tz)
 
 
-def from_format(column: Column, pattern: str) -> Times:
+def from_format(column: TimeColumn, pattern: str) -> Times:
     """Read times by the user's ``strptime`` pattern."""
     zoned = "%z" in pattern.lower()
     try:
@@ -71,7 +71,7 @@ def from_format(column: Column, pattern: str) -> Times:
     return times
 
 
-def _refuse_backwards(column: Column, ticks: Ints, slack: int = 0) -> None:
+def _refuse_backwards(column: TimeColumn, ticks: Ints, slack: int = 0) -> None:
     """Sorting would put the rows after midnight, or after New Year, before all the others."""
     backwards = np.diff(ticks[: len(column.table)]) < -slack
     if backwards.any():
@@ -83,7 +83,7 @@ def _refuse_backwards(column: Column, ticks: Ints, slack: int = 0) -> None:
         )
 
 
-def from_text(column: Column, day_first: bool | None) -> Times:
+def from_text(column: TimeColumn, day_first: bool | None) -> Times:
     """Read times with no pattern given."""
     text = column.cells
     if times := _from_iso(text):
@@ -160,7 +160,9 @@ def _clocks(clocks: Cells, dated: bool) -> tuple[Ints, Ints, Mask, Mask]:
     return seconds * 10**9 + to_numpy(fraction), _ahead(parts), zoned, valid
 
 
-def _midnights(column: Column, days: Cells, rows: Ints, day_first: bool | None) -> tuple[Ints, str]:
+def _midnights(
+    column: TimeColumn, days: Cells, rows: Ints, day_first: bool | None
+) -> tuple[Ints, str]:
     """Return the seconds from 1970 to each of the different days, and the order they are in."""
     days = pc.replace_substring_regex(days, r"[-/., ]+", " ")
     text = pc.replace_substring_regex(days, r"([A-Za-z]{3})[A-Za-z]*", r"\1").to_pylist()
@@ -191,7 +193,7 @@ def _parse(days: list[str], patterns: tuple[str, ...]) -> Array:
 
 
 def _refuse_rivals(
-    column: Column, dates: Array, rows: Ints, month_first: Array, text: list[str]
+    column: TimeColumn, dates: Array, rows: Ints, month_first: Array, text: list[str]
 ) -> None:
     options = "day_first=True or False (--day-first or --month-first)"
     if not np.isnat(month_first).any() and (month_first != dates).any():

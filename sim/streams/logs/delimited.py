@@ -15,7 +15,7 @@ from sim.errors import InputError
 from sim.files import arrow_reader
 from sim.streams.logs.layout import FILLED, Layout, align, find_layout, split
 from sim.streams.logs.names import Wanted, find_columns, option
-from sim.streams.logs.table import Cells, Table, as_text, first, is_empty, to_numpy
+from sim.streams.logs.raw_table import Cells, RawTable, as_text, first, is_empty, to_numpy
 from sim.streams.logs.unpack import MOST_VALUES, check_values
 
 HEAD_LINES = 500
@@ -24,7 +24,7 @@ HEAD_LINES = 500
 _HEAD = re.compile(rb"(?:[^\r\n]*\r?\n?){%d}" % HEAD_LINES)
 
 
-def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> Table:
+def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> RawTable:
     """Return the named columns of a text. Only rows with nothing in them are left out."""
     lines = next(_HEAD.finditer(utf8))[0].splitlines(keepends=True)
     head = [line.decode().rstrip("\r\n") for line in lines]
@@ -44,7 +44,7 @@ def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> Table:
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}.") from error
     table.usual_decimal = _usual_decimal(layout)
-    if layout.skip and wanted.header is False:
+    if layout.skip and wanted.form.header is False:
         table.notes.append(f"the rows start at line {layout.skip + 1}")
     if layout.numbered:
         table.notes.append("each row starts with a row number that the header does not name")
@@ -53,7 +53,7 @@ def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> Table:
 
 def _read_rows(
     utf8: bytes, start: int, source: str, layout: Layout, places: dict[str, int]
-) -> Table:
+) -> RawTable:
     separator, quotes = layout.separator, utf8.find(b'"', start) >= 0
     if aligned := len(separator) > 1:
         utf8, start, separator = align(_text(utf8[start:]).read(), separator).encode(), 0, "\t"
@@ -67,7 +67,7 @@ def _read_rows(
     spare = all(row[width:] == [""] for row in layout.sample)
     columns, uneven = _parse(body, separator, width + spare, wanted | {width} if spare else wanted)
     count = len(columns[min(wanted)]) + len(uneven)
-    table = Table(source, {}, np.arange(layout.skip + 1, layout.skip + 1 + count))
+    table = RawTable(source, {}, np.arange(layout.skip + 1, layout.skip + 1 + count))
     if quotes and utf8.count(b"\n" if b"\n" in utf8 else b"\r", start, -1) >= count:
         table.lines = _first_lines(_text(utf8[start:]), separator, source, layout.skip)
     if uneven:
@@ -134,7 +134,7 @@ def _first_lines(body: io.StringIO, separator: str, source: str, skip: int) -> I
 
 
 def _uneven_rows(
-    table: Table, uneven: dict[int, str], separator: str, width: int, aligned: bool
+    table: RawTable, uneven: dict[int, str], separator: str, width: int, aligned: bool
 ) -> list[list[str]]:
     """Split the rows of another width. Cells may be absent at the end, but none may be spare."""
     rows = [split(text, separator) for text in uneven.values()]
@@ -155,7 +155,7 @@ def _uneven_rows(
     return rows
 
 
-def _without_empty_rows(table: Table, body: Any, separator: str, skip: int) -> Table:
+def _without_empty_rows(table: RawTable, body: Any, separator: str, skip: int) -> RawTable:
     empty = np.ones(len(table), bool)
     for cells in table.columns.values():
         empty &= is_empty(cells)

@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from sim.errors import InputError
 from sim.streams.logs.names import Wanted, find_columns, key
-from sim.streams.logs.table import Cells, Table, as_text
+from sim.streams.logs.raw_table import Cells, RawTable, as_text
 from sim.streams.logs.unpack import check_values
 
 COLUMNAR = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".arrow": "feather"}
 
 
-def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> Table:
+def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTable:
     """Read only the wanted columns, unless one is given by its number or is not stored."""
     from pyarrow import dataset
 
@@ -32,7 +32,7 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> Table:
     return from_frame(read(file, columns=names, dtype_backend="numpy_nullable"), source, wanted)
 
 
-def from_json_lines(data: bytes, source: str, wanted: Wanted) -> Table:
+def from_json_lines(data: bytes, source: str, wanted: Wanted) -> RawTable:
     lines = (line.strip() or b"{}" for line in data.splitlines())
     try:  # one call for all the lines is quicker, and an error still names the right one
         rows = json.loads(b"[%b]" % b",\n".join(lines))
@@ -49,7 +49,7 @@ def from_json_lines(data: bytes, source: str, wanted: Wanted) -> Table:
     return table
 
 
-def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> Table:
+def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
     header = [str(name).strip() for name in frame.columns]
     columns: list[Any] = [values for _, values in frame.items()]
     if wanted.names:  # times are often the index
@@ -58,7 +58,7 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> Table:
             if title not in header:
                 header.append(title)
                 columns.append(frame.index.get_level_values(level))
-    table = Table(source, {}, np.arange(1, len(frame) + 1), line_word="row")
+    table = RawTable(source, {}, np.arange(1, len(frame) + 1), line_word="row")
     for name, at in find_columns(wanted, header).items():
         try:
             table.columns[name] = _cells(columns[at])

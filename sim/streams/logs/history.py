@@ -6,8 +6,8 @@ from typing import Any
 from sim.errors import InputError
 from sim.streams.logs.log import Log
 from sim.streams.logs.names import folded
+from sim.streams.logs.options import several
 from sim.streams.logs.reader import Source, read_stream
-from sim.streams.logs.request import several
 
 
 def read_with_history(source: Source, history: Source, **options: Any) -> tuple[Log, Log]:

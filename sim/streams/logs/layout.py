@@ -55,7 +55,7 @@ def split(line: str, separator: str) -> list[str]:
 
 def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
     """Return the layout of a file that starts with these lines."""
-    header = wanted.header
+    header = wanted.form.header
     words = [name for name in wanted.names if not name.isdecimal()]
     if words and header is False:
         raise InputError(
@@ -64,7 +64,7 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
     separator, top = (
         _named_row(lines, source, words)
         if words
-        else _first_full_row(lines, wanted.decimal, header)
+        else _first_full_row(lines, wanted.form.decimal, header)
     )
     cells = split(lines[top].lstrip("# "), separator) or [""]
     if not words:

@@ -1,12 +1,21 @@
 """A stream that was read from a log, and the account of how it was read."""
 
+import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sim.arrays import Array, Floats
+from sim.errors import InputError
+from sim.streams.logs.names import option
 from sim.streams.stream import Stream
 from sim.units import format_duration
+
+FEWEST_ROWS_HELD = 5
+"""A plan for hold-last is trusted if its gap spans this many rows that may be spot checks."""
+FEWEST_ROWS_LEARNT = 2
+"""The same for a model, whose error comes less from seeing a change late."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +97,10 @@ def _printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
+def _holds_last(learner: object) -> bool:
+    return type(learner).__name__ == "HoldLast"  # by name, as learners are a layer above streams
+
+
 class Log(Stream):
     """The stream that ``read_stream`` returns, with a ``summary`` of how it was read."""
 
@@ -103,6 +116,39 @@ class Log(Stream):
     ) -> None:
         super().__init__(starts, x, y, summary.span, origin=origin, feature_names=feature_names)
         self.summary = summary
+        self.check_gap: float | None = None
+        """The usual time between labels, if the rows may be spot checks."""
+
+    def as_states(self) -> Stream:
+        """Return this log with each row taken to hold until the next, so that nothing is asked."""
+        twin = copy.copy(self)
+        twin.check_gap = None
+        return twin
+
+    def check_question(self, learner: object, schedule: object) -> None:
+        """Refuse hold-last shown every row of what may be spot checks: it would never be wrong."""
+        if self.check_gap is None or not _holds_last(learner):
+            return
+        budget = getattr(schedule, "queries", math.inf)
+        gap = getattr(getattr(schedule, "schedule", schedule), "mean_gap", math.inf)
+        if gap <= 1.05 * self.check_gap and budget * gap >= self.horizon:
+            raise self._too_fine(
+                f"Hold-last with a query every {format_duration(gap)} sees them all"
+            )
+
+    def check_answer(self, learner: object, gap: float) -> None:
+        """Refuse a plan's gap if changes that fall between spot checks would shorten it much."""
+        rows = FEWEST_ROWS_HELD if _holds_last(learner) else FEWEST_ROWS_LEARNT
+        if self.check_gap is not None and gap < rows * self.check_gap:
+            raise self._too_fine(f"The plan comes to a query every {format_duration(gap)}")
+
+    def _too_fine(self, question: str) -> InputError:
+        return InputError(
+            f"The labels of {self.summary.source} are about {format_duration(self.check_gap or 0)} "
+            f"apart, and may be spot checks. {question}, so the result depends on what happened "
+            f"between them. Set {option('rows', 'states')} if each row holds until the next, or "
+            f"{option('rows', 'checks')} if it tells of its instant alone."
+        )
 
     @property
     def default_loss(self) -> str:

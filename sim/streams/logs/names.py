@@ -10,15 +10,27 @@ from sim.errors import InputError, unknown
 NO_HEADER = "header=False (--no-header)"
 
 
+class FileFormat(NamedTuple):
+    """What the user has said about the file."""
+
+    header: bool | None = None
+    """With ``None``, the first row is a header unless it holds a number or comes again."""
+    sheet: str | int | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    comment: str | None = None
+
+
 class Wanted(NamedTuple):
-    """The columns to read, and what the user has said about the file."""
+    """The columns to read, which are all of them if none is named."""
 
     names: Sequence[str]
-    optional: Sequence[str]
-    header: bool | None
-    sheet: str | int | None
-    encoding: str | None
-    decimal: str | None
+    form: FileFormat
+    optional: Sequence[str] = ()
+    timed: bool = False
+    """Whether the first of the names is a column of times."""
+    others: bool = True
+    """Whether to keep a few more columns, which may tell of devices or of a row of totals."""
 
 
 def option(name: str, value: str | None = None) -> str:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from sim.arrays import Ints, Mask
 from sim.streams.logs.names import option
-from sim.streams.logs.table import Cells, Table, cast, first, matches, raw_chunks
+from sim.streams.logs.raw_table import Cells, RawTable, cast, first, matches, raw_chunks
 
 _OTHER = {".": ",", ",": "."}
 
@@ -18,7 +18,7 @@ def _number(mark: str) -> str:
     return rf"[-+]?(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
 
 
-def plain_numbers(text: Cells, table: Table, gaps: Sequence[str] = ()) -> Cells | None:
+def plain_numbers(text: Cells, table: RawTable, gaps: Sequence[str] = ()) -> Cells | None:
     """Return the numbers, with nulls for gaps, if all are written as a program would write them."""
     # PyArrow would also take 0xFFFFFFFFFFFFFFFF, for -1.
     no_letters = all(letters.max() <= ord("9") for letters, _ in raw_chunks(text))
@@ -44,7 +44,7 @@ def plain_numbers(text: Cells, table: Table, gaps: Sequence[str] = ()) -> Cells 
     return numbers if all(end is not None and abs(end) < 2**53 for end in extremes) else None
 
 
-def respell(values: Cells, rows: Ints, table: Table, name: str) -> tuple[Cells, Mask]:
+def respell(values: Cells, rows: Ints, table: RawTable, name: str) -> tuple[Cells, Mask]:
     """Return a column's different values in plain spelling, and which of them are numbers."""
     if not pc.all(pc.string_is_ascii(values)).as_py():
         folded = [unicodedata.normalize("NFKC", value) for value in values.to_pylist()]
@@ -67,7 +67,7 @@ def _points_are_decimal(values: Cells, points: Mask, bare: Mask) -> bool:
     return bool(pc.max(whole).as_py() <= 2 * pc.max(pointed).as_py())
 
 
-def _settle(values: Cells, numeric: Mask, rows: Ints, table: Table, name: str) -> str:
+def _settle(values: Cells, numeric: Mask, rows: Ints, table: RawTable, name: str) -> str:
     """Return the decimal mark of a column such as 1,200 and 15,000, which fits both."""
     commas, points = (numeric & matches(values, f".*[{mark}].*") for mark in ",.")
     if commas.any():

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from sim.arrays import Array
 from sim.errors import InputError
 from sim.streams.logs.log import Log
-from sim.streams.logs.request import (
-    CALENDAR,
-    Request,
+from sim.streams.logs.names import FileFormat, Wanted, option
+from sim.streams.logs.options import (
+    ReadOptions,
     filters,
     gap_limit,
-    one_label,
+    one_column,
     several,
     threshold,
 )
@@ -46,6 +46,11 @@ def read_stream(
     categorical: Names = (),
     decimal: str | None = None,
     encoding: str | None = None,
+    duration: str | int | None = None,
+    timezone: str | None = None,
+    comment: str | None = None,
+    by: str | None = None,
+    rows: str = "auto",
 ) -> Log:
     """Read a time-stamped log as a stream whose clock is seconds since its first row.
 
@@ -54,7 +59,7 @@ def read_stream(
     Parameters
     ----------
     source
-        A pandas data frame, or the path of a local text, Parquet or Excel file.
+        A pandas, polars or Arrow frame, or the path of a local text, JSON, Parquet or Excel file.
     time, label, features
         Columns, by name or by number from 0. ``time`` may be a date and a time of day.
         ``features`` may include ``"time-of-day"`` (the hour, 0 to 23) and ``"weekday"``
@@ -62,16 +67,24 @@ def read_stream(
     time_format
         A ``strptime`` pattern for the time columns joined by a space, or the unit of numeric
         times: ``"s"``, ``"ms"``, ``"us"``, ``"ns"``, ``"min"``, ``"h"``, ``"d"`` or ``"excel"``.
-    end, uncovered
-        The column where each row's interval ends, and the label of time that none covers,
-        which is otherwise unscored.
+    end, duration, uncovered
+        The column where each row's interval ends, or that of its length, and the label of time
+        that none covers, which is otherwise unscored.
+    timezone
+        The zone of local times, such as ``"Europe/Berlin"``, so that clock changes are undone.
+    by
+        ``"none"`` takes rows that seem to come from several devices as one stream.
+    rows
+        ``"states"`` says that each row holds until the next, so that nothing happened between.
+    comment
+        What the lines to pass over start with.
     missing
         Codes that stand for no value. Time with no label is unscored.
     where
         ``{column: value or values}``: the rows to keep.
     max_gap
         The longest that a row holds; the rest of a gap is unscored. ``"auto"`` is five median
-        gaps in a log with a steady rate, and no limit in any other.
+        gaps in a log with a steady rate, and no limit in a log of changes.
     header
         Whether a row names the columns.
     at_least
@@ -87,9 +100,9 @@ def read_stream(
     >>> log.starts.tolist(), log.y.tolist(), log.horizon
     ([0.0, 2700.0], ['shut', 'open'], 3600.0)
     """
-    request = Request(
+    options = ReadOptions(
         time=several(time),
-        label=one_label(label),
+        label=one_column(label, "label"),
         features=several(features),
         end=several(end),
         time_format=str(time_format) if time_format else None,
@@ -100,20 +113,26 @@ def read_stream(
         uncovered=uncovered,
         at_least=threshold(at_least),
         categorical=several(categorical),
+        duration=None if duration is None else one_column(duration, "duration"),
+        timezone=None if timezone is None else str(timezone),
+        by=None if by is None else str(by),
+        rows=rows,
+        file_format=FileFormat(bool(header), sheet, encoding, decimal, comment),
     )
+    if options.by not in (None, "none"):
+        raise InputError(
+            f"A stream is of one device: pick it with {option('where')}, or take all the rows "
+            f"as one stream with {option('by', 'none')}. Got {by!r}."
+        )
+    if options.rows == "checks":
+        raise InputError(
+            "A replay or a plan needs the states between the rows, which spot checks do not "
+            f"give. If each row does hold until the next, set {option('rows', 'states')}."
+        )
     from sim.streams.logs.assemble import assemble
-    from sim.streams.logs.sources import read_table
+    from sim.streams.logs.rows import read_rows
 
-    table = read_table(
-        source,
-        request.columns,
-        optional=[name for name in request.features if name in CALENDAR],
-        header=bool(header),
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-    )
-    return assemble(table, request)
+    return assemble(read_rows(source, options), options)
 
 
 def read_column(
@@ -140,7 +159,7 @@ def read_column(
     from sim.streams.logs.values import read_values
 
     table = read_table(
-        source, several(column), header=header, sheet=sheet, encoding=encoding, decimal=decimal
+        source, Wanted(several(column), FileFormat(header, sheet, encoding, decimal))
     )
     if len(table.columns) > 1:
         raise InputError(

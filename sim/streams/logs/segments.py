@@ -6,11 +6,6 @@ import numpy as np
 
 from sim.arrays import Floats, Ints
 
-STEADY_ROWS = 30
-STEADY_SHARE = 0.9
-STEADY_TOLERANCE = 0.1
-MEDIANS_HELD = 5
-
 
 class Segments(NamedTuple):
     """The last segment starts at the horizon and holds for no time."""
@@ -19,24 +14,12 @@ class Segments(NamedTuple):
     rows: Ints
 
 
-def steady_gap(times: Floats) -> float | None:
-    """Return the median gap between sorted, different times, if they come at a steady rate."""
-    if len(times) < STEADY_ROWS:
-        return None
-    gaps = np.diff(times)
-    gaps.sort()  # quicker than np.median where most gaps are equal
-    median = float(gaps[len(gaps) // 2] + gaps[(len(gaps) - 1) // 2]) / 2
-    slack = STEADY_TOLERANCE * median
-    near = gaps.searchsorted(median + slack, "right") - gaps.searchsorted(median - slack)
-    return median if near / len(gaps) >= STEADY_SHARE else None
-
-
-def from_points(times: Floats, rows: Ints, limit: float | None) -> Segments:
+def from_points(times: Floats, rows: Ints, limit: Floats | float | None) -> Segments:
     """Hold each row until the next, but for no longer than the limit."""
     if limit is None or not len(before := np.flatnonzero(np.diff(times) > limit)):
         return Segments(times, rows)
-    after = before + 1
-    return Segments(np.insert(times, after, times[before] + limit), np.insert(rows, after, -1))
+    ends = times[before] + (limit[before] if isinstance(limit, np.ndarray) else limit)
+    return Segments(np.insert(times, before + 1, ends), np.insert(rows, before + 1, -1))
 
 
 def from_intervals(starts: Floats, ends: Floats, rows: Ints) -> Segments:
@@ -58,3 +41,12 @@ def from_intervals(starts: Floats, ends: Floats, rows: Ints) -> Segments:
     changes = np.append(True, holder[1:] != holder[:-1])
     changes[-1] = True
     return Segments(edges[changes], np.where(holder < 0, -1, rows[holder])[changes])
+
+
+def overlay(top: Segments, below: Segments) -> Segments:
+    """Hold the rows of ``top``, and where it has none those of ``below``, which spans it."""
+    edges = np.union1d(top.starts, below.starts)
+    upper, lower = (
+        each.rows[each.starts.searchsorted(edges, "right") - 1] for each in (top, below)
+    )
+    return Segments(edges, np.where(upper < 0, lower, upper))

@@ -5,7 +5,6 @@ import math
 import os
 import zipfile
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from sim.files import arrow_reader
 from sim.streams.logs.delimited import read_delimited
 from sim.streams.logs.frames import COLUMNAR, from_columnar, from_frame, from_json_lines
 from sim.streams.logs.names import Wanted, option
-from sim.streams.logs.table import Table
+from sim.streams.logs.raw_table import RawTable
 from sim.streams.logs.unpack import unpack
 from sim.streams.logs.workbooks import WORKBOOKS, from_workbook
 
@@ -29,23 +28,10 @@ _DAMAGED = (
 )
 
 
-def read_table(
-    source: Any,
-    names: Sequence[str] = (),
-    *,
-    optional: Sequence[str] = (),
-    header: bool | None = True,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-) -> Table:
-    """Read the named columns, or all of them, from a local file or a data frame.
-
-    With ``header=None``, the first row is a header unless it holds a number or comes again.
-    """
-    if decimal not in (None, ".", ","):
+def read_table(source: Any, wanted: Wanted) -> RawTable:
+    """Read the wanted columns from a local file or a data frame."""
+    if (decimal := wanted.form.decimal) not in (None, ".", ","):
         raise InputError(f"{option('decimal')} must be '.' or ',', not {decimal!r}.")
-    wanted = Wanted(names, optional, header, sheet, encoding, decimal)
     if isinstance(source, pd.DataFrame):
         table = from_frame(source, "the data frame", wanted)
     elif isinstance(source, str | os.PathLike):
@@ -66,21 +52,21 @@ def read_table(
     return table
 
 
-def _from_file(path: Path, wanted: Wanted) -> Table:
+def _from_file(path: Path, wanted: Wanted) -> RawTable:
     in_place = path.suffix.lower() in COLUMNAR  # so that unwanted columns stay on the disk
     data, suffix = (b"", path.suffix.lower()) if in_place else unpack(path)
     if suffix in WORKBOOKS:
         return from_workbook(data, path.name, wanted)
     if suffix == ".xlsb":
         raise InputError(f"{path.name} cannot be read as it is. Save it as .xlsx or .csv.")
-    if wanted.sheet is not None:
+    if wanted.form.sheet is not None:
         raise InputError(f"{option('sheet')} is for workbooks, and {path.name} is not one.")
     if suffix in COLUMNAR:
         with pa.OSFile(str(path)) if in_place else arrow_reader(data) as file:
             return from_columnar(file, suffix, path.name, wanted)
-    data, encoding = _as_utf8(data, path.name, wanted.encoding)
+    data, encoding = _as_utf8(data, path.name, wanted.form.encoding)
     read = from_json_lines if suffix in (".jsonl", ".ndjson") else read_delimited
-    notes = [_CODE_PAGE] if encoding == "cp1252" and not wanted.encoding else []
+    notes = [_CODE_PAGE] if encoding == "cp1252" and not wanted.form.encoding else []
     try:
         table = read(data.removeprefix("\ufeff".encode()), path.name, wanted)
     except InputError as refusal:

@@ -11,13 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sim.errors import InputError
-from sim.streams.logs.clock import Column, Times
 from sim.streams.logs.dates import from_format, from_text, from_timestamps
 from sim.streams.logs.names import option
 from sim.streams.logs.numbers import plain_numbers, respell
-from sim.streams.logs.table import (
+from sim.streams.logs.raw_table import (
     Cells,
-    Table,
+    RawTable,
     as_text,
     distinct,
     first,
@@ -25,6 +24,7 @@ from sim.streams.logs.table import (
     to_numpy,
     unchunked,
 )
+from sim.streams.logs.time_column import TimeColumn, Times
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _SECONDS = {"min": 60, "h": 3600, "d": 86400, "excel": 86400}
@@ -44,7 +44,10 @@ _FIRST_EPOCH, _LAST_EPOCH = 10**8, 10**11  # seconds: the years 1973 and 5138
 
 
 def read_times(
-    table: Table, groups: Sequence[Sequence[str]], time_format: str | None, day_first: bool | None
+    table: RawTable,
+    groups: Sequence[Sequence[str]],
+    time_format: str | None,
+    day_first: bool | None,
 ) -> Times:
     """Read each group of columns as one time, all by the same rule, one group after another."""
     parts = [_joined([table.columns[name] for name in group]) for group in groups]
@@ -52,7 +55,7 @@ def read_times(
         # As text, a duration loses its unit.
         durations = all(pa.types.is_duration(part.type) for part in parts)
         parts = [part.cast(pa.duration("ns")) if durations else as_text(part) for part in parts]
-    column = Column(
+    column = TimeColumn(
         pa.concat_arrays(list(map(unchunked, parts))) if len(parts) > 1 else parts[0], table
     )
     cells = column.cells
@@ -63,13 +66,13 @@ def read_times(
     if pa.types.is_duration(cells.type):
         return Times(to_numpy(cells.cast(pa.int64())), _PER_SECOND[cells.type.unit], "durations")
     if time_format is not None and "%" in time_format and time_format != "%s":
-        return from_format(Column(as_text(cells), table), time_format)
+        return from_format(TimeColumn(as_text(cells), table), time_format)
     if time_format is not None and time_format.lower() not in ("iso", "iso8601"):
         return _from_numbers(column, _unit(time_format))
     numeric = [bool(_NUMBER.fullmatch(str(cell))) for cell in cells[:9].to_pylist()]
     if 2 * sum(numeric) >= len(numeric):
         return _from_numbers(column, None)
-    return from_text(Column(cells if is_text(cells) else as_text(cells), table), day_first)
+    return from_text(TimeColumn(cells if is_text(cells) else as_text(cells), table), day_first)
 
 
 def _joined(columns: list[Cells]) -> Cells:
@@ -97,7 +100,7 @@ def _unit(time_format: str) -> str | None:
     return unit if name else None
 
 
-def _from_numbers(column: Column, unit: str | None) -> Times:
+def _from_numbers(column: TimeColumn, unit: str | None) -> Times:
     ticks, scale = _exact(column)
     low, high = int(ticks.min()) / scale, int(ticks.max()) / scale
     if unit is None:
@@ -134,7 +137,7 @@ def _from_numbers(column: Column, unit: str | None) -> Times:
     return Times(ticks, scale * count, reading, dated=dated, zone=0 if dated else None)
 
 
-def _exact(column: Column) -> tuple[Any, int]:
+def _exact(column: TimeColumn) -> tuple[Any, int]:
     """Return the numbers times a power of ten, as integers, and that power."""
     cells = column.cells
     numbers = plain_numbers(cells, column.table) if is_text(cells) else cells
@@ -167,7 +170,7 @@ def _exact(column: Column) -> tuple[Any, int]:
     return low_words, 10**places
 
 
-def _compact_dates(column: Column, ticks: Any, scale: int) -> Times | None:
+def _compact_dates(column: TimeColumn, ticks: Any, scale: int) -> Times | None:
     """Return the dates if the numbers are spelled like 20240131 or 202401311200."""
     digits = str(int(ticks[0]) // scale)
     if len(digits) not in _COMPACT or digits[:2] not in ("19", "20") or (ticks % scale).any():
@@ -178,4 +181,6 @@ def _compact_dates(column: Column, ticks: Any, scale: int) -> Times | None:
         text[:: max(1, len(text) // 500)].to_pylist(), format=pattern, errors="coerce"
     )
     # A column of dates with a slip in it is refused, not read as seconds.
-    return from_format(Column(text, column.table), pattern) if fit.notna().mean() > 0.7 else None
+    return (
+        from_format(TimeColumn(text, column.table), pattern) if fit.notna().mean() > 0.7 else None
+    )

@@ -13,9 +13,9 @@ from sim.arrays import Array, Ints, Mask, objects
 from sim.errors import unknown
 from sim.streams.logs.names import folded, option
 from sim.streams.logs.numbers import plain_numbers, respell
-from sim.streams.logs.table import (
+from sim.streams.logs.raw_table import (
     Cells,
-    Table,
+    RawTable,
     as_text,
     cast,
     distinct,
@@ -51,7 +51,7 @@ def is_measurement(values: Array) -> bool:
 
 
 def read_values(
-    table: Table, name: str, missing: Sequence[Any] = (), role: Role = "sample"
+    table: RawTable, name: str, missing: Sequence[Any] = (), role: Role = "sample"
 ) -> Array:
     """Return a column as numbers with NaN for missing ones, or as text with ``None``."""
     cells, codes = table.columns[name], [str(code).strip() for code in missing]
@@ -86,7 +86,7 @@ def with_missing(values: Array, absent: Mask) -> Array:
     return values
 
 
-def rows_where(table: Table, name: str, wanted: Sequence[Any]) -> Mask:
+def rows_where(table: RawTable, name: str, wanted: Sequence[Any]) -> Mask:
     """Return where a column holds one of the wanted values, as text or else as numbers."""
     values, rows = distinct(table.columns[name])
     texts = _composed(as_text(values))
@@ -102,7 +102,7 @@ def rows_where(table: Table, name: str, wanted: Sequence[Any]) -> Mask:
     return found[rows]
 
 
-def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Role) -> Array:
+def _from_text(cells: Cells, table: RawTable, name: str, codes: list[str], role: Role) -> Array:
     values, rows = distinct(cells)
     absent = to_numpy(pc.is_in(values, pa.array(["", *codes], values.type)))
     if role == "feature" and (absent | matches(values, "true|false")).all():
@@ -141,7 +141,7 @@ def _from_text(cells: Cells, table: Table, name: str, codes: list[str], role: Ro
     return with_missing(texts, absent).take(rows)
 
 
-def _one_spelling(texts: Array, counts: Ints, table: Table, name: str) -> Array:
+def _one_spelling(texts: Array, counts: Ints, table: RawTable, name: str) -> Array:
     """Give "On", "ON" and "on" the spelling of most rows, or else a log would change at each."""
     usual: dict[str, str] = {}
     for text in texts[np.argsort(-counts, kind="stable")]:

@@ -12,13 +12,13 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 from sim.errors import InputError, unknown
 from sim.streams.logs.delimited import read_delimited
 from sim.streams.logs.names import Wanted
-from sim.streams.logs.table import Table
+from sim.streams.logs.raw_table import RawTable
 from sim.streams.logs.unpack import check_bytes, check_values
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def from_workbook(data: bytes, source: str, wanted: Wanted) -> Table:
+def from_workbook(data: bytes, source: str, wanted: Wanted) -> RawTable:
     if zipfile.is_zipfile(io.BytesIO(data)):
         check_bytes(sum(f.file_size for f in zipfile.ZipFile(io.BytesIO(data)).infolist()), source)
     try:
@@ -30,16 +30,14 @@ def from_workbook(data: bytes, source: str, wanted: Wanted) -> Table:
         ) from error
 
 
-def _from_sheets(book: CalamineWorkbook, source: str, wanted: Wanted) -> Table:
+def _from_sheets(book: CalamineWorkbook, source: str, wanted: Wanted) -> RawTable:
     """Read the given sheet, or the first that holds the columns."""
     titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    if wanted.sheet is not None:
+    if (chosen := wanted.form.sheet) is not None:
         by_number = {str(at): title for at, title in enumerate(titles)}
-        title = (
-            str(wanted.sheet) if str(wanted.sheet) in titles else by_number.get(str(wanted.sheet))
-        )
+        title = str(chosen) if str(chosen) in titles else by_number.get(str(chosen))
         if title is None:
-            raise unknown("sheet", wanted.sheet, titles)
+            raise unknown("sheet", chosen, titles)
         titles = [title]
     refusals = [(-1, InputError(f"{source} has no sheet of cells."))]
     for title in titles:

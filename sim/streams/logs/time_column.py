@@ -11,14 +11,14 @@ import pandas as pd
 from sim.arrays import Floats, Ints
 from sim.errors import InputError
 from sim.streams.logs.names import NO_HEADER, option
-from sim.streams.logs.table import Cells, Table
+from sim.streams.logs.raw_table import Cells, RawTable
 
 
-class Column(NamedTuple):
+class TimeColumn(NamedTuple):
     """The cells that hold times: every row's start and then, in an interval log, every end."""
 
     cells: Cells
-    table: Table
+    table: RawTable
 
     def refuse(self, at: int, problem: str) -> InputError:
         value = self.cells[at].as_py()

@@ -8,18 +8,18 @@ import pandas as pd
 from sim.arrays import Array, Floats, Ints, column, find_missing, join
 from sim.errors import InputError
 from sim.streams.logs.names import option
-from sim.streams.logs.request import Request
-from sim.streams.logs.table import Table
+from sim.streams.logs.options import ReadOptions
+from sim.streams.logs.raw_table import RawTable
 from sim.streams.logs.values import Role, read_values, with_missing
 
 
-def read_labels(table: Table, request: Request) -> Array:
+def read_labels(table: RawTable, options: ReadOptions) -> Array:
     """Return each row's label."""
-    if request.at_least is None:
-        role: Role = "text" if request.keeps_as_text(request.label) else "label"
-        return read_values(table, request.label, request.missing, role)
-    amounts = read_values(table, request.label, request.missing, "number").astype(float)
-    return with_missing((amounts >= request.at_least).astype(np.int64), np.isnan(amounts))
+    if options.at_least is None:
+        role: Role = "text" if options.keeps_as_text(options.label) else "label"
+        return read_values(table, options.label, options.missing, role)
+    amounts = read_values(table, options.label, options.missing, "number").astype(float)
+    return with_missing((amounts >= options.at_least).astype(np.int64), np.isnan(amounts))
 
 
 def segment_labels(labels: Array, rows: Ints, uncovered: Any) -> Array:
@@ -36,21 +36,21 @@ def segment_labels(labels: Array, rows: Ints, uncovered: Any) -> Array:
 
 
 def segment_features(
-    table: Table, request: Request, rows: Ints, calendar: dict[str, Floats]
+    table: RawTable, options: ReadOptions, rows: Ints, calendar: dict[str, Floats]
 ) -> tuple[Array | None, dict[str, str]]:
     """Return a row of features for each segment, and the kind of each feature."""
     columns: dict[str, Array] = {}
-    for name in request.features:
+    for name in options.features:
         if name in calendar:
             columns[name] = calendar[name]
             continue
-        role: Role = "text" if request.keeps_as_text(name) else "feature"
-        values = read_values(table, name, request.missing, role)
+        role: Role = "text" if options.keeps_as_text(name) else "feature"
+        values = read_values(table, name, options.missing, role)
         if pd.isna(values[0]) and pd.isna(values).all():
             raise InputError(f"The column {name!r} has no values: leave it out of the features.")
         columns[name] = _of_segments(values, rows)
-    if request.label in columns:
-        table.notes.append(f"{request.label!r} is a feature too, so a model can see the label")
+    if options.label in columns:
+        table.notes.append(f"{options.label!r} is a feature too, so a model can see the label")
     if not columns:
         return None, {}
     kinds = {name: "text" if v.dtype.kind in "OU" else "number" for name, v in columns.items()}
@@ -66,8 +66,8 @@ def _of_segments(values: Array, rows: Ints) -> Array:
     return values[: len(rows)] if in_order else with_missing(values.take(rows), rows < 0)
 
 
-def refuse_unlabelled(table: Table, request: Request) -> InputError:
+def refuse_unlabelled(table: RawTable, options: ReadOptions) -> InputError:
     return InputError(
-        f"No time in {table.source} has a label in column {request.label!r}, so nothing could be "
+        f"No time in {table.source} has a label in column {options.label!r}, so nothing could be "
         f"scored. Check {option('label')} and {option('missing')}."
     )

@@ -6,19 +6,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sim.errors import InputError
-from sim.streams.logs.names import key, option
+from sim.errors import InputError, unknown
+from sim.streams.logs.names import FileFormat, Wanted, key, option
 from sim.units import duration
 
 CALENDAR = ("time-of-day", "weekday")
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadOptions:
     time: list[str]
     label: str
     features: list[str]
     end: list[str]
+    duration: str | None
+    timezone: str | None
     time_format: str | None
     day_first: bool | None
     missing: list[str]
@@ -27,31 +29,44 @@ class Request:
     uncovered: Any
     at_least: float | None
     categorical: list[str]
+    by: str | None
+    rows: str
+    file_format: FileFormat
 
     def __post_init__(self) -> None:
         if not self.time:
             raise InputError(f"Name the column of times in {option('time')}.")
         if self.day_first not in (None, True, False):
             raise InputError(f"day_first must be True, False or None, not {self.day_first!r}.")
-        if self.uncovered is not None and not self.end:
+        if self.end and self.duration:
+            raise InputError(f"Give {option('end')} or {option('duration')}, not both.")
+        if self.uncovered is not None and not self.intervals:
             raise InputError(
-                f"{option('uncovered')} labels the time between intervals, "
-                f"so it needs the column where they end: set {option('end')}."
+                f"{option('uncovered')} labels the time between intervals, so it needs the "
+                f"column where they end: set {option('end')} or {option('duration')}."
             )
-        if self.end and self.max_gap not in ("auto", None):
+        if self.intervals and self.max_gap not in ("auto", None):
             raise InputError(
                 f"Intervals hold until their {option('end')}: leave out {option('max_gap')}."
             )
+        if self.rows not in (meanings := ("auto", "states", "checks")):
+            raise unknown(f"meaning of {option('rows')}", self.rows, meanings)
+
+    @property
+    def intervals(self) -> bool:
+        return bool(self.end or self.duration)
 
     def keeps_as_text(self, name: str) -> bool:
         return key(name) in map(key, self.categorical)
 
     @property
-    def columns(self) -> list[str]:
-        """The columns that the file must have."""
+    def wanted(self) -> Wanted:
+        """What to take from the file."""
+        derived = [name for name in self.features if name in CALENDAR]
         features = [name for name in self.features if name not in CALENDAR]
-        named = [*self.time, *self.end, self.label, *features, *self.where, *self.categorical]
-        return list(dict.fromkeys(named))
+        times = [*self.time, *self.end, *several(self.duration)]
+        names = several([*times, self.label, *features, *self.where, *self.categorical])
+        return Wanted(names, self.file_format, derived, timed=True, others=self.by is None)
 
 
 def several(given: Any) -> list[str]:
@@ -65,10 +80,10 @@ def several(given: Any) -> list[str]:
     return texts
 
 
-def one_label(given: Any) -> str:
+def one_column(given: Any, name: str) -> str:
     names = several(given)
     if len(names) != 1:
-        raise InputError(f"{option('label')} must name one column, not {given!r}.")
+        raise InputError(f"{option(name)} must name one column, not {given!r}.")
     return names[0]
 
 

@@ -17,7 +17,7 @@ Cells: TypeAlias = Any
 
 
 @dataclass
-class Table:
+class RawTable:
     """Columns under the names that the user gave them."""
 
     source: str
@@ -33,7 +33,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def keep(self, rows: Mask) -> "Table":
+    def keep(self, rows: Mask) -> "RawTable":
         columns = {name: cells.filter(rows) for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[rows])
 

@@ -1,0 +1,65 @@
+"""The rows of a log with their times and labels read, before anything is made of them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sim.arrays import Array, Floats
+from sim.streams.logs.dates import AmbiguousDatesError
+from sim.streams.logs.labels_and_features import read_labels
+from sim.streams.logs.options import ReadOptions
+from sim.streams.logs.raw_table import RawTable, as_text, first, matches
+from sim.streams.logs.sources import read_table
+from sim.streams.logs.time_column import Times
+from sim.streams.logs.times import read_times
+from sim.streams.logs.values import rows_where
+
+
+@dataclass(frozen=True)
+class Rows:
+    """In the order of the file. Times are in ticks since the earliest."""
+
+    table: RawTable
+    """The cells, for the features and for messages that name a line."""
+    times: Times
+    origin: datetime | None
+    per_second: int
+    starts: Floats
+    ends: Floats | None
+    labels: Array
+    filtered: int
+    """How many rows ``where`` left out."""
+
+
+def read_rows(source: Any, options: ReadOptions) -> Rows:
+    table = whole = read_table(source, options.wanted)
+    for name, wanted in options.where.items():
+        table = table.keep(rows_where(table, name, wanted))
+    times = _times(table, whole, options)
+    try:
+        origin = times.origin()
+    except OverflowError:
+        row = int(times.ticks.argmin()) % len(table)
+        raise table.refuse(row, "the date is outside the years 1 to 9999. Correct it.") from None
+    ticks, per_second = times.elapsed()
+    starts, ends = ticks[: len(table)], ticks[len(table) :] if options.intervals else None
+    if ends is not None and (ends < starts).any():
+        raise table.refuse(first(ends < starts), "the interval ends before it starts. Correct it.")
+    labels = read_labels(table, options)
+    return Rows(table, times, origin, per_second, starts, ends, labels, len(whole) - len(table))
+
+
+def _times(table: RawTable, whole: RawTable, options: ReadOptions) -> Times:
+    groups = [options.time, options.end] if options.end else [options.time]
+    if len(options.end) == 1 and len(options.time) > 1:
+        sample = as_text(table.columns[options.end[0]][:1])
+        if matches(sample, r"\d\d?(?::.*)?").all():  # one date serves both times of day
+            groups[1] = [*options.time[:-1], *options.end]
+    try:
+        return read_times(table, groups, options.time_format, options.day_first)
+    except AmbiguousDatesError:
+        if table is whole:
+            raise
+    # The rows that the filter left out may settle the order of day and month.
+    day_first = read_times(whole, groups, None, None).reading == "day first"
+    return read_times(table, groups, None, day_first)

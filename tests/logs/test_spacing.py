@@ -1,0 +1,83 @@
+"""What the spacing of rows decides: outages, regular rows, and whether to ask about spot checks."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sim
+from sim.learners import HoldLast
+from sim.schedules import At, Budget, Periodic
+
+MINUTES = 60.0 * np.arange(4000)
+
+
+def read_rows(times, labels=None, **options):
+    labels = np.asarray(times) // 7200 % 2 if labels is None else labels
+    frame = pd.DataFrame({"time": times, "state": labels})
+    return sim.read_stream(frame, time="time", label="state", **options)
+
+
+@pytest.mark.parametrize("jitter", [0, 15])
+@pytest.mark.parametrize("lost", [0, 0.12, 0.3, 0.5, 0.7, 0.9])
+def test_an_outage_is_unscored_however_many_rows_are_lost(lost, jitter):
+    rng = np.random.default_rng(0)
+    times = MINUTES + 10**6 * (np.arange(4000) >= 2000) + rng.integers(-jitter, jitter + 1, 4000)
+    log = read_rows(times[rng.random(4000) >= lost])
+    assert log.summary.scored_time == pytest.approx(MINUTES[-1], rel=0.07)
+    assert log.regular_rows or lost > 0.3
+
+
+def test_a_short_log_has_outages_too():
+    times = [*MINUTES[:12], *(MINUTES[:12] + 10**6)]
+    assert read_rows(times).summary.scored_time == (11 + 5 + 11) * 60
+    assert read_rows(times, max_gap="none").missing is None
+
+
+def test_a_log_that_slows_down_has_no_outage():
+    assert read_rows([*MINUTES, *(MINUTES[-1] + 600 * np.arange(1, 100))]).missing is None
+
+
+def test_regular_rows_keep_a_segment_each():
+    log = read_rows(MINUTES)
+    assert (log.regular_rows, len(log)) == (True, 3999)
+
+
+@pytest.mark.parametrize("spread", [0, 0.2, 2])
+def test_a_log_of_changes_holds_and_never_asks(spread):
+    times = np.random.default_rng(0).lognormal(8, spread, 200).cumsum().round()
+    log = read_rows(times, np.arange(200) % 2)
+    assert (log.missing, log.regular_rows, log.check_gap) == (None, False, None)
+
+
+def test_intervals_never_ask():
+    frame = pd.DataFrame({"from": MINUTES, "to": MINUTES + 60, "state": MINUTES // 7200 % 2})
+    log = sim.read_stream(frame, time="from", end="to", label="state")
+    assert (log.regular_rows, log.check_gap) == (False, None)
+
+
+def spot_checks(kind):
+    """Of a state that changes every 10 h, so that a 5% target needs a look each hour."""
+    times = 600.0 * np.arange(1800)
+    labels = times // 36000 % 2
+    if kind == "blank between":
+        return times, np.where(np.arange(1800) % 18, np.nan, labels)
+    rows = slice(None, None, 18) if kind == "even" else np.random.default_rng(0).random(1800) < 0.06
+    return times[rows], labels[rows]
+
+
+@pytest.mark.parametrize("kind", ["even", "random", "blank between"])
+def test_spot_checks_answer_no_question_finer_than_their_rows(kind):
+    log = read_rows(*spot_checks(kind))
+    with pytest.raises(sim.InputError, match=r"--rows states.*--rows checks"):
+        sim.plan(sim.Scenario(log, HoldLast(), At([])), "5%", schedule="periodic", seed=1)
+    with pytest.raises(sim.InputError, match="sees them all"):
+        log.check_question(HoldLast(), Periodic("2h"))
+    log.check_question(HoldLast(), Periodic("6h"))
+    log.check_question(HoldLast(), Budget(Periodic("2h"), 10))
+    log.check_question(sim.learners.Constant(0), Periodic("2h"))
+    read_rows(*spot_checks(kind), rows="states").check_question(HoldLast(), Periodic("2h"))
+
+
+def test_spot_checks_are_not_read_as_a_stream():
+    with pytest.raises(sim.InputError, match="states between"):
+        read_rows(MINUTES, rows="checks")
