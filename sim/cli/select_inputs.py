@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from typer import echo
 
 from sim.arrays import Array, Mask, find_missing
 from sim.errors import InputError, unknown
@@ -49,24 +50,29 @@ def read_samples(
 ) -> tuple[Array, Array | None]:
     """Read numbers, or text if the values that are ``known`` to the hypotheses include some."""
     if file.suffix.lower() != ".npy":
-        values, times = _read_columns(file, column, counts, form, known)
+        values, times, table = _read_columns(file, column, counts, form, known)
+        for note in table.notes:
+            echo(f"Note: {note}.", err=True)
     elif column or counts:
         raise InputError(f"{file} has no named columns. Leave out --column and --counts.")
     else:
-        values, times = _load_samples(file), None
+        values, times, table = _load_samples(file), None, None
     if (missing := find_missing(values)) is None:
         return values, times
     if not skip_missing:
+        at = missing.argmax()
+        place = f"sample {at + 1}" if table is None else f"in {table.line_word} {table.lines[at]}"
         raise InputError(
-            f"{file} has {missing.sum():,} missing or NaN samples; the first is sample "
-            f"{missing.argmax() + 1}. To leave them out, add --skip-missing."
+            f"{file} has {missing.sum():,} missing or NaN samples; the first is "
+            f"{place}. To leave them out, add --skip-missing."
         )
     return values[~missing], None if times is None else times[~missing]
 
 
 def _read_columns(
     file: Path, column: str | None, counts: str | None, form: Format, known: list[str]
-) -> tuple[Array, Array | None]:
+) -> tuple[Array, Array | None, Any]:
+    """Return the samples, their counts, and the table that they came from."""
     from sim.streams.logs.values import read_values
 
     if counts and not column:
@@ -93,16 +99,22 @@ def _read_columns(
             refusal.add_note("If that line heads the samples, give its name as --column.")
         refusal.add_note("Samples that are words need --hypotheses with those words as its header.")
         raise
-    if not counts:
-        return values, None
-    times = read_values(table, counts, form.missing, "number")
-    uncounted, unseen = find_missing(times), find_missing(values)
-    if uncounted is not None:
+    times = read_values(table, counts, [*form.missing, ""], "number") if counts else None
+    if times is not None and (uncounted := find_missing(times)) is not None:
+        unseen = find_missing(values)
         _require(table, uncounted if unseen is None else uncounted & ~unseen, "count")
-    sums = (np.isclose(each[-1], each[:-1].sum()) for each in (times, values))
-    if not is_text and len(times) > 3 and all(sums):
-        raise table.refuse(len(times) - 1, "this row holds the totals of the others. Remove it.")
-    return values, times
+    columns, fewest = ([values], 6) if times is None else ([values, times], 3)
+    if not is_text and all(_ends_in_total(each, fewest) for each in columns):
+        raise table.refuse(len(table) - 1, "this row holds the totals of the others. Remove it.")
+    return values, times, table
+
+
+def _ends_in_total(values: Array, fewest: int) -> bool:
+    """Whether the last is the sum of the others, and so far above each that it is no chance."""
+    others = values[:-1][values[:-1] == values[:-1]]
+    if len(others) < fewest or values[-1] < 1.5 * abs(others).max():
+        return False
+    return bool(values[-1] and np.isclose(values[-1], others.sum()))
 
 
 def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses:
@@ -120,7 +132,7 @@ def read_hypotheses(file: Path, header: bool | None, form: Format) -> Hypotheses
     if header:
         table = table.keep(np.arange(len(table)) > 0)
     columns = [
-        read_values(table, name, form.missing, "number" if at else "label")
+        read_values(table, name, form.missing, "number" if at else "sample")
         for at, name in enumerate(table.columns)
     ]
     named = len(columns) > 1 and (columns[0].dtype.kind in "OU" or (header and not top[0]))

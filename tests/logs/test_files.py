@@ -218,7 +218,7 @@ def test_long_codes_stay_apart_beside_a_gap(read):
     assert read(lines, "log.jsonl").y.tolist() == codes[:3]
 
 
-@pytest.mark.parametrize("line", ['{"time": 2,,}', "5", '{"time": "soon"}'])
+@pytest.mark.parametrize("line", ['{"time": 2,,}', "5", '{"time": "soon", "state": 1}'])
 def test_a_bad_json_line_is_named(read, line):
     text = '{"time": 0, "state": 1}\n\n{"time": 1, "state": 1}\n' + line
     with pytest.raises(InputError, match="line 4"):
@@ -312,7 +312,7 @@ def test_a_row_that_ends_early_is_kept_and_reported(read):
         ("time,state\n1700000000,20,5\n1700000001,20,7\n", {}, "line 2.*3 cells for 2"),
         (PLAIN.replace("off", '"off'), {}, "line 3.*quote"),
         (PLAIN + ",7,\n", {}, "line 5: the time ''"),
-        ("Title\n\n" + PLAIN + "\nTotal,38.25,\n", {}, "line 8: the time 'Total'"),
+        ("Title\n\n" + PLAIN + "\nlater,38.25,on\n", {}, "line 8: the time 'later'"),
         (PLAIN.replace("off", '"o\nff"') + "soon,1,on\n", {}, "line 6: the time 'soon'"),
         ("time temp state\n0 1 a\n1 b\n2 3 c\n", {}, "line 3.*2 cells for 3"),
         (bytes(range(256)) * 9, {}, "not text"),

@@ -53,7 +53,7 @@ def test_labels(read, labels, options, values, kind):
     [
         (["20.5", "ERR", "21.5"], {}, "line 3: 'ERR'.*--missing"),
         (["20.5", "inf"], {}, "line 3: 'inf'"),
-        (["20.5 °C", "21 °C"], {}, "line 2: '20.5 °C'"),
+        (["900 W", "1.2 kW"], {}, "line 3.*both 'W' and 'kW'"),
         (["20.5", "21.5", "21,5"], {"decimal": "."}, "line 4: '21,5'"),
         (["3", "1,200"], {}, "line 3.*'1,200'.*--decimal"),
         (["3", "1.200"], {}, r"line 3.*'1\.200'.*--decimal"),

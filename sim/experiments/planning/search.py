@@ -166,8 +166,21 @@ class _Search:
                 self.enough_at = max(self.enough_at, gap)
                 return
             # Two octaves have gained next to nothing, and no brief event is still being missed.
-            if len(lows) > 6 and max(lows[-7] - lows[-1], self._hidden_by(gap)) < worthwhile:
+            flat = len(lows) > 6 and max(lows[-7] - lows[-1], self._hidden_by(gap)) < worthwhile
+            if flat and lows[-1] - self._with_many_labels(gap) < worthwhile:
                 return
+
+    def _with_many_labels(self, gap: float) -> float:
+        """Return the error rate at a far shorter gap, if the scan has not passed it.
+
+        A learner that collects a batch, or learns slowly, gains nothing for many octaves.
+        """
+        for queries in MANY_QUERIES, 16 * MANY_QUERIES:
+            gaps = [each for each in self.gaps[::COARSE] if each * queries >= self.constant.horizon]
+            option = Option(self.kinds[0], gaps[-1] if gaps else self.gaps[0])
+            if (self.rates.measure(option, 2).columns["deployment_count"] > 2).all():
+                break
+        return self.rates.error_rate(option, 2).mean if (option.gap or 0) < gap else math.inf
 
     def _hidden_by(self, gap: float) -> float:
         """Return roughly the error rate that comes of seeing each change up to a gap late."""

@@ -8,6 +8,7 @@ import pandas as pd
 from sim.arrays import Array, Floats, Ints, find_missing
 from sim.errors import InputError
 from sim.streams.logs.calendar import with_calendar
+from sim.streams.logs.devices import refuse_several_devices
 from sim.streams.logs.labels_and_features import (
     refuse_unlabelled,
     segment_features,
@@ -49,6 +50,9 @@ def assemble(rows: Rows, options: ReadOptions) -> Log:
         holding = _hold_points(rows, starts, order, options)
     else:
         holding = _hold_intervals(rows, starts, rows.ends[order], order, options)
+    conflicts = _conflicts(labels, order, holding.replaced)
+    if options.by is None:
+        refuse_several_devices(rows, order, conflicts, options)
     segments = holding.segments
     calendar: dict[str, Floats] = {}
     if derived := [name for name in options.features if name not in table.columns]:
@@ -75,7 +79,7 @@ def assemble(rows: Rows, options: ReadOptions) -> Log:
         filtered_rows=rows.filtered,
         unsorted_rows=unsorted,
         duplicates=len(holding.replaced),
-        conflicts=_conflicts(labels, order, holding.replaced),
+        conflicts=conflicts,
         start=rows.origin.isoformat(" ") if rows.origin else None,
         span=float(segments.starts[-1] / per_second),
         time_reading=rows.times.reading,

@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,22 +61,59 @@ def from_format(column: TimeColumn, pattern: str) -> Times:
         if bad.any() and not zoned:
             raise column.refuse(first(bad), f"is on a 12-hour clock: put %I for %H in {pattern!r}.")
     times = from_timestamps(pa.array(dates), pattern)
-    if not re.search("%[YyGcx]", pattern):  # pandas takes the year, or the whole date, from 1900
-        slack = _HALF_YEAR * times.per_second if re.search("%[dj]", pattern) else 0
-        _refuse_backwards(column, times.ticks, slack)
-    if "%z" in pattern:
-        ending = r"(:\d\d[.\d]* ?[A-Z]{0,3}[-+]\d\d:?\d\d)\D.*"
-        last = pattern.endswith("%z")
-        text = column.cells if last else pc.replace_substring_regex(column.cells, ending, r"\1")
-        times.zone = _written_offsets(text)
+    if not re.search("%[YyGcxdj]", pattern):  # pandas takes the date from 1900
+        times.ticks = _over_midnights(column, times.ticks, times.per_second)
+    elif not re.search("%[YyGcx]", pattern):
+        _refuse_backwards(column, times.ticks, "year", _HALF_YEAR * times.per_second)
+    if zoned:
+        times.zone = _written_zones(column.cells, pattern, dates)
     return times
 
 
-def _refuse_backwards(column: TimeColumn, ticks: Ints, slack: int = 0) -> None:
-    """Sorting would put the rows after midnight, or after New Year, before all the others."""
+def _written_zones(text: Cells, pattern: str, instants: "pd.Series[Any]") -> Ints | str:
+    """Return the zone that all the times name, or else each one's seconds ahead of UTC."""
+    zones = {"%z": r"(?P<zone>Z|[-+]\d[\d:]*)", "%Z": r"(?P<zone>[A-Za-z][\w/+-]*)"}
+    directive = "%z" if "%z" in pattern else "%Z"
+    if pattern.endswith("%z"):
+        return _written_offsets(text)
+    parts = (
+        zones[part] if part == directive else ".+?" if part[0] == "%" else re.escape(part)
+        for part in re.findall(r"%.|[^%\s]", pattern)
+    )
+    written = pc.struct_field(pc.extract_regex(text, "^" + r"\s*".join(parts) + "$"), "zone")
+    if directive == "%z":
+        return _written_offsets(written)
+    names, rows = distinct(written)
+    if len(names) == 1:
+        return str(names[0].as_py())
+    ahead = np.zeros(len(rows), np.int64)
+    for at, name in enumerate(names.to_pylist()):
+        part = instants[rows == at].dt
+        ahead[rows == at] = (
+            part.tz_convert(name).dt.tz_localize(None) - part.tz_localize(None)
+        ).dt.total_seconds()
+    return ahead
+
+
+def _over_midnights(column: TimeColumn, ticks: Ints, per_second: int) -> Ints:
+    """Take a time of day that is over half a day before the last for one on the next day."""
+    count, day = len(column.table), 86400 * per_second
+    days = np.append(0, np.cumsum(np.diff(ticks[:count]) < -day // 2))
+    ticks = ticks + np.resize(days, len(ticks)) * day
+    _refuse_backwards(column, ticks, "date")
+    return ticks if len(ticks) == count else ends_past_midnight(ticks, per_second)
+
+
+def ends_past_midnight(ticks: Ints, per_second: int) -> Ints:
+    """Move to the next day each end with no date of its own that is hours before its start."""
+    starts, ends = np.split(ticks, 2)
+    return np.append(starts, ends + (starts - ends > 3600 * per_second) * 86400 * per_second)
+
+
+def _refuse_backwards(column: TimeColumn, ticks: Ints, absent: str, slack: int = 0) -> None:
+    """Sorting would put the rows of a later day, or year, among the earlier ones."""
     backwards = np.diff(ticks[: len(column.table)]) < -slack
     if backwards.any():
-        absent = "year" if slack else "date"
         raise column.refuse(
             first(backwards) + 1,
             f"has no {absent} and is earlier than the one before. "
@@ -105,8 +143,9 @@ def from_text(column: TimeColumn, day_first: bool | None) -> Times:
     per_second = 10**9 if (nanos % 1000).any() else _MICROS
     ticks = ((nanos - ahead * 10**9) // (10**9 // per_second))[clock_rows]
     if not dated:
-        _refuse_backwards(column, ticks)
-        return Times(ticks, per_second, "hours and minutes with no date")
+        return Times(
+            _over_midnights(column, ticks, per_second), per_second, "hours and minutes with no date"
+        )
     seconds, order = _midnights(column, days, day_rows, day_first)
     if np.abs(seconds).max() > 2**63 // per_second - 10**6:  # too far from 1970 for nanoseconds
         ticks, per_second = ticks // 1000, _MICROS

@@ -1,4 +1,4 @@
-"""Data frames, and the files whose values have types: Parquet, Feather and JSON lines."""
+"""Data frames, and the files whose values have types: Parquet, Feather and JSON."""
 
 import json
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sim.errors import InputError
-from sim.streams.logs.names import Wanted, find_columns, key
+from sim.streams.logs.names import Wanted, find_columns, key, other_columns
 from sim.streams.logs.raw_table import Cells, RawTable, as_text
 from sim.streams.logs.unpack import check_values
 
@@ -25,11 +26,38 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTab
     if wanted.names and set(map(key, wanted.names)) <= set(map(key, names)):
         keys = set(map(key, (*wanted.names, *wanted.optional)))
         if len(keys & set(map(key, names))) == len(chosen := [n for n in names if key(n) in keys]):
-            names = chosen
+            types = stored.physical_schema.types
+            taken = list(map(names.index, chosen))
+            others = other_columns(wanted, names, taken, lambda at: _may_be_names(types[at]))
+            names = [*chosen, *others]
     check_values(stored.count_rows(), len(names), source)
     read = pd.read_parquet if parquet else pd.read_feather
     # By default, pandas would round integers to floats in a column with gaps.
     return from_frame(read(file, columns=names, dtype_backend="numpy_nullable"), source, wanted)
+
+
+def _may_be_names(kind: Any) -> bool:
+    return not (
+        pa.types.is_floating(kind) or pa.types.is_temporal(kind) or pa.types.is_nested(kind)
+    )
+
+
+def from_json(data: bytes, source: str, wanted: Wanted) -> RawTable:
+    """Read an array of objects, which may be the one array in an object, or an object a line."""
+    try:
+        rows = json.loads(data)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            return from_json_lines(data, source, wanted)
+        raise InputError(
+            f"{source}, line {error.lineno}: this is not JSON ({error.msg})."
+        ) from None
+    if isinstance(rows, dict):
+        arrays = [value for value in rows.values() if isinstance(value, list)]
+        rows = arrays[0] if len(arrays) == 1 else None
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise InputError(f"{source} must hold one array with an object for each row.")
+    return from_frame(pd.DataFrame(rows, dtype=object), source, wanted)
 
 
 def from_json_lines(data: bytes, source: str, wanted: Wanted) -> RawTable:
@@ -59,9 +87,15 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
                 header.append(title)
                 columns.append(frame.index.get_level_values(level))
     table = RawTable(source, {}, np.arange(1, len(frame) + 1), line_word="row")
-    for name, at in find_columns(wanted, header).items():
+    places = find_columns(wanted, header)
+    table.titles = {name: header[at] for name, at in places.items()}
+    others = other_columns(
+        wanted, header, places.values(), lambda at: columns[at].dtype.kind not in "fMmc"
+    )
+    table.others = {name: columns[at] for name, at in others.items()}
+    for name, at in places.items():
         try:
-            table.columns[name] = _cells(columns[at])
+            table.columns[name] = _cells(columns[at], wanted.form.decimal)
         except (pa.ArrowException, UnicodeError) as error:
             raise InputError(
                 f"The column {name!r} of {source}, of type {columns[at].dtype}, cannot be read "
@@ -70,14 +104,22 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
     return table
 
 
-def _cells(values: "pd.Series[Any]") -> Cells:
+def _cells(values: "pd.Series[Any]", decimal: str | None) -> Cells:
     if isinstance(values.dtype, pd.CategoricalDtype | pd.SparseDtype):
         values = values.astype(object)
     if values.dtype == object and pd.api.types.infer_dtype(values) == "boolean":
         values = values.astype("boolean")
+    if values.dtype == object and decimal == ",":  # numbers among text are about to become text
+        values = values.map(
+            lambda v: v if isinstance(v, str) or pd.isna(v) else str(v).replace(".", ",")
+        )
     if values.dtype == object or isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
         values = values.astype("str")
     cells = pa.table({"": pa.array(values, from_pandas=True)})[0]
+    if pa.types.is_float32(cells.type):  # through text, so that 0.1 stays 0.1
+        cells = cells.cast(pa.string()).cast(pa.float64())
+    elif pa.types.is_decimal(cells.type) and decimal == ",":
+        return pc.replace_substring(as_text(cells), ".", ",")
     native = cells.type in (pa.bool_(), pa.float64()) or pa.types.is_signed_integer(cells.type)
     if native or pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
         return cells

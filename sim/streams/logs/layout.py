@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import statistics
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -19,9 +20,11 @@ FILLED = re.compile(r'[^\s,;|"]')
 
 # Commas come late, as they may be decimal marks. Longer entries are patterns that line columns up.
 _SEPARATORS = ("\t", ";", "|", ",", r"[ \t]{2,}|\t", r"[ \t]+")
+SPACES = _SEPARATORS[-1]
 _RULE = re.compile(r"(?=.*(?:--|==))[-=+|:,; \t]+")
 # A spreadsheet's hint, sep=;, is a comment. Its errors, such as #REF!, are not.
-_COMMENT = re.compile(r'#(?!N/A|[A-Z/0]+[!?])|"?sep=.[\s",;]*$')
+COMMENT = re.compile(r'#(?!N/A|[A-Z/0]+[!?])|"?sep=.[\s",;]*$')
+_NUMERAL = re.compile(r"\W{0,2}\d")
 _NAME = re.compile(r'"?(?!(?:n/?a|nan|null|none|inf|infinity)\b)[^\W\d]', re.IGNORECASE)
 _DATA = re.compile(r"[-+]?[.,]?\d[\d.,:/ TZ+-]*(?:e[-+]?\d+)?", re.IGNORECASE)
 
@@ -34,11 +37,13 @@ class Layout(NamedTuple):
     sample: list[list[str]]
     numbered: bool
     """Whether rows start with a number that the header does not name."""
+    units: Sequence[list[str]] = ()
+    """Rows between the header and the data, such as one of units."""
 
 
 def align(text: str, separator: str) -> str:
     """Put one tab for each stretch of padding outside quotes."""
-    if '"' not in text and separator == _SEPARATORS[-1] and text.isascii():
+    if '"' not in text and separator == SPACES and text.isascii():
         return "\n".join(map("\t".join, map(str.split, text.split("\n"))))
     if '"' not in text:
         return re.sub(separator, "\t", "\n".join(map(str.strip, text.split("\n"))))
@@ -78,7 +83,8 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
             header is None and (values or _recur(cells, lines[top:], separator))
         ):
             rows = _sample(lines[top:], separator)
-            width = max(map(len, rows), default=1)
+            widths = list(map(len, rows)) or [1]
+            width = statistics.mode(widths) if separator == SPACES else max(widths)
             return Layout(separator, [str(at) for at in range(width)], top, rows, False)
     skip = top + 1
     ruled = skip < len(lines) and bool(_RULE.fullmatch(lines[skip]))
@@ -87,16 +93,33 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
     if separator == "\t" and _padded_with_tabs(cells, rows, ruled):
         separator = r" *\t[ \t]*"
         cells, rows = split(lines[top], separator), _sample(lines[skip:], separator)
+    units = []
+    while len(units) < 3 and rows and _is_units(rows[0], rows[1:]):
+        skip += next(at for at, line in enumerate(lines[skip:], 1) if _sample([line], separator))
+        units.append(rows.pop(0))
     quoted = skip < len(lines) and lines[skip].startswith('"')
-    return Layout(separator, cells, skip, rows, _numbered(cells, rows, quoted))
+    return Layout(separator, cells, skip, rows, _numbered(cells, rows, quoted), units)
 
 
 def _sample(lines: list[str], separator: str) -> list[list[str]]:
-    text = "\n".join(lines[:SAMPLE_ROWS])
+    text = "\n".join(line for line in lines[:SAMPLE_ROWS] if not line.startswith("# "))
     if len(separator) > 1:
         text, separator = align(text, separator), "\t"
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     return [row for row in ([cell.strip() for cell in row] for row in rows) if any(row)]
+
+
+def _is_units(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has words where the rows below have numbers, and is unlike them all through."""
+    if len(row) == 1:  # a lone word may be a slip among the numbers
+        return bool(re.fullmatch(r"\(\D+\)|\[\D+\]", row[0]))
+    columns = [[other[at] for other in below if at < len(other)] for at in range(len(row))]
+    filled = [(cell, column) for cell, column in zip(row, columns, strict=True) if cell]
+    if any(re.match(r"(.*\s)?\W{0,2}\d", cell) or cell in column[2:] for cell, column in filled):
+        return False
+    return any(
+        2 * sum(bool(_NUMERAL.match(v)) for v in column) > len(column) for _, column in filled
+    )
 
 
 def _recur(cells: list[str], lines: list[str], separator: str) -> bool:
@@ -145,7 +168,7 @@ def _first_full_row(
 ) -> tuple[str, int]:
     """Return the separator that splits most lines alike, and the first line of the table."""
     filled = [at for at, line in enumerate(lines) if FILLED.search(line)]
-    filled = [at for at in filled if not _COMMENT.match(lines[at])][: 2 * SAMPLE_ROWS] or filled[:1]
+    filled = [at for at in filled if not COMMENT.match(lines[at])][: 2 * SAMPLE_ROWS] or filled[:1]
     for separator in _SEPARATORS:
         if separator == decimal and '"' not in lines[filled[-1]]:
             continue

@@ -2,12 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from sim.errors import InputError, unknown
 
 NO_HEADER = "header=False (--no-header)"
+MOST_OTHERS = 8
+
+_DEVICE = re.compile(
+    r"(?:device|sensor|entity|machine|room|station|host|server|node|charger|camera|meter|site"
+    r"|asset|vehicle|turbine|patient|subject|participant)(?:id|name|no|nr|number|code)?|serial"
+    r"(?:no|number)?|id"
+)
 
 
 class FileFormat(NamedTuple):
@@ -78,3 +85,18 @@ def find_columns(wanted: Wanted, header: Sequence[str]) -> dict[str, int]:
         if places[name] is None:
             raise unknown("column", name, filter(None, header))
     return {name: at for name, at in places.items() if at is not None}
+
+
+def names_a_device(name: str) -> bool:
+    return bool(_DEVICE.fullmatch(key(name)))
+
+
+def other_columns(
+    wanted: Wanted, header: Sequence[str], taken: Collection[int], suitable: Callable[[int], bool]
+) -> dict[str, int]:
+    """Return the places of a few suitable columns that are not taken, the likely devices first."""
+    if not wanted.others:
+        return {}
+    places = [at for at in range(len(header)) if at not in taken and suitable(at)]
+    places.sort(key=lambda at: not names_a_device(header[at]))
+    return {header[at] or str(at): at for at in places[:MOST_OTHERS]}

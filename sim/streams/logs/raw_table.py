@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -29,13 +30,41 @@ class RawTable:
     usual_decimal: str | None = "."
     """The mark that the file's other numbers suggest, if they suggest one."""
     notes: list[str] = field(default_factory=list)
+    titles: dict[str, str] = field(default_factory=dict)
+    """What the file itself calls each column."""
+    units: dict[str, str] = field(default_factory=dict)
+    """What a row of units says of each column."""
+    others: dict[str, Any] = field(default_factory=dict)
+    """Some columns that nobody named, left unconverted and whole: see `sample`."""
+    kept: Ints | None = None
+    """Where each row is in `others`, once some are left out."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def keep(self, rows: Mask) -> "RawTable":
         columns = {name: cells.filter(rows) for name, cells in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[rows])
+        kept = np.flatnonzero(rows) if self.kept is None else self.kept[rows]
+        return replace(self, columns=columns, lines=self.lines[rows], kept=kept)
+
+    def sample(self, name: str, rows: Ints) -> "pd.Series[Any]":
+        """Return some rows of any column. Empty text is missing."""
+        if name in self.columns:
+            cells = self.columns[name]
+        else:
+            cells, rows = self.others[name], rows if self.kept is None else self.kept[rows]
+        if isinstance(cells, pd.Series | pd.Index):
+            values = pd.Series(cells.take(rows).array)
+            return values.astype("str") if values.dtype == object else values
+        low = rows.min()  # taking from many chunks would first join them all
+        cells = cells[low : rows.max() + 1].take(rows - low)
+        if is_text(cells):
+            cells = pc.if_else(is_empty(cells := as_text(cells)), None, cells)
+        return pd.Series(cells.to_pandas())
+
+    def pass_over(self, what: str, count: int, example: str = "") -> None:
+        if count:
+            self.notes.append(f"{what} passed over: {count:,}{example and f', such as {example}'}")
 
     def refuse(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.source}, {self.line_word} {self.lines[row]}: {problem}")

@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from sim.arrays import Array, Floats
-from sim.streams.logs.dates import AmbiguousDatesError
+from sim.streams.logs.clock_changes import in_zone, refuse_clock_change
+from sim.streams.logs.dates import AmbiguousDatesError, ends_past_midnight
+from sim.streams.logs.durations import with_durations
 from sim.streams.logs.labels_and_features import read_labels
 from sim.streams.logs.options import ReadOptions
 from sim.streams.logs.raw_table import RawTable, as_text, first, matches
@@ -36,6 +38,12 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
     for name, wanted in options.where.items():
         table = table.keep(rows_where(table, name, wanted))
     times = _times(table, whole, options)
+    if options.timezone:
+        times = in_zone(times, options.timezone, table)
+    else:
+        refuse_clock_change(times, table)
+    if options.duration:
+        times = with_durations(times, table, options.duration)
     try:
         origin = times.origin()
     except OverflowError:
@@ -51,15 +59,19 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
 
 def _times(table: RawTable, whole: RawTable, options: ReadOptions) -> Times:
     groups = [options.time, options.end] if options.end else [options.time]
+    one_date = False
     if len(options.end) == 1 and len(options.time) > 1:
         sample = as_text(table.columns[options.end[0]][:1])
-        if matches(sample, r"\d\d?(?::.*)?").all():  # one date serves both times of day
+        if one_date := matches(sample, r"\d\d?(?::.*)?").all():  # it serves both times of day
             groups[1] = [*options.time[:-1], *options.end]
     try:
-        return read_times(table, groups, options.time_format, options.day_first)
+        times = read_times(table, groups, options.time_format, options.day_first)
     except AmbiguousDatesError:
         if table is whole:
             raise
-    # The rows that the filter left out may settle the order of day and month.
-    day_first = read_times(whole, groups, None, None).reading == "day first"
-    return read_times(table, groups, None, day_first)
+        # The rows that the filter left out may settle the order of day and month.
+        day_first = read_times(whole, groups, None, None).reading == "day first"
+        times = read_times(table, groups, None, day_first)
+    if one_date:
+        times.ticks = ends_past_midnight(times.ticks, times.per_second)
+    return times

@@ -1,27 +1,31 @@
 """From a file or a data frame to a table of named columns."""
 
+import codecs
 import lzma
-import math
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
 from sim.errors import InputError
 from sim.files import arrow_reader
+from sim.streams.logs.asides import without_asides
 from sim.streams.logs.delimited import read_delimited
-from sim.streams.logs.frames import COLUMNAR, from_columnar, from_frame, from_json_lines
+from sim.streams.logs.frames import COLUMNAR, from_columnar, from_frame, from_json, from_json_lines
 from sim.streams.logs.names import Wanted, option
 from sim.streams.logs.raw_table import RawTable
 from sim.streams.logs.unpack import unpack
 from sim.streams.logs.workbooks import WORKBOOKS, from_workbook
 
 _CODE_PAGE = f"the text was read as Windows-1252; if letters look wrong, set {option('encoding')}"
+_READERS = {".json": from_json, ".jsonl": from_json_lines, ".ndjson": from_json_lines}
+_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32"}
+_MARKS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _DAMAGED = (
     *(OSError, EOFError, ValueError, pa.ArrowException, zlib.error, lzma.LZMAError),
     *(zipfile.BadZipFile, RuntimeError),  # the second for a password or an unknown method
@@ -34,6 +38,9 @@ def read_table(source: Any, wanted: Wanted) -> RawTable:
         raise InputError(f"{option('decimal')} must be '.' or ',', not {decimal!r}.")
     if isinstance(source, pd.DataFrame):
         table = from_frame(source, "the data frame", wanted)
+    elif hasattr(source, "__arrow_c_stream__"):  # polars, PyArrow, DuckDB and the like
+        frame = pa.table(source).to_pandas(types_mapper=_keeping_gaps)
+        table = from_frame(frame, "the data frame", wanted)
     elif isinstance(source, str | os.PathLike):
         path = Path(os.path.expanduser(source))
         if not path.exists():
@@ -45,11 +52,16 @@ def read_table(source: Any, wanted: Wanted) -> RawTable:
         except _DAMAGED as error:
             raise InputError(f"{path} cannot be read: {error}") from error
     else:
-        raise InputError(f"Give a path or a pandas data frame, not a {type(source).__name__}.")
-    if not len(table):
+        raise InputError(f"Give a path or a data frame, not a {type(source).__name__}.")
+    if not len(table) or not len(table := without_asides(table, wanted)):
         raise InputError(f"There are no rows of data in {table.source}.")
     table.decimal = decimal
     return table
+
+
+def _keeping_gaps(kind: Any) -> Any:
+    """By default, pandas would round integers to floats in a column with gaps."""
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None
 
 
 def _from_file(path: Path, wanted: Wanted) -> RawTable:
@@ -65,7 +77,7 @@ def _from_file(path: Path, wanted: Wanted) -> RawTable:
         with pa.OSFile(str(path)) if in_place else arrow_reader(data) as file:
             return from_columnar(file, suffix, path.name, wanted)
     data, encoding = _as_utf8(data, path.name, wanted.form.encoding)
-    read = from_json_lines if suffix in (".jsonl", ".ndjson") else read_delimited
+    read = _READERS.get(suffix, read_delimited)
     notes = [_CODE_PAGE] if encoding == "cp1252" and not wanted.form.encoding else []
     try:
         table = read(data.removeprefix("\ufeff".encode()), path.name, wanted)
@@ -79,24 +91,13 @@ def _from_file(path: Path, wanted: Wanted) -> RawTable:
 
 def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]:
     """Return the text, and the encoding that it was in."""
-    if encoding:
-        try:
-            return data.decode(encoding).encode(), encoding
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"{option('encoding')} does not fit {source}: {error}.") from error
-    # The library prefers what looks like prose, and so garbles a log of "°C" or "✅". Shown one
-    # letter, it goes by the byte order mark or else takes the first of these that fits every byte.
-    text = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
-    if text is None:
-        raise InputError(
-            f"{source} is not text in Unicode or Windows-1252. If it is text, name its "
-            f"{option('encoding')}, such as cp1251, shift_jis or gb18030."
-        )
-    return data if text.encoding == "utf_8" else str(text).encode(), text.encoding
+    named = encoding or _MARKS.get(data[:4]) or _MARKS.get(data[:2])
+    if not named and data.isascii():
+        return data, "utf-8"
+    for name in [named] if named else ["utf-8", "cp1252"]:
+        with suppress(LookupError, UnicodeError):
+            return data.decode(name).encode(), name
+    raise InputError(
+        f"{source} is not text in {encoding or 'Unicode or Windows-1252'}. If it is text, name "
+        f"its {option('encoding')}, such as cp1251, shift_jis or gb18030."
+    )

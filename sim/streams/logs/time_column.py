@@ -30,6 +30,8 @@ class TimeColumn(NamedTuple):
         hint = (
             f"Correct or remove the row, or say how times are written in {option('time_format')}."
         )
+        if self.cells[at].as_py() and not str(self.cells[at].as_py())[0].isalnum():
+            hint += f" To pass over lines that start so, set {option('comment')}."
         if at == 0 and "0" in self.table.columns:
             hint += f" If this line is a header, leave out {NO_HEADER}."
         return self.refuse(at, f"{problem}. {hint}")
@@ -46,6 +48,8 @@ class Times:
     zone: Ints | int | str | None = None
     """Seconds ahead of UTC, for each time or for all, or a zone's name. ``None``: as written."""
     stretch: int = 1
+    unit: str | None = None
+    """The unit of times that were written as numbers."""
 
     def elapsed(self) -> tuple[Floats, int]:
         """Return ticks since the first time, and how many make a second.

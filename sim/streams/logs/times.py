@@ -25,18 +25,8 @@ from sim.streams.logs.raw_table import (
     unchunked,
 )
 from sim.streams.logs.time_column import TimeColumn, Times
+from sim.streams.logs.time_units import PER_SECOND, SECONDS, named_unit, unit_of_column
 
-_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
-_SECONDS = {"min": 60, "h": 3600, "d": 86400, "excel": 86400}
-_UNIT_NAMES = {
-    **dict.fromkeys(("", "seconds", "%s"), "s"),
-    "milliseconds": "ms",
-    "microseconds": "us",
-    "nanoseconds": "ns",
-    "minutes": "min",
-    "hours": "h",
-    "days": "d",
-}
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _EXCEL_1970, _EXCEL_2000, _EXCEL_2050, _EXCEL_9999 = 25569, 36526, 54789, 2958101
@@ -64,14 +54,17 @@ def read_times(
     if pa.types.is_timestamp(cells.type):
         return from_timestamps(cells, "dates")
     if pa.types.is_duration(cells.type):
-        return Times(to_numpy(cells.cast(pa.int64())), _PER_SECOND[cells.type.unit], "durations")
+        return Times(to_numpy(cells.cast(pa.int64())), PER_SECOND[cells.type.unit], "durations")
     if time_format is not None and "%" in time_format and time_format != "%s":
         return from_format(TimeColumn(as_text(cells), table), time_format)
     if time_format is not None and time_format.lower() not in ("iso", "iso8601"):
-        return _from_numbers(column, _unit(time_format))
+        return _from_numbers(column, named_unit(time_format))
     numeric = [bool(_NUMBER.fullmatch(str(cell))) for cell in cells[:9].to_pylist()]
     if 2 * sum(numeric) >= len(numeric):
-        return _from_numbers(column, None)
+        hints = {unit_of_column(table, group[0]) for group in groups} - {None}
+        if len(hints) > 1:
+            raise InputError(f"The starts and ends of {table.source} must be in the same unit.")
+        return _from_numbers(column, None, hints.pop() if hints else None)
     return from_text(TimeColumn(cells if is_text(cells) else as_text(cells), table), day_first)
 
 
@@ -89,31 +82,23 @@ def _joined(columns: list[Cells]) -> Cells:
     return pc.binary_join_element_wise(*texts, pa.scalar(" ", pa.large_string()))
 
 
-def _unit(time_format: str) -> str | None:
-    name = time_format.lower().removeprefix("epoch").removeprefix("unix").strip(" -_")
-    unit = _UNIT_NAMES.get(name, name)
-    if unit not in _PER_SECOND | _SECONDS:
-        raise InputError(
-            f"{option('time_format')} must be a pattern such as '%d/%m/%Y %H:%M', or the unit of "
-            f"numeric times: {', '.join(_PER_SECOND | _SECONDS)}. Got {time_format!r}."
-        )
-    return unit if name else None
-
-
-def _from_numbers(column: TimeColumn, unit: str | None) -> Times:
-    ticks, scale = _exact(column)
+def _from_numbers(column: TimeColumn, unit: str | None, hint: str | None = None) -> Times:
+    """Read numbers in the user's unit, or else the column name's, or else one that fits."""
+    ticks, scale = exact_numbers(column)
     low, high = int(ticks.min()) / scale, int(ticks.max()) / scale
+    if unit is None and (dates := _compact_dates(column, ticks, scale)):
+        return dates
+    if unit is None and not (hint in SECONDS and low >= _FIRST_EPOCH):  # an "hour" in epoch time
+        unit = hint
     if unit is None:
-        if dates := _compact_dates(column, ticks, scale):
-            return dates
         if low >= _EXCEL_2000 and high < _EXCEL_2050:
             raise column.refuse(
                 0,
                 f"may be a spreadsheet's date or a number of seconds. Set "
                 f"{option('time_format', 'excel')} or {option('time_format', 's')}.",
             )
-        unit = next((u for u, count in _PER_SECOND.items() if high < _LAST_EPOCH * count), "ns")
-        least = _FIRST_EPOCH * _PER_SECOND[unit]
+        unit = next((u for u, count in PER_SECOND.items() if high < _LAST_EPOCH * count), "ns")
+        least = _FIRST_EPOCH * PER_SECOND[unit]
         # A logger whose clock was not set yet writes times near 0 among the real ones.
         if low < least and (unit != "s" or np.mean(ticks / scale >= 10 * least) > 0.9):
             raise column.refuse(
@@ -129,15 +114,15 @@ def _from_numbers(column: TimeColumn, unit: str | None) -> Times:
         fine = len(pd.unique(seconds.round())) < len(pd.unique(ticks))
         millis = seconds.round(3 * fine) * 1000
         return Times(millis.round().astype(np.int64), 1000, "spreadsheet dates", dated=True)
-    if unit in _SECONDS:
-        return Times(ticks, scale, f"numbers in {unit}", stretch=_SECONDS[unit])
-    count = _PER_SECOND[unit]
+    if unit in SECONDS:
+        return Times(ticks, scale, f"numbers in {unit}", stretch=SECONDS[unit], unit=unit)
+    count = PER_SECOND[unit]
     dated = _FIRST_EPOCH * count <= low and high < _LAST_EPOCH * count
     reading = f"epoch {unit}" if dated else f"numbers in {unit}"
-    return Times(ticks, scale * count, reading, dated=dated, zone=0 if dated else None)
+    return Times(ticks, scale * count, reading, dated=dated, zone=0 if dated else None, unit=unit)
 
 
-def _exact(column: TimeColumn) -> tuple[Any, int]:
+def exact_numbers(column: TimeColumn) -> tuple[Any, int]:
     """Return the numbers times a power of ten, as integers, and that power."""
     cells = column.cells
     numbers = plain_numbers(cells, column.table) if is_text(cells) else cells

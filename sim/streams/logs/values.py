@@ -1,7 +1,9 @@
 """Columns of labels and features: numbers or text, with some values missing."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +22,7 @@ from sim.streams.logs.raw_table import (
     cast,
     distinct,
     first,
+    is_empty,
     is_text,
     matches,
     to_numpy,
@@ -28,7 +31,11 @@ from sim.streams.logs.raw_table import (
 MOST_CLASSES = 10
 """Whole numbers with more different values than this are measurements."""
 
-_NO_NUMBER = r"[-+]?nan|n/?a|<na>|null|\\n|\?|-+|\.|#[a-z/0]+[!?]?"
+_NO_VALUE = r"[-+]?nan|n/a|<na>|null|\\n|#(?:n/a|[a-z/0]+[!?])|unavailable|unknown|no ?data"
+_NO_NUMBER = _NO_VALUE + r"|na|\?|-+|\.|#[a-z/0]+|missing"
+_CODE = re.compile(r"-99+(?:\.9+|\.0)|9{3,}\.(?:9+|0)|-3276[78]\.0|(?:32767|65535)\.0")
+_WITH_UNIT = r"^(?P<before>\p{Sc}?) ?(?P<number>[-+\x{2212}]?[\d.,]*\d)"
+_WITH_UNIT += r"(?P<after>[\s\p{Z}]?(?:[\pL°%\p{Sc}℃℉][^\s]{0,7})?)$"
 _SIGN = r"[[:punct:]\s\xa0\p{Sc}°≈≤≥±\x{2013}\x{2212}]"
 _NEARLY_A_NUMBER = (
     _SIGN + r"{0,2}\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?(?:°[CF]|[%)€$-])?|[-+]?inf(?:inity)?"
@@ -53,8 +60,39 @@ def is_measurement(values: Array) -> bool:
 def read_values(
     table: RawTable, name: str, missing: Sequence[Any] = (), role: Role = "sample"
 ) -> Array:
-    """Return a column as numbers with NaN for missing ones, or as text with ``None``."""
-    cells, codes = table.columns[name], [str(code).strip() for code in missing]
+    """Return a column as numbers with NaN for missing ones, or as text with ``None``.
+
+    The usual words and codes for no value count as missing, unless ``missing`` holds ``""``.
+    """
+    values = _typed(table.columns[name], table, name, [str(code).strip() for code in missing], role)
+    if values.dtype.kind in "if" and "" not in missing:
+        values = _without_codes(values, table, name)
+    return _whole(values)
+
+
+def _without_codes(values: Array, table: RawTable, name: str) -> Array:
+    """Take a number such as -999 or 9999 for no value, where no other comes near it."""
+    for extreme in np.fmin, np.fmax:
+        code = extreme.reduce(values)
+        if _CODE.fullmatch(repr(float(code))):
+            others = values[(values != code) & (values == values)]
+            rest = _without_codes(others, replace(table, notes=[]), name) if len(others) else others
+            if len(pd.unique(rest[rest == rest])) > 1 and extreme.reduce(rest) / code < 1 / 3:
+                _note_missing(table, name, f"{code:g}", np.count_nonzero(values == code))
+                return _without_codes(with_missing(values, values == code), table, name)
+    return values
+
+
+def _note_missing(table: RawTable, name: str, value: str, count: int) -> None:
+    table.notes.append(
+        f"{value} in {name!r} is read as no value ({count:,} rows); to keep it, "
+        f"set {option('missing', '')}"
+    )
+
+
+def _typed(cells: Cells, table: RawTable, name: str, codes: list[str], role: Role) -> Array:
+    if pa.types.is_duration(cells.type):
+        return np.asarray(cells.to_pandas().dt.total_seconds())
     if pa.types.is_boolean(cells.type) and role != "text":
         return to_numpy(cells.cast(pa.float64()) if cells.null_count else cells)
     if role == "text" or pa.types.is_temporal(cells.type):
@@ -71,7 +109,7 @@ def read_values(
     if values.dtype.kind == "f" and np.isinf(values).any():
         row = first(np.isinf(values))
         raise table.refuse(row, _not_a_number(str(values[row]), name))
-    return _whole(values)
+    return values
 
 
 def with_missing(values: Array, absent: Mask) -> Array:
@@ -105,19 +143,26 @@ def rows_where(table: RawTable, name: str, wanted: Sequence[Any]) -> Mask:
 def _from_text(cells: Cells, table: RawTable, name: str, codes: list[str], role: Role) -> Array:
     values, rows = distinct(cells)
     absent = to_numpy(pc.is_in(values, pa.array(["", *codes], values.type)))
+    if role in ("label", "feature") and "" not in codes:
+        # Beside "available", "unavailable" is a state like any other.
+        usual = matches(values, _NO_VALUE) & ~absent & ~matches(values, "available").any()
+        for at in np.flatnonzero(usual):
+            _note_missing(table, name, repr(values[at].as_py()), np.count_nonzero(rows == at))
+        absent = absent | usual
     if role == "feature" and (absent | matches(values, "true|false")).all():
         return with_missing(matches(values, "true"), absent)[rows]
     if role != "text":
         outcome = role in ("label", "sample")
-        plain, numeric = respell(pc.if_else(absent, "", values), rows, table, name)
         gaps = absent | matches(values, _NO_NUMBER + ("" if outcome else "|none"))
+        bare = _without_unit(pc.if_else(gaps, "", values), rows, table, name)
+        plain, numeric = respell(bare, rows, table, name)
         words = ~numeric & ~gaps
         digits = pc.if_else(numeric, plain, "0")
         numbers = to_numpy(cast(digits, pa.int64()) or digits.cast(pa.float64()))
         overlong = role != "number" and (numeric & matches(plain, r"\d{19,}")).any()
         words |= np.isinf(numbers)
         if not words.any() and not overlong:
-            return _whole(with_missing(numbers, gaps | np.isin(numbers, _as_numbers(codes)))[rows])
+            return with_missing(numbers, gaps | np.isin(numbers, _as_numbers(codes)))[rows]
         numeral = matches(values, _NEARLY_A_NUMBER) | numeric
         mostly_numbers = 2 * (numeral & ~gaps)[rows].sum() > (~gaps)[rows].sum()
         classes = outcome and not (numeral & words).any()
@@ -139,6 +184,30 @@ def _from_text(cells: Cells, table: RawTable, name: str, codes: list[str], role:
     if not absent.any() and role != "feature" and max(map(len, texts)) <= _WIDEST_TEXT:
         texts = texts.astype(str)
     return with_missing(texts, absent).take(rows)
+
+
+def _without_unit(values: Cells, rows: Ints, table: RawTable, name: str) -> Cells:
+    """Return 12.5 for "12.5 °C", in a column of amounts. "3G" and "1st" are names, and stay."""
+    parts, filled = pc.extract_regex(values, _WITH_UNIT), ~is_empty(values)
+    fits = to_numpy(parts.is_valid())
+    if 2 * fits[rows].sum() <= filled[rows].sum():
+        return values
+    before, numbers, after = (pc.struct_field(parts, at).fill_null("") for at in range(3))
+    written = pc.binary_join_element_wise(before, after, pa.scalar("", after.type))
+    units = to_numpy(pc.utf8_trim_whitespace(written))
+    amounts = matches(numbers, ".*[.,].*").any() or len(numbers.unique()) > MOST_CLASSES
+    different = pd.unique(units[units != ""])
+    apart = matches(written, r"\PL.*")[units != ""].all()  # by a space, or by being a sign
+    if len(different) == 1 and (amounts or apart):
+        table.notes.append(f"the unit {different[0]!r} in {name!r} is set aside")
+        return pc.if_else(fits, numbers, values)
+    if len(different) > 1 and amounts and apart:
+        raise table.refuse(
+            first((units == different[1])[rows]),
+            f"the column {name!r} has both {different[0]!r} and {different[1]!r}. Give it one "
+            f"unit or, to read it as text, name it in {option('categorical')}.",
+        )
+    return values
 
 
 def _one_spelling(texts: Array, counts: Ints, table: RawTable, name: str) -> Array:

@@ -44,7 +44,8 @@ def _from_sheets(book: CalamineWorkbook, source: str, wanted: Wanted) -> RawTabl
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         name = f"{source}, sheet {title}"
         check_values(sheet.total_height + 1, sheet.total_width + 1, name)
-        rows = (map(_text, row) for row in sheet.to_python(skip_empty_area=False))
+        cells, mark = sheet.to_python(skip_empty_area=False), wanted.form.decimal or "."
+        rows = ([_text(cell, mark) for cell in row] for row in cells)
         csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(rows)
         try:
             table = read_delimited(text.getvalue().encode(), name, wanted)
@@ -56,9 +57,9 @@ def _from_sheets(book: CalamineWorkbook, source: str, wanted: Wanted) -> RawTabl
     raise max(refusals, key=itemgetter(0))[1]  # the largest sheet is likely the log
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):  # every number is one
-        return repr(cell).removesuffix(".0")
+        return repr(cell).removesuffix(".0").replace(".", decimal)
     if isinstance(cell, timedelta):  # as a spreadsheet shows it: 25:00:00
         hours, rest = divmod(cell, timedelta(hours=1))
         return f"{hours}{str(rest)[1:]}"

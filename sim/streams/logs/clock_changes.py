@@ -1,0 +1,112 @@
+"""Local times, in which an hour comes twice each autumn and is skipped each spring."""
+
+from dataclasses import replace
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from sim.arrays import Ints, Mask
+from sim.errors import InputError
+from sim.streams.logs.names import option
+from sim.streams.logs.raw_table import RawTable, first
+from sim.streams.logs.time_column import Times
+
+_ZONES = [
+    "Europe/Berlin",
+    "Europe/London",
+    "Europe/Athens",
+    "America/New_York",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+    "America/Santiago",
+    "America/Sao_Paulo",
+    "America/Mexico_City",
+    "Asia/Jerusalem",
+    "Africa/Cairo",
+]
+"""One for each of the common rules on when the clocks change."""
+_NO_TIME = np.iinfo(np.int64).min
+
+
+def in_zone(times: Times, zone: str, table: RawTable) -> Times:
+    """Return the instants that local times stand for. Times that are instants only get the zone."""
+    try:
+        ZoneInfo(zone)
+    except (LookupError, ValueError, OSError):
+        raise InputError(
+            f"{option('timezone')} must name a zone, such as Europe/Berlin or UTC; got {zone!r}."
+        ) from None
+    if not times.dated:
+        raise InputError(f"{option('timezone')} needs dates, but the times are {times.reading}.")
+    reading = f"{times.reading}, in {zone}"
+    if times.zone is not None:
+        return replace(times, zone=zone, reading=reading)
+    seconds, count = times.ticks // times.per_second, len(table)
+    summer, winter = _instants(seconds, zone, True), _instants(seconds, zone, False)
+    if (skipped := summer == _NO_TIME).any():
+        raise table.refuse(
+            first(skipped) % count,
+            f"the clocks of {zone} skipped this time. Correct it or, if the log's clock never "
+            f"changes, set {option('timezone', 'UTC')}.",
+        )
+    early, late = np.minimum(summer, winter), np.maximum(summer, winter)
+    instants = early.copy()
+    instants[:count] = np.where(
+        _second_pass(times, (early < late)[:count]), late[:count], early[:count]
+    )
+    if len(instants) > count:  # an interval ends after it starts
+        instants[count:] = np.where(early[count:] < instants[:count], late[count:], early[count:])
+    ticks = times.ticks + (instants - seconds) * times.per_second
+    return replace(times, ticks=ticks, zone=zone, reading=reading)
+
+
+def refuse_clock_change(times: Times, table: RawTable) -> None:
+    """Ask for the zone if a rare step back, or over an hour, falls where some clocks change."""
+    if not times.dated or times.zone is not None or len(table) < 3:
+        return
+    rows = np.arange(len(table))[:: _direction(times.ticks[: len(table)])]
+    steps, hour = np.diff(times.ticks[: len(table)][:: rows[1] - rows[0]]), 3600 * times.per_second
+    usual = float(np.median(steps[:: len(steps) // 1000 + 1]))
+    back = np.flatnonzero(steps <= 0)
+    over = np.flatnonzero(steps > hour) if 0 < usual <= hour else back[:0]
+    over = over[steps[over] <= hour + min(5 * usual, hour)]
+    for odd in back, over:
+        if not 0 < len(odd) <= 1 + len(steps) / 100:
+            continue
+        pairs = times.ticks[rows[np.append(odd, odd + 1)]] // times.per_second
+        for zone in _ZONES:
+            summer, winter = (
+                (_instants(pairs, zone, s) - pairs).reshape(2, -1) for s in (True, False)
+            )
+            twice, skipped = (summer != winter).all(axis=0), summer[0] - summer[1] == 3600
+            if (changed := twice if odd is back else skipped).any():
+                raise table.refuse(
+                    rows[odd[first(changed)] + 1],
+                    f"the time {'goes back' if odd is back else 'skips an hour'} just when clocks "
+                    f"change in zones such as {zone}. Name the log's zone in {option('timezone')}, "
+                    "or UTC if its clock never changes.",
+                )
+
+
+def _instants(seconds: Ints, zone: str, summer: bool) -> Ints:
+    local = pd.DatetimeIndex(seconds.astype("datetime64[s]"))
+    zoned = local.tz_localize(zone, ambiguous=np.full(len(local), summer), nonexistent="NaT")
+    return zoned.tz_convert(None).to_numpy("datetime64[s]").view(np.int64)
+
+
+def _second_pass(times: Times, twice: Mask) -> Mask:
+    """Return the rows of each repeated hour that come after the log's step back."""
+    second, rows = np.zeros(len(twice), bool), np.flatnonzero(twice)
+    rows = rows[:: _direction(times.ticks[: len(twice)])]
+    days = times.ticks[rows] // (86400 * times.per_second)
+    for day in np.unique(days):
+        night = rows[days == day]
+        if len(steps := np.diff(times.ticks[night])) and steps.min() <= 0:
+            second[night[steps.argmin() + 1 :]] = True
+    return second
+
+
+def _direction(ticks: Ints) -> int:
+    """Return -1 for a file with its newest row first."""
+    return -1 if ticks[0] > ticks[-1] else 1

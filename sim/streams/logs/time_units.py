@@ -1,0 +1,51 @@
+"""The unit of times that are written as numbers, from an option or from a column's name."""
+
+import re
+
+from sim.errors import InputError
+from sim.streams.logs.names import option
+from sim.streams.logs.raw_table import RawTable
+
+PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+SECONDS = {"min": 60, "h": 3600, "d": 86400, "w": 604800, "y": 31557600, "excel": 86400}
+
+_SPELLINGS = {
+    "s": r"s|secs?|seconds?",
+    "ms": r"ms|msecs?|millis|milli(?:sec|second)s?",
+    "us": r"[uµμ]s|[uµμ]secs?|micros|micro(?:sec|second)s?",
+    "ns": r"ns|nsecs?|nanos|nano(?:sec|second)s?",
+    "min": r"mins?|minutes?",
+    "h": r"h|hrs?|hours?",
+    "d": r"d|days?",
+    "w": r"weeks?",
+    "y": r"yrs?|years?",
+}
+
+
+def named_unit(time_format: str) -> str | None:
+    """Return the unit that the user names, or ``None`` for epoch time in any unit."""
+    name = time_format.lower().removeprefix("epoch").removeprefix("unix").strip(" -_")
+    if name in PER_SECOND | SECONDS or not name:
+        return name or None
+    if (unit := "s" if name == "%s" else _spelled(name)) is None:
+        raise InputError(
+            f"{option('time_format')} must be a pattern such as '%d/%m/%Y %H:%M', or the unit of "
+            f"numeric times: {', '.join(PER_SECOND | SECONDS)}. Got {time_format!r}."
+        )
+    return unit
+
+
+def unit_of_column(table: RawTable, name: str) -> str | None:
+    """Return the last unit in a name such as ``t_ms``, ``Time [h]`` or ``elapsedMinutes``."""
+    title = f"{table.titles[name]} {table.units.get(name, '')}"
+    title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()
+    title = re.sub(r"\bss?[.:]\w+", "s", title)  # "ss.msec" is seconds with decimals
+    title = re.sub(r"(?<![a-z])(?:of|since|after|from)[\W_]+[a-z]+", "", title)  # "time of day"
+    units = filter(None, map(_spelled, reversed(re.findall(r"[^\W\d_]+", title))))
+    return next(units, None)
+
+
+def _spelled(word: str) -> str | None:
+    return next(
+        (unit for unit, spelling in _SPELLINGS.items() if re.fullmatch(spelling, word)), None
+    )
