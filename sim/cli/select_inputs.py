@@ -1,5 +1,6 @@
 """The files that ``sim select`` takes."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,12 +48,19 @@ def read_samples(
     form: Format,
     known: list[str],
     skip_missing: bool,
+    distributions: Sequence[str] = (),
+    as_json: bool = True,
 ) -> tuple[Array, Array | None]:
-    """Read numbers, or text if the values that are ``known`` to the hypotheses include some."""
+    """Read numbers, or text if the values that are ``known`` to the hypotheses include some.
+
+    What was passed over is printed. ``distributions`` are the families or candidates as typed.
+    """
     if file.suffix.lower() != ".npy":
         values, times, table = _read_columns(file, column, counts, form, known)
         for note in table.notes:
-            echo(f"Note: {note}.", err=True)
+            echo(f"Note: {note}.", err=as_json)
+        if values.dtype.kind == "f" and distributions and all(map(_is_discrete, distributions)):
+            _require_whole(table, values)
     elif column or counts:
         raise InputError(f"{file} has no named columns. Leave out --column and --counts.")
     else:
@@ -61,10 +69,10 @@ def read_samples(
         return values, times
     if not skip_missing:
         at = missing.argmax()
-        place = f"sample {at + 1}" if table is None else f"in {table.line_word} {table.lines[at]}"
+        place = "" if table is None else f", in {table.line_word} {table.lines[at]}"
         raise InputError(
             f"{file} has {missing.sum():,} missing or NaN samples; the first is "
-            f"{place}. To leave them out, add --skip-missing."
+            f"sample {at + 1}{place}. To leave them out, add --skip-missing."
         )
     return values[~missing], None if times is None else times[~missing]
 
@@ -148,6 +156,18 @@ def _read_table(file: Path, names: list[str], form: Format, header: bool | None)
     from sim.streams.logs.sources import read_table
 
     return read_table(file, Wanted(names, FileFormat(header, None, form.encoding, form.decimal)))
+
+
+def _is_discrete(distribution: str) -> bool:
+    from scipy import stats
+
+    return isinstance(getattr(stats, distribution.split("(")[0].strip(), None), stats.rv_discrete)
+
+
+def _require_whole(table: Any, values: Array) -> None:
+    if (broken := values % 1 > 0).any():
+        problem = "is no whole number, as a discrete distribution needs. Correct it."
+        raise table.refuse(broken.argmax(), f"the sample {values[broken.argmax()]:g} {problem}")
 
 
 def _require(table: Any, lacking: Mask, what: str) -> None:

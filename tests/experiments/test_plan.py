@@ -91,3 +91,20 @@ def test_a_rare_brief_event_is_not_given_up_on():
     stream = sim.Stream([0, 500, 501], None, [0, 1, 0], 1000)
     plan = sim.plan(sim.Scenario(stream, HoldLast(0), At([])), 0.0005, schedule="periodic", seed=1)
     assert 0.45 <= plan.every <= 0.5
+
+
+class Collector(HoldLast):
+    """Holds the last label, but only once it has seen 300."""
+
+    seen = 0
+
+    def update(self, snapshots, now):
+        self.seen += len(snapshots)
+        return super().update(snapshots if self.seen >= 300 else [], now)
+
+
+def test_a_learner_that_first_collects_a_batch_is_not_given_up_on():
+    # It is wrong for 300 gaps of the 40 h, and for half a gap at each of three changes.
+    scenario = dataclasses.replace(waves(changes=4), learner=Collector())
+    plan = sim.plan(scenario, "40%", schedule="periodic", shortest=150, seed=1)
+    assert plan.every == pytest.approx(0.4 * 40 * HOUR / 300, rel=0.04)

@@ -1,6 +1,7 @@
 """How often to look: the cheapest schedule that meets a target, or that balances two prices."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -79,7 +80,7 @@ def plan(
             longest = min(4 * (found.gap or math.inf), constant.horizon / 8)
             found = search.plan(max(longest, least), common_start=True)
     if isinstance(log, Log) and found.gap is not None:
-        log.check_answer(scenario.learner, found.gap)
+        log.check_answer(found.gap)
     return found
 
 
@@ -167,20 +168,23 @@ class _Search:
                 return
             # Two octaves have gained next to nothing, and no brief event is still being missed.
             flat = len(lows) > 6 and max(lows[-7] - lows[-1], self._hidden_by(gap)) < worthwhile
-            if flat and lows[-1] - self._with_many_labels(gap) < worthwhile:
-                return
+            if flat:
+                dense_gap, dense_rate = self._with_many_labels
+                if gap <= dense_gap or lows[-1] - dense_rate < worthwhile:
+                    return
 
-    def _with_many_labels(self, gap: float) -> float:
-        """Return the error rate at a far shorter gap, if the scan has not passed it.
+    @functools.cached_property
+    def _with_many_labels(self) -> tuple[float, float]:
+        """A short gap at which the learner does deploy, and the error rate of one run there.
 
         A learner that collects a batch, or learns slowly, gains nothing for many octaves.
         """
         for queries in MANY_QUERIES, 16 * MANY_QUERIES:
-            gaps = [each for each in self.gaps[::COARSE] if each * queries >= self.constant.horizon]
-            option = Option(self.kinds[0], gaps[-1] if gaps else self.gaps[0])
-            if (self.rates.measure(option, 2).columns["deployment_count"] > 2).all():
+            gap = next((g for g in self.gaps if g * queries < self.constant.horizon), self.gaps[-1])
+            run = self.rates.scenario(Option(self.kinds[0], gap)).run(self.runner.seed)
+            if len(run.recording.deployments["time"]) > 2:
                 break
-        return self.rates.error_rate(option, 2).mean if (option.gap or 0) < gap else math.inf
+        return gap, run.error_rate
 
     def _hidden_by(self, gap: float) -> float:
         """Return roughly the error rate that comes of seeing each change up to a gap late."""

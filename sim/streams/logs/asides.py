@@ -28,7 +28,7 @@ def without_asides(table: RawTable, wanted: Wanted) -> RawTable:
     cells = pd.DataFrame({name: table.sample(name, rows) for name in names}).set_axis(rows)
     cells = cells.astype("str").fillna("")
     titles = pd.Series(table.titles)
-    header = (cells[titles.index] == titles).all(axis=1) & ~titles.str.fullmatch(r"\d*").all()
+    header = (cells[titles.index] == titles).all(axis=1) & (not titles.str.fullmatch(r"\d*").all())
 
     # A word in the column of samples is a sample, or else is refused as no number.
     words = cells if wanted.timed else cells[list(table.others)]
@@ -40,7 +40,7 @@ def without_asides(table: RawTable, wanted: Wanted) -> RawTable:
     footer = last.eq(True)[::-1].cummin().reindex(rows, fill_value=False)
     if not wanted.timed:  # where many rows say so, or the last alone says Max, these are names
         total &= total.mean() <= 0.2
-        footer &= (footer & (total | statistic)).any() and not (statistic & ~footer).any()
+        footer &= bool((footer & (total | statistic)).any() and not (statistic & ~footer).any())
 
     keep = np.ones(len(table), bool)
     kinds = {"repeated headers": header, "totals and remarks": (total | footer) & ~header}

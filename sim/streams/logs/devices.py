@@ -81,7 +81,7 @@ def _signs_of_devices(rows: Rows, part: Ints, groups: Ints) -> Iterator[bool]:
     for size in [np.abs] if measured else [_changed, _repeated]:
         own, *others = (np.nansum(size(each)) / len(each) for each in steps)
         enough = min(np.count_nonzero(size(each)) for each in steps[1:]) >= 10
-        yield enough and _FAR_FEWER * own < min(others)
+        yield bool(enough and _FAR_FEWER * own < min(others))
 
 
 def _overlaps(starts: Floats, ends: Floats, groups: Ints) -> int:

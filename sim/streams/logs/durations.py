@@ -54,7 +54,7 @@ def _seconds(times: Times, table: RawTable, name: str) -> Floats:
             f"the durations in {name!r} may be seconds or another unit. Put the unit in the "
             f"column's name, as in '{name}_s' or '{name}_min'.",
         )
-    return numbers * SECONDS[unit] if unit in SECONDS else numbers / PER_SECOND[unit or "s"]
+    return np.asarray(numbers * SECONDS.get(unit or "s", 1) / PER_SECOND.get(unit or "s", 1))
 
 
 def _plainly_seconds(numbers: Floats, times: Times) -> bool:

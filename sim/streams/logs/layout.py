@@ -93,7 +93,7 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
     if separator == "\t" and _padded_with_tabs(cells, rows, ruled):
         separator = r" *\t[ \t]*"
         cells, rows = split(lines[top], separator), _sample(lines[skip:], separator)
-    units = []
+    units: list[list[str]] = []
     while len(units) < 3 and rows and _is_units(rows[0], rows[1:]):
         skip += next(at for at, line in enumerate(lines[skip:], 1) if _sample([line], separator))
         units.append(rows.pop(0))

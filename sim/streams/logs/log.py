@@ -12,10 +12,8 @@ from sim.streams.logs.names import option
 from sim.streams.stream import Stream
 from sim.units import format_duration
 
-FEWEST_ROWS_HELD = 5
-"""A plan for hold-last is trusted if its gap spans this many rows that may be spot checks."""
-FEWEST_ROWS_LEARNT = 2
-"""The same for a model, whose error comes less from seeing a change late."""
+FEWEST_GAPS = 4
+"""A plan is trusted if its gap spans this many between what may be spot checks: five rows."""
 
 
 @dataclass(frozen=True)
@@ -97,10 +95,6 @@ def _printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
-def _holds_last(learner: object) -> bool:
-    return type(learner).__name__ == "HoldLast"  # by name, as learners are a layer above streams
-
-
 class Log(Stream):
     """The stream that ``read_stream`` returns, with a ``summary`` of how it was read."""
 
@@ -127,7 +121,7 @@ class Log(Stream):
 
     def check_question(self, learner: object, schedule: object) -> None:
         """Refuse hold-last shown every row of what may be spot checks: it would never be wrong."""
-        if self.check_gap is None or not _holds_last(learner):
+        if self.check_gap is None or type(learner).__name__ != "HoldLast":  # from a layer above
             return
         budget = getattr(schedule, "queries", math.inf)
         gap = getattr(getattr(schedule, "schedule", schedule), "mean_gap", math.inf)
@@ -136,10 +130,9 @@ class Log(Stream):
                 f"Hold-last with a query every {format_duration(gap)} sees them all"
             )
 
-    def check_answer(self, learner: object, gap: float) -> None:
+    def check_answer(self, gap: float) -> None:
         """Refuse a plan's gap if changes that fall between spot checks would shorten it much."""
-        rows = FEWEST_ROWS_HELD if _holds_last(learner) else FEWEST_ROWS_LEARNT
-        if self.check_gap is not None and gap < rows * self.check_gap:
+        if self.check_gap is not None and gap < FEWEST_GAPS * self.check_gap:
             raise self._too_fine(f"The plan comes to a query every {format_duration(gap)}")
 
     def _too_fine(self, question: str) -> InputError:

@@ -62,7 +62,7 @@ def _times(table: RawTable, whole: RawTable, options: ReadOptions) -> Times:
     one_date = False
     if len(options.end) == 1 and len(options.time) > 1:
         sample = as_text(table.columns[options.end[0]][:1])
-        if one_date := matches(sample, r"\d\d?(?::.*)?").all():  # it serves both times of day
+        if one_date := bool(matches(sample, r"\d\d?(?::.*)?").all()):  # it serves both times of day
             groups[1] = [*options.time[:-1], *options.end]
     try:
         times = read_times(table, groups, options.time_format, options.day_first)

@@ -78,14 +78,14 @@ def _without_codes(values: Array, table: RawTable, name: str) -> Array:
             others = values[(values != code) & (values == values)]
             rest = _without_codes(others, replace(table, notes=[]), name) if len(others) else others
             if len(pd.unique(rest[rest == rest])) > 1 and extreme.reduce(rest) / code < 1 / 3:
-                _note_missing(table, name, f"{code:g}", np.count_nonzero(values == code))
+                _note_missing(table, name, f"{code:g}", values == code)
                 return _without_codes(with_missing(values, values == code), table, name)
     return values
 
 
-def _note_missing(table: RawTable, name: str, value: str, count: int) -> None:
+def _note_missing(table: RawTable, name: str, value: str, rows: Mask) -> None:
     table.notes.append(
-        f"{value} in {name!r} is read as no value ({count:,} rows); to keep it, "
+        f"{value} in {name!r} is read as no value (rows: {rows.sum():,}); to keep it, "
         f"set {option('missing', '')}"
     )
 
@@ -147,7 +147,7 @@ def _from_text(cells: Cells, table: RawTable, name: str, codes: list[str], role:
         # Beside "available", "unavailable" is a state like any other.
         usual = matches(values, _NO_VALUE) & ~absent & ~matches(values, "available").any()
         for at in np.flatnonzero(usual):
-            _note_missing(table, name, repr(values[at].as_py()), np.count_nonzero(rows == at))
+            _note_missing(table, name, repr(values[at].as_py()), rows == at)
         absent = absent | usual
     if role == "feature" and (absent | matches(values, "true|false")).all():
         return with_missing(matches(values, "true"), absent)[rows]
