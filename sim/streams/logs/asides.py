@@ -51,7 +51,7 @@ def without_asides(table: RawTable, wanted: Wanted) -> RawTable:
             table.pass_over(
                 kind, int(found.sum()), f"{text!r} in {table.line_word} {table.lines[row]}"
             )
-            keep[rows[found]] = False
+            keep[rows[found.to_numpy()]] = False
     return table if keep.all() else table.keep(keep)
 
 
