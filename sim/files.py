@@ -1,11 +1,16 @@
 """Writing files so that a failure leaves the old one in place, and handing them to Arrow."""
 
 import os
+import platform
+import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+SCRATCH_PREFIX = ".writing-"
 
 
 @contextmanager
@@ -14,10 +19,70 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path)
     with _writing(target):
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder:
+        with (
+            tidied(target.parent),
+            tempfile.TemporaryDirectory(_host_tag(), SCRATCH_PREFIX, target.parent) as folder,
+        ):
             scratch = Path(folder, target.name)
             yield scratch
             scratch.replace(target)
+
+
+@contextmanager
+def tidied(folder: Path) -> Iterator[None]:
+    """Remove the scratch folders of killed writers, and keep others from removing ours.
+
+    Writers share a lock on the folder, so whoever gets it alone knows that nobody is writing.
+    """
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # some file systems have no locks
+                stack.callback(os.close, lock := os.open(folder, os.O_RDONLY))
+                with suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    for left in folder.glob(f"{SCRATCH_PREFIX}*"):
+                        if "@" not in left.name or left.name.endswith(_host_tag()):
+                            shutil.rmtree(left, ignore_errors=True)
+                fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+
+
+def _host_tag() -> str:
+    """On a network drive, a folder's lock says nothing of writers on other machines."""
+    return f"@{platform.node()}"
+
+
+class Inputs:
+    """The files that a command has read, which its outputs must not replace."""
+
+    def __init__(self) -> None:
+        self._paths: set[str] = set()
+        self._watching = False
+
+    def watch(self) -> None:
+        """Start afresh, and from now on add each file that Python opens for reading."""
+
+        def audit(event: str, details: tuple[Any, ...]) -> None:
+            if event == "open" and not isinstance(details[0], int) and not details[2] & os.O_WRONLY:
+                self.add(details[0])
+
+        self._paths.clear()
+        if not self._watching:  # an audit hook cannot be removed
+            sys.addaudithook(audit)
+            self._watching = True
+
+    def add(self, path: str | bytes | os.PathLike[str]) -> None:
+        with suppress(OSError):  # the working folder may be gone
+            self._paths.add(os.path.abspath(os.fsdecode(path)))
+
+    def __contains__(self, path: Path) -> bool:
+        same = (os.path.exists(each) and path.samefile(each) for each in list(self._paths))
+        return path.exists() and any(same)
+
+
+inputs = Inputs()
 
 
 def check_writable(folder: Path) -> None:

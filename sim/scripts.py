@@ -11,6 +11,7 @@ from typing import Any
 
 from sim.errors import InputError, unknown
 from sim.experiments.studies.sweeps import check_parameters
+from sim.files import inputs
 from sim.units import parse_duration
 
 _PACKAGE = Path(__file__).parent
@@ -65,7 +66,16 @@ def load_object(reference: str) -> Any:
     return names[name]
 
 
+def note_named_files(script: Path) -> None:
+    """Count the files that a script names as inputs: polars and Arrow open them unseen."""
+    for node in ast.walk(ast.parse(script.read_bytes(), script)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            inputs.add(node.value)
+            inputs.add(script.parent / node.value)
+
+
 def _run(script: Path) -> dict[str, Any]:
+    note_named_files(script)
     # As under python, a script can import its neighbours.
     if (folder := str(script.resolve().parent)) not in sys.path:
         sys.path.append(folder)
@@ -75,6 +85,8 @@ def _run(script: Path) -> dict[str, Any]:
 def parse_values(function: Callable[..., Any], texts: dict[str, str]) -> dict[str, Any]:
     """Read parameters from text, each as the kind of value that its default is."""
     check_parameters(function, texts)
+    for text in texts.values():
+        inputs.add(text)  # it may name a file
     defaults = {name: p.default for name, p in inspect.signature(function).parameters.items()}
     return {name: _like(defaults.get(name), text.strip(), name) for name, text in texts.items()}
 

@@ -13,6 +13,7 @@ import numpy as np
 import typer
 
 from sim.errors import InputError
+from sim.files import inputs
 from sim.results.export import write_csv
 
 SUFFIXES = {"save": ".sim", "csv": ".csv", "plot": ".png", "report": ".html", "animate": ".gif"}
@@ -41,6 +42,8 @@ def write_files(result: Any, stem: Path, **wanted: bool) -> None:
     for kind in filter(wanted.get, SUFFIXES):
         path = stem.with_name(stem.name + SUFFIXES[kind])
         try:
+            if path in inputs:
+                raise InputError("It is an input of this command. Name another folder with --out.")
             if kind == "csv":
                 write_csv(result.table, path)
             elif hasattr(result, kind):

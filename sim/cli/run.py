@@ -1,6 +1,7 @@
 """``sim list`` and ``sim run``."""
 
 import inspect
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -39,6 +40,8 @@ def run(
 ) -> None:
     """Run a scenario script, print its result and draw it."""
     with users_prints_to_stderr(json):
+        if context.obj:  # Python ran the script before the command could watch what it read
+            scripts.note_named_files(Path(script))
         function = context.obj or scripts.load_script(script)
         values = scripts.parse_values(function, options.assignments(settings))
         if function.__name__ == "experiment":
