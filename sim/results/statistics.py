@@ -9,6 +9,9 @@ from sim.arrays import Array
 
 CONFIDENCE = 0.95
 MOST_SKEW = 0.13
+ROUNDING = 1e-9
+FEWEST_UNUSUAL = 2
+"""With one unusual run of random size, even the widened interval covers only about 90%."""
 
 
 class Estimate(NamedTuple):
@@ -45,3 +48,57 @@ def estimate(values: Array) -> Estimate:
         return mean - t * deviation / math.sqrt(count)
 
     return Estimate(mean, end(quantile), end(-quantile))
+
+
+def supported_estimate(values: Array, *, exact: bool = False, scale: float = 0.0) -> Estimate:
+    """`estimate`, made safe for rare errors. Without support, the interval's ends are NaN.
+
+    Where most runs give the same value, the few others are all that is known of the spread, and
+    each end is taken as if one more run had given the most extreme value on its side.
+
+    Parameters
+    ----------
+    exact
+        Whether equal values are known to be the only possible one.
+    scale
+        For differences, the size of what was subtracted, which sets how large rounding can be.
+    """
+    values = values[~np.isnan(values)]
+    plain = estimate(values)
+    if exact or not mostly_alike(values, scale):
+        return plain
+    if _unusual(values, scale) < FEWEST_UNUSUAL:
+        return Estimate(plain.mean, math.nan, math.nan)
+    low = min(plain.low, estimate(np.append(values, values.min())).low)
+    high = max(plain.high, estimate(np.append(values, values.max())).high)
+    return Estimate(plain.mean, low, high)
+
+
+def mostly_alike(values: Array, scale: float = 0.0) -> bool:
+    """Whether there are several values, and at least half are the same but for rounding."""
+    values = values[~np.isnan(values)]
+    return len(values) > 1 and len(values) - _unusual(values, scale) >= max(len(values) / 2, 2)
+
+
+def all_alike(values: Array, scale: float = 0.0) -> bool:
+    """Whether there are several values, and all are the same but for rounding."""
+    values = values[~np.isnan(values)]
+    return len(values) > 1 and not _unusual(values, scale)
+
+
+def _unusual(values: Array, scale: float) -> int:
+    """Count the values that differ from the middle one."""
+    middle = np.partition(values, len(values) // 2)[len(values) // 2]
+    return int(np.count_nonzero(abs(values - middle) > ROUNDING * max(abs(middle), scale)))
+
+
+def paired_estimate(values: Array, reference: Array, *, exact: bool) -> Estimate:
+    """`supported_estimate` of the differences.
+
+    One shift, other than 0, between runs that otherwise vary freely is taken as exact.
+    """
+    differences = values - reference
+    scale = float(np.nan_to_num(abs(reference)).max())
+    shifted = all_alike(differences, scale) and np.nanmax(abs(differences)) > ROUNDING * scale
+    exact = exact or (shifted and not mostly_alike(reference))
+    return supported_estimate(differences, exact=exact, scale=scale)

@@ -16,7 +16,7 @@ from sim.conveniences import Drawable
 from sim.errors import InputError
 from sim.results import frames
 from sim.results.buffer import Columns
-from sim.results.statistics import Estimate, estimate
+from sim.results.statistics import Estimate, paired_estimate, supported_estimate
 from sim.results.storage import Storable
 from sim.results.study_text import describe_paired, describe_study
 
@@ -50,6 +50,8 @@ class Study(Drawable, Storable):
     origin: datetime | None
     bound: float | None
     settings: dict[str, str]
+    exact: bool = False
+    """Whether the scenario is known to draw no random number, so that any one run is the mean."""
 
     def __len__(self) -> int:
         return len(self.errors)
@@ -69,7 +71,7 @@ class Study(Drawable, Storable):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The confidence interval of `mean`."""
+        """The confidence interval of `mean`, or NaNs if too few runs differ to support one."""
         return self.estimate("error")[1:]
 
     @property
@@ -79,7 +81,8 @@ class Study(Drawable, Storable):
 
     def estimate(self, name: str) -> Estimate:
         """Return the mean and interval of a column, or of ``"error_rate"``."""
-        mean, low, high = estimate(self.error_rates if name == "error_rate" else self.columns[name])
+        values = self.error_rates if name == "error_rate" else self.columns[name]
+        mean, low, high = supported_estimate(values, exact=self.exact)
         most = 1.0 if (name, self.loss) == ("error_rate", "zero-one") else np.inf
         return Estimate(mean, max(low, 0.0), min(high, most))
 
@@ -142,7 +145,9 @@ class PairedStudy(Mapping[str, Study], Drawable, Storable):
 
     def difference(self, arm: str, other: str | None = None) -> Estimate:
         """Return the mean of ``arm``'s error minus ``other``'s (by default the first arm's)."""
-        return estimate(self[arm].errors - self[other or next(iter(self))].errors)
+        study, reference = self[arm], self[other or next(iter(self))]
+        exact = study is reference or (study.exact and reference.exact)
+        return paired_estimate(study.errors, reference.errors, exact=exact)
 
     def summary(self) -> dict[str, dict[str, float]]:
         """Return each arm's `Study.summary`, with its paired difference from the first arm."""

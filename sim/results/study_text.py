@@ -16,13 +16,26 @@ if TYPE_CHECKING:
     from sim.results.sweep import Sweep
 
 
+NO_INTERVAL = (
+    "Too few runs differ from the rest to support an interval, and a rare error could move the "
+    "mean far. Run more replicates."
+)
+
+
 def format_estimate(value: Estimate, write: Callable[[float], str]) -> str:
+    if lacks_interval(value):
+        return f"{write(value.mean)} (no interval)"
     if not value.low < value.high:
         return write(value.mean)
     return f"{write(value.mean)} ({write(value.low)} to {write(value.high)})"
 
 
-def caveats(studies: Sequence[Study]) -> list[str]:
+def lacks_interval(value: Estimate) -> bool:
+    return bool(np.isnan(value.low) and not np.isnan(value.mean))
+
+
+def caveats(studies: Sequence[Study], differences: Sequence[Estimate] = ()) -> list[str]:
+    estimates = [*differences, *(study.estimate("error_rate") for study in studies)]
     unscored = [int(np.isnan(study.errors).sum()) for study in studies]
     left_out = max((n for n, s in zip(unscored, studies, strict=True) if n < len(s)), default=0)
     notes = {
@@ -34,6 +47,7 @@ def caveats(studies: Sequence[Study]) -> list[str]:
             study.columns["scored_from"].any() for study in studies
         ),
         f"{left_out:,} replicates are left out, as they had no predictor in time.": left_out,
+        NO_INTERVAL: any(map(lacks_interval, estimates)),
         NOT_REPEATABLE: not all(study.repeatable for study in studies),
     }
     return [note for note, applies in notes.items() if applies]
@@ -75,7 +89,7 @@ def describe_paired(paired: PairedStudy) -> str:
             "",
             *(["Error rate in each tenth of the stream:", *stretches] if stretches else []),
             f"{len(first):,} paired replicates with seed {first.seed}; intervals are at 95%.",
-            *caveats(studies),
+            *caveats(studies, list(map(paired.difference, paired))),
         ]
     )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from sim.arrays import Floats
 from sim.errors import InputError
 from sim.results.plan import Plan
+from sim.results.statistics import Estimate
 from sim.results.study import PairedStudy, Study
-from sim.results.study_text import study_headline
+from sim.results.study_text import lacks_interval, study_headline
 from sim.results.text import format_rate
 from sim.viz import style
 from sim.viz.chart import Chart, Level, Scale, Series
@@ -20,6 +21,12 @@ from sim.viz.timeline_data import ranking
 
 BANDS = "Bands are 95% intervals of the mean."
 BARS = "Bars are 95% intervals of the mean."
+NO_BAND = "Where too few runs differ to support an interval, none is drawn."
+
+
+def note_on(marks: str, estimates: Iterable[Estimate]) -> str:
+    """Return the note on a chart's bands or bars, which explains any that are missing."""
+    return f"{marks} {NO_BAND}" if any(map(lacks_interval, estimates)) else marks
 
 
 def named(result: Study | PairedStudy) -> Mapping[str, Study]:
@@ -69,9 +76,14 @@ def mean_curve(result: Study | PairedStudy) -> Chart:
     unit, length = scale_of(max(curve["time"][-1] for curve in curves), first.unit)
     label, factor = error_scale(first, max(curve["mean"][-1] for curve in curves))
     scales = Scale(with_unit("time", unit)), Scale(f"total {label}")
-    chart = Chart(headline(result), *scales, note=BANDS)
+    chart = Chart(
+        headline(result),
+        *scales,
+        note=note_on(BANDS, (s.estimate("error") for s in studies.values())),
+    )
     for number, (name, curve) in enumerate(zip(studies, curves, strict=True)):
         mean, low, high = (factor * curve[column] for column in ("mean", "low", "high"))
+        low, high = np.fmin(low, mean), np.fmax(high, mean)  # a gap would garble a report's band
         chart.series.append(Series(name, curve["time"] / length, mean, (low, high), number))
     bounds = {
         s.bound: (n, name) for n, (name, s) in enumerate(studies.items()) if s.bound is not None
@@ -111,7 +123,7 @@ def differences(paired: PairedStudy, reference: str | None = None) -> Chart:
         Scale(f"extra {label}"),
         [Series("", np.arange(len(others)), mean, (low, high), kind="points")],
         [Level("no difference", 0.0)],
-        note=BARS,
+        note=note_on(BARS, (Estimate(*row) for row in found)),
     )
 
 

@@ -14,7 +14,7 @@ from sim.results.study import Study
 from sim.results.sweep import Cell, Sweep
 from sim.units import parse_duration
 from sim.viz.chart import Chart, Heat, Scale, Series
-from sim.viz.study_charts import BANDS, BARS, baseline_levels, rate_scale, wide
+from sim.viz.study_charts import BANDS, BARS, baseline_levels, note_on, rate_scale, wide
 from sim.viz.style import brief, briefs
 from sim.viz.time_axis import scale_of, with_unit
 from sim.viz.timeline_data import ranking
@@ -62,7 +62,7 @@ def against_parameter(sweep: Sweep, x: str | None = None) -> Chart:
         _title(sweep, f"“{brief(x)}”"),
         scale,
         Scale(label),
-        note=BARS if scale.names else BANDS,
+        note=_note(sweep, BARS if scale.names else BANDS),
     )
     lines = groups(sweep, [name for name in sweep.parameters if name != x])
     for number, (name, cells) in enumerate(lines.items()):
@@ -88,7 +88,13 @@ def against_rate(sweep: Sweep, x: str | None = None) -> Chart:
         else:
             free[name] = factor * studies[0].error_rate
     scales = Scale(f"labels {per}", wide(every or [0])), Scale(label)
-    return Chart(_title(sweep, "labels bought"), *scales, series, baseline_levels(free), note=BANDS)
+    return Chart(
+        _title(sweep, "labels bought"),
+        *scales,
+        series,
+        baseline_levels(free),
+        note=_note(sweep, BANDS),
+    )
 
 
 def heat_map(sweep: Sweep, x: str | None = None, arm: str | None = None) -> Chart:
@@ -120,6 +126,10 @@ def arms_of(sweep: Sweep) -> list[str | None]:
     return list(dict.fromkeys(cell.arm for cell, _ in done(sweep)))
 
 
+def _note(sweep: Sweep, marks: str) -> str:
+    return note_on(marks, (study.estimate("error_rate") for _, study in done(sweep)))
+
+
 def _title(sweep: Sweep, cause: str) -> str:
     failed, cells = sum(cell.study is None for cell in sweep.cells), len(sweep.cells)
     return f"How the error depends on {cause}" + f" ({failed} of {cells} cells failed)" * bool(
@@ -144,6 +154,7 @@ def _series(
 ) -> Series:
     rows = np.array(sorted((x, *study.estimate("error_rate")) for x, study in points))
     mean, low, high = factor * rows[:, 1:].T
+    low, high = np.fmin(low, mean), np.fmax(high, mean)  # a gap would garble a report's band
     return Series(name, rows[:, 0], mean, (low, high), number, "joined" if joined else "points")
 
 

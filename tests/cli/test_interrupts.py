@@ -25,14 +25,14 @@ def scenario(rate=1.0):
     return sim.Scenario(stream, sim.learners.HoldLast(), schedule, horizon=20, latency=latency)
 """
 LONG_FILM = """
-import functools, sim.cli, sim.viz
+import functools, sim.__main__, sim.viz
 sim.viz.animate = functools.partial(sim.viz.animate, seconds=3600)
-sim.cli.main()
+sim.__main__.main()
 """
 
 
-def interrupt(folder, arguments, pattern, count):
-    """Press Ctrl-C once so many files match."""
+def interrupt(folder, arguments, pattern, count, number=signal.SIGINT):
+    """Once so many files match, press Ctrl-C, or send another signal to the main process alone."""
     (folder / "mine.py").write_text(SCRIPT)
     command = [sys.executable, "-c", LONG_FILM, *arguments.split()]
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
@@ -42,13 +42,14 @@ def interrupt(folder, arguments, pattern, count):
                 if len(list(folder.glob(pattern))) >= count or process.poll() is not None:
                     break
                 time.sleep(0.1)
-            os.killpg(process.pid, signal.SIGINT)
+            (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
             # Standard error ends only when the workers and FFmpeg have gone too.
-            assert process.communicate(timeout=60)[1].strip() == ""
+            complaints = process.communicate(timeout=60)[1].strip()
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-    assert process.returncode == 130
+    if number != signal.SIGKILL:
+        assert (process.returncode, complaints) == (128 + number, "")
     assert not list(folder.rglob(".writing-*"))
 
 
@@ -65,6 +66,12 @@ def test_a_sweep_keeps_its_finished_work(tmp_path, workers):
     assert len([sim.load(path) for path in tmp_path.glob(blocks)]) >= 8
 
 
-def test_a_film(tmp_path):
-    interrupt(tmp_path, "run mine.py --no-plot --animate", "plots/.writing-*/*.gif", 1)
+def test_workers_do_not_outlive_a_killed_parent(tmp_path):
+    arguments = "run mine.py --replicates 5000000 --workers 2"
+    interrupt(tmp_path, arguments, "process-*", 3, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_film(tmp_path, number):
+    interrupt(tmp_path, "run mine.py --no-plot --animate", "plots/.writing-*/*.gif", 1, number)
     assert not list((tmp_path / "plots").iterdir())

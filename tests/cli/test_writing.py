@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from sim.files import replacing
+
 resource = pytest.importorskip("resource")
 
 SCRIPT = """
@@ -106,3 +108,50 @@ def test_a_sweep_keeps_its_blocks_when_the_folder_fills_up(attempt, tmp_path):
     done = attempt(room_for(5500), EACH_COMMAND, sweep)
     assert "File too large: out/mine-sweep/sweep.sim" in done.stderr
     assert len(list(tmp_path.glob("out/mine-sweep/blocks/*"))) == 2
+
+
+LOG = "t,y\n0,a\n10,b\n25,a\n60,a\n"
+READS_A_LOG = """
+import pathlib, pandas, pyarrow.csv, sim
+
+def scenario(every=20, file=""):
+    log = sim.read_stream({}, time="t", label="y")
+    return sim.Scenario(log, sim.learners.HoldLast(), sim.schedules.Periodic(every))
+"""
+
+
+@pytest.mark.parametrize(
+    ("log", "source", "arguments"),
+    [
+        ("room.csv", "'room' + '.csv'", "run room.py --csv"),
+        ("room.csv", "pandas.read_csv(pathlib.Path('link').resolve())", "run room.py --csv"),
+        ("room.csv", "'link'", "run room.py --csv"),
+        ("room.csv", "pyarrow.csv.read_csv('room.csv').to_pandas()", "run room.py --csv"),
+        ("room.csv", "pyarrow.csv.read_csv(file).to_pandas()", "run room.py --csv --set file=link"),
+        ("room.html", "'link'", "run room.py --report"),
+        ("room.sim", "'link'", "run room.py --save"),
+        ("room-sweep.csv", "'link'", "sweep room.py --set every=5,9 --replicates 2"),
+    ],
+)
+def test_no_output_replaces_an_input(command, tmp_path, log, source, arguments):
+    (tmp_path / log).write_text(LOG)
+    (tmp_path / "link").symlink_to(log)
+    (tmp_path / "room.py").write_text(READS_A_LOG.format(source))
+    done = command(arguments, "--no-plot --out .")
+    assert (tmp_path / log).read_text() == LOG
+    assert done.code == 1
+    assert f"{log} was not written. It is an input" in done.err
+    for _ in range(2):  # an earlier output is no input
+        assert command(arguments, "--no-plot --out elsewhere").code == 0
+
+
+def test_a_write_removes_abandoned_scratch_folders_and_no_others(tmp_path):
+    for name in ".writing-killed", ".writing-busy@another-machine":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "half.csv").touch()
+    with replacing(tmp_path / "slow") as slow:
+        slow.write_text("slow")
+        with replacing(tmp_path / "quick") as quick:
+            quick.write_text("quick")
+    left = {path.name for path in tmp_path.iterdir()}
+    assert left == {"slow", "quick", ".writing-busy@another-machine"}

@@ -1,15 +1,19 @@
 """Workers run the code that the caller has, and say little when it stops them."""
 
 import importlib
+import os
+import secrets
 import signal
 import sys
 import warnings
+from pathlib import Path
 
 import pytest
 
 import sim
-from sim.experiments.studies import backends
+from sim.experiments.studies import backends, runner
 from sim.experiments.studies.blocks import Block
+from sim.experiments.studies.shipping import ship
 
 HELPER = """
 LATENCY = {}
@@ -60,7 +64,7 @@ def blocks(count):
 
 
 def on_cores(scenario):
-    results = backends.on_cores(backends.ship([scenario]), blocks(4), 2)
+    results = backends.on_cores(ship([scenario]), blocks(4), 2)
     return {result.columns["error"].item() for result in results}
 
 
@@ -89,7 +93,7 @@ def test_workers_leave_ctrl_c_to_the_caller():
 
 
 def test_leaving_early_is_quiet():
-    results = backends.on_cores(backends.ship([late(1)]), blocks(1000), 2)
+    results = backends.on_cores(ship([late(1)]), blocks(1000), 2)
     next(results)
     with warnings.catch_warnings(record=True, action="always") as caught:
         results.close()
@@ -108,7 +112,7 @@ def test_workers_that_join_a_cluster_later_get_work(cluster, monkeypatch):
     monkeypatch.setattr(backends, "RECOUNT_SECONDS", 0)
     sent = []
     work = (sent.append(block) or block for block in blocks(100))
-    results = backends.on_cluster(backends.ship([late(1)]), work, cluster)
+    results = backends.on_cluster(ship([late(1)]), work, cluster)
     next(results)
     assert len(sent) == 2
     cluster.scale(2)
@@ -116,3 +120,63 @@ def test_workers_that_join_a_cluster_later_get_work(cluster, monkeypatch):
     next(results)
     assert len(sent) == 1 + 4
     results.close()
+
+
+RARE = """
+import threading
+LOCK, UNSET, SETTINGS = threading.Lock(), object(), {"delay": 1}
+DELAY = 1
+class Delays:
+    extra = 0
+def base(given=UNSET):
+    return 0 if given is UNSET else 5
+def latency(rng):
+    return base() + DELAY * SETTINGS["delay"] + Delays.extra if rng.random() < 0.3 else 0
+"""
+
+
+@pytest.fixture
+def eager_workers(monkeypatch):
+    for name, seconds in ("TRIAL", -1), ("WORTH_WORKERS", -1), ("BLOCK", 0.001):
+        monkeypatch.setattr(runner, f"{name}_SECONDS", seconds)
+
+
+def rare_errors(scenario, **where):
+    """Replicate 0, which workers are checked against, does not meet the rare event."""
+    with warnings.catch_warnings(action="error"):  # of falling back to this process
+        errors = scenario.replicate(30, seed=1, **where).errors
+    assert errors[0] == 0
+    return set(errors)
+
+
+@pytest.mark.parametrize("on_cluster", [False, True])
+def test_workers_take_the_callers_package_state(imported, eager_workers, request, on_cluster):
+    part = imported("my_package.part", RARE)
+    where = {"cluster": request.getfixturevalue("cluster")} if on_cluster else {"workers": 2}
+
+    def imports_late(rng):
+        from my_package.part import latency
+
+        return latency(rng)
+
+    part.DELAY, part.SETTINGS["delay"], part.Delays.extra = 2, 3, 1
+    assert rare_errors(late(imports_late), **where) == {0, 7}
+    part.base = lambda: 1
+    assert rare_errors(late(part.latency), **where) == {0, 8}
+
+
+def test_workers_run_the_code_that_was_imported_not_a_later_edit(imported, eager_workers):
+    part = imported("my_package.part", RARE)
+    Path(part.__file__).write_text(RARE.replace("base() +", "base() + 4 +"))
+    assert rare_errors(late(part.latency), workers=2) == {0, 1}
+
+
+def test_workers_that_differ_in_any_other_way_are_not_used(eager_workers, cluster):
+    caller = os.getpid()
+    scenario = late(lambda rng: 1 + (os.getpid() != caller))
+    with pytest.warns(UserWarning, match="The rest runs in this process"):
+        assert set(scenario.replicate(9, workers=2).errors) == {1}
+    with pytest.raises(sim.InputError, match="A worker got another result"):
+        scenario.replicate(9, cluster=cluster)
+    unseeded = late(lambda rng: 1 + secrets.SystemRandom().random())
+    assert len(set(unseeded.replicate(9, cluster=cluster).errors)) == 9

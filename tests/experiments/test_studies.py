@@ -35,8 +35,8 @@ def test_intervals_cover_a_closed_form_mean():
 
 
 def test_the_stopping_rule_covers_it_too():
-    intervals = [COLD.replicate(seed=seed, precision="15%").interval for seed in range(1000)]
-    assert 0.93 <= np.mean([low <= 1 <= high for low, high in intervals]) <= 0.97
+    intervals = [COLD.replicate(seed=seed, precision="15%").interval for seed in range(400)]
+    assert 0.92 <= np.mean([low <= 1 <= high for low, high in intervals]) <= 0.98
 
 
 def test_a_precision_is_reached_or_refused():

@@ -54,7 +54,6 @@ def eager_workers(monkeypatch):
     """Send even short jobs to workers, in small blocks."""
     for name, seconds in ("TRIAL", -1), ("WORTH_WORKERS", -1), ("BLOCK", 0.005):
         monkeypatch.setattr(runner, f"{name}_SECONDS", seconds)
-    monkeypatch.setattr(runner, "run_block", None)
 
 
 @pytest.fixture
@@ -184,6 +183,7 @@ import sim.cli; sim.cli.main()
     assert killed.returncode == -signal.SIGKILL
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/blocks/*/*.sim")}
     assert len(finished) == 2
+    assert list(tmp_path.rglob(".writing-*"))
 
     resumed = json.loads(subprocess.check_output([sys.executable, "-m", "sim", *arguments]))
     want = np.mean(one_by_one(runpy.run_path(str(script))["scenario"], 40), axis=1).tolist()
@@ -191,6 +191,7 @@ import sim.cli; sim.cli.main()
     assert all(path.stat().st_mtime_ns == written for path, written in finished.items())
     stored = [sim.load(path) for path in tmp_path.glob("*/blocks/*/*.sim")]
     assert sum(len(block.columns["error"]) for block in stored) == 3 * 40
+    assert not list(tmp_path.rglob(".writing-*"))
 
 
 def test_a_damaged_store_is_named_or_run_again(scenario, tmp_path):
@@ -200,3 +201,43 @@ def test_a_damaged_store_is_named_or_run_again(scenario, tmp_path):
     with pytest.raises(sim.InputError, match=r"sweep\.json is damaged"):
         sim.sweep(scenario, GRID, 3, store=tmp_path)
     assert errors(sim.sweep(scenario, GRID, 3, 1, store=tmp_path)) == errors(first)
+
+
+def late(latency):
+    """The error is the latency."""
+    stream = sim.Stream([0], None, [1], 10)
+    return sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.At([0]), latency=latency)
+
+
+def test_a_file_read_during_the_run_never_meets_old_results(tmp_path):
+    file = tmp_path / "latency.txt"
+    for value in 1, 2:
+        file.write_text(str(value))
+        result = sim.sweep(lambda: late(lambda rng: int(file.read_text())), [{}], 3, store=tmp_path)
+        assert errors(result) == [[value] * 3]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_cells_that_share_a_variable_each_get_their_own_value(eager_workers, workers):
+    shared = {}
+
+    def setting(delay):
+        shared["delay"] = delay
+        return late(lambda rng: shared["delay"] * (rng.random() < 0.3))
+
+    result = sim.sweep(setting, {"delay": [1, 2, 3]}, 20, 1, workers=workers)
+    assert [cell[0] for cell in errors(result)] == [0, 0, 0]  # so one rerun cannot show it
+    assert list(map(set, errors(result))) == [{0, 1}, {0, 2}, {0, 3}]
+
+
+def test_cells_that_share_a_file_do_too_or_are_refused(tmp_path):
+    file = tmp_path / "latency.txt"
+
+    def setting(delay):
+        if delay:
+            file.write_text(str(delay))
+        return late(lambda rng: int(file.read_text()))
+
+    assert errors(sim.sweep(setting, {"delay": [1, 2]}, 2)) == [[1, 1], [2, 2]]
+    with pytest.raises(sim.InputError, match="delay=0 gives another result"):
+        sim.sweep(setting, {"delay": [0, 3]}, 2)

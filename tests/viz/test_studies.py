@@ -6,6 +6,7 @@ import pytest
 import sim
 from sim import viz
 from sim.viz import style
+from sim.viz.studies import main_charts
 
 
 @pytest.fixture
@@ -131,3 +132,17 @@ def test_a_study_with_nothing_scored_says_so(room, ax):
 def test_no_band_passes_all_of_the_time(plan, ax):
     wide = dataclasses.replace(plan, curve=plan.curve | {"high": plan.curve["high"] + 1})
     assert viz.against_rate(wide, ax).dataLim.y1 == 100
+
+
+def test_a_study_with_no_interval_draws_none_and_says_why(tmp_path):
+    def scenario(chance):
+        parts = sim.Stream([0], None, [1], 10), sim.learners.HoldLast(), sim.schedules.At([0])
+        return sim.Scenario(*parts, latency=lambda rng: 1 + (rng.random() < chance))
+
+    paired = sim.compare({"often": scenario(0.5), "seldom": scenario(1e-9)}, 20, seed=1)
+    swept = sim.sweep(scenario, {"chance": [0.5, 1e-9, 0.3]}, 20, seed=1)
+    for result in paired, swept:
+        chart = main_charts(result)[0]
+        assert "none is drawn" in chart.caption
+        assert all(np.isfinite(series.interval).all() for series in chart.series)
+        result.report(tmp_path / "report.html")

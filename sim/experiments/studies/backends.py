@@ -3,38 +3,29 @@
 import itertools
 import math
 import os
-import pickle
 import signal
 import sys
 import threading
 import time
-import uuid
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sim.arrays import Array
-from sim.engine import Scenario
-from sim.errors import InputError, MissingExtraError
-from sim.experiments.studies.blocks import Block, Done, Failed, describe_failure, run_block
-from sim.experiments.studies.fingerprint import users_modules
+from sim.errors import MissingExtraError
+from sim.experiments.studies.blocks import Block, Done, Failed, describe_failure
+from sim.experiments.studies.shipping import Arrival, Shipment
+from sim.experiments.studies.user_code import users_modules
 from sim.units import whole_number
 
 RECOUNT_SECONDS = 1.0
+ORPHAN_SECONDS = 0.2
 
-
-class Shipment(NamedTuple):
-    """The scenarios, pickled once. As an array, joblib shares them through a memory map."""
-
-    key: str
-    data: Array
-
-
-_unpacked: dict[str, Sequence[Scenario]] = {}
+_arrivals: dict[str, Arrival] = {}
 
 
 def worker_count(workers: int | None) -> int:
@@ -46,54 +37,35 @@ def worker_count(workers: int | None) -> int:
     return int(cpu_count())
 
 
-def ship(scenarios: Sequence[Scenario]) -> Shipment:
-    """A script's neighbours go by value if they can: a worker may lack them, or their state."""
-    import cloudpickle
-
-    theirs = cloudpickle.list_registry_pickle_by_value()
-    files = [m for m in users_modules() if not m.__package__ and m.__name__ not in theirs]
-    for by_value in files, []:
-        with ExitStack() as stack:
-            for module in by_value:
-                cloudpickle.register_pickle_by_value(module)
-                stack.callback(cloudpickle.unregister_pickle_by_value, module)
-            try:
-                data = cloudpickle.dumps(scenarios)
-            except Exception as error:
-                failure = error
-            else:
-                return Shipment(uuid.uuid4().hex, np.frombuffer(data, np.uint8))
-    raise InputError(
-        f"The scenario cannot be sent to workers ({failure}). Use one worker."
-    ) from failure
-
-
 def _work(key: str, data: Array, block: Block) -> Done | Failed:
-    if (scenarios := _unpacked.get(key)) is None:
-        _unpacked.clear()
-        try:
-            scenarios = _unpacked[key] = pickle.loads(data.data)
-        except ImportError as error:
-            raise InputError(
-                f"A worker cannot load the scenario ({error}). Install that on the workers too."
-            ) from error
-    return run_block(scenarios, block)
+    if (arrival := _arrivals.get(key)) is None:
+        _arrivals.clear()
+        arrival = _arrivals[key] = Arrival(data)
+    return arrival.run(block)
 
 
 def _surroundings() -> object:
-    """Return what a process takes in once only, and so would miss a change of."""
+    """Return what a worker reads only when it starts. If any of it changes, we need new ones."""
     files = {module.__name__: Path(str(module.__file__)) for module in users_modules()}
     edits = {name: file.stat().st_mtime_ns for name, file in files.items() if file.exists()}
-    return os.getcwd(), list(sys.path), edits
+    return os.getcwd(), list(sys.path), dict(os.environ), edits
 
 
-def _start_worker(surroundings: object) -> None:
-    """joblib keeps its workers from call to call, unless this function's argument changes."""
+def _start_worker(parent: int, surroundings: object) -> None:
+    """joblib keeps its workers from call to call, unless this function's arguments change."""
+
+    def exit_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(ORPHAN_SECONDS)
+        os._exit(1)
+
+    if os.name == "posix":  # on Windows, an orphan keeps its parent's id
+        threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 @contextmanager
-def _deaf_children() -> Iterator[None]:
-    """Processes started inside ignore Ctrl-C from birth. This one hears it, and ends them."""
+def _children_ignore_ctrl_c() -> Iterator[None]:
+    """Workers inherit the ignored signal, so only the caller handles Ctrl-C and stops them."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -102,13 +74,13 @@ def _deaf_children() -> Iterator[None]:
 
 
 def on_cores(shipment: Shipment, blocks: Iterator[Block], workers: int) -> Iterator[Done | Failed]:
-    """Yield results as they come. A worker's death costs only a block that kills it again."""
+    """Yield results as they come. If a worker dies, each unfinished block is retried alone."""
     from concurrent.futures.process import BrokenProcessPool
 
     from joblib import Parallel, delayed
 
     running: dict[tuple[int, int], Block] = {}
-    start = {"initializer": _start_worker, "initargs": (_surroundings(),)}
+    start = {"initializer": _start_worker, "initargs": (os.getpid(), _surroundings())}
 
     def call(block: Block) -> Any:
         running[block.cell, block.replicates.start] = block
@@ -116,14 +88,14 @@ def on_cores(shipment: Shipment, blocks: Iterator[Block], workers: int) -> Itera
 
     def run(some: Iterator[Block]) -> Iterator[Done | Failed]:
         pool = Parallel(workers, "loky", return_as="generator_unordered", batch_size=1, **start)
-        with _deaf_children():
+        with _children_ignore_ctrl_c():
             results = pool(map(call, some))
         try:
             for result in results:
                 del running[result.block.cell, result.block.replicates.start]
                 yield result
         finally:
-            with warnings.catch_warnings(action="ignore"):  # that we left tasks undone
+            with warnings.catch_warnings(action="ignore"):  # joblib warns of cancelled tasks
                 results.close()
 
     while True:
@@ -153,7 +125,7 @@ def on_cluster(
         client = cluster
         if not isinstance(cluster, dask.Client):
             client = stack.enter_context(dask.Client(cluster, set_as_default=False))
-        # Scattered data would die with its workers. A task's is kept by the scheduler.
+        # Scattered data is lost if its worker dies; a task's result can be computed again.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             data = client.submit(np.asarray, shipment.data, pure=False)

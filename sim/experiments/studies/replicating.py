@@ -14,12 +14,16 @@ from sim.errors import InputError, SimError, name_of
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.runner import Runner, Tally, check_count
 from sim.results.comparison import Comparison
-from sim.results.statistics import Estimate, estimate
+from sim.results.statistics import estimate, paired_estimate, supported_estimate
 from sim.results.study import PairedStudy, Study
 from sim.units import Duration, share
 
 FIRST_LOOK = 100
 """Stopping sooner favours samples that understate their spread, and the interval suffers."""
+RARE_EVENT_RUNS = 12
+"""12 / p replicates meet, 19 times in 20, any event with a chance of a quarter of precision p."""
+LONGEST_SEARCH = 10_000
+"""The most replicates to run only in search of a rare event, unless a count is given."""
 DEFAULT_MOST = 1_000_000
 
 
@@ -118,23 +122,44 @@ def _studies(
         if precision is None:
             runner.extend_fairly(tallies, most)
         else:
-            _run_until(runner, tallies, precision, most)
+            _run_until(runner, tallies, precision, count)
     return [tally.study(runner.seed) for tally in tallies]
 
 
-def _run_until(runner: Runner, tallies: list[Tally], precision: float | str, most: int) -> None:
+def _run_until(
+    runner: Runner, tallies: list[Tally], precision: float | str, allowed: int | None
+) -> None:
     relative = isinstance(precision, str) and "%" in precision
+    most, longest_search = allowed or DEFAULT_MOST, allowed or LONGEST_SEARCH
     tolerance, count = share(precision, "The precision"), min(FIRST_LOOK, most)
     if not tolerance:
         raise InputError("The precision must be more than 0.")
     while True:
         runner.extend_fairly(tallies, count)
-        first, *others = (tally.columns["error"] for tally in tallies)
-        estimates: list[Estimate] = [estimate(e - first) for e in others] or [estimate(first)]
-        reached = float(np.max([(each.high - each.low) / 2 for each in estimates]))
-        wanted = tolerance * estimate(first).mean if relative else tolerance
-        if reached <= wanted:
+        exact = [tally.exact(runner.seed) for tally in tallies]
+        if all(exact):
             return
+        reached = _half_width(tallies, exact)
+        mean = estimate(tallies[0].columns["error"]).mean
+        wanted = tolerance * mean if relative else tolerance
+        if math.isnan(reached):
+            if count >= longest_search or math.isnan(mean):
+                raise SimError(
+                    f"After {count:,} replicates, too few differ from the rest to support an "
+                    f"interval: their mean error is {mean:.6g}, but a rarer event could move it. "
+                    "Allow more replicates, or ask for a number of them instead of a precision."
+                )
+            count = min(4 * count, longest_search)
+            continue
+        if reached <= wanted:
+            # A narrow interval from few runs may only mean that none has met a rare error yet.
+            fewest = min(
+                RARE_EVENT_RUNS * abs(mean) / wanted if wanted else 0, LONGEST_SEARCH, most
+            )
+            if count >= round(fewest):
+                return
+            count = math.ceil(min(max(round(fewest), 1.1 * count), most))
+            continue
         needed = count * (reached / wanted) ** 2 if wanted > 1e-9 * reached else math.inf
         # Far more than allowed is refused now, rather than after hours.
         if count == most or not needed < 4 * most:
@@ -144,3 +169,11 @@ def _run_until(runner: Runner, tallies: list[Tally], precision: float | str, mos
                 "or allow more replicates."
             )
         count = min(math.ceil(np.clip(needed, 1.1 * count, 8 * count)), most)
+
+
+def _half_width(tallies: Sequence[Tally], exact: Sequence[bool]) -> float:
+    """Return half the widest interval of a paired difference, or of a lone scenario's mean."""
+    first, *others = (tally.columns["error"] for tally in tallies)
+    pairs = zip(others, exact[1:], strict=True)
+    differences = [paired_estimate(each, first, exact=own and exact[0]) for each, own in pairs]
+    return float(np.max([(e.high - e.low) / 2 for e in differences or [supported_estimate(first)]]))

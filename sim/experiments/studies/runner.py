@@ -1,7 +1,7 @@
 """Runs replicates of several scenarios on common random numbers, wherever there is room."""
 
-import itertools
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,20 +12,22 @@ from sim.arrays import Floats, Mask
 from sim.engine import Scenario
 from sim.engine.settings import describe_fields
 from sim.errors import InputError, SimError
-from sim.experiments.studies.backends import on_cluster, on_cores, ship, worker_count
+from sim.experiments.studies.backends import on_cluster, on_cores, worker_count
 from sim.experiments.studies.blocks import Block, Done, Failed, run_block
 from sim.experiments.studies.fingerprint import fingerprint
+from sim.experiments.studies.reruns import Reference, draws_nothing, follows_its_seed
+from sim.experiments.studies.shipping import WorkerMismatchError, ship
 from sim.experiments.studies.store import Store, StoredBlock
 from sim.results.buffer import Columns
 from sim.results.comparison import unscored_start
-from sim.results.statistics import estimate
+from sim.results.statistics import all_alike, estimate, mostly_alike, supported_estimate
 from sim.results.study import Study
 from sim.streams import Stream
 from sim.units import whole_number
 
 MAX_REPLICATES = 20_000_000
 BLOCK_SECONDS = 0.25
-"""Long enough to be worth sending and storing; short enough to lose, and to share out evenly."""
+"""Long enough to be worth sending and storing, and short enough that a crash loses little."""
 TRIAL_SECONDS = 0.2
 WORTH_WORKERS_SECONDS = 2.0
 """Starting workers takes about half a second, so shorter jobs stay in this process."""
@@ -55,6 +57,8 @@ class Tally:
     about: dict[str, Any] = field(default_factory=dict)
     seconds_a_run: float | None = None
     failure: Failed | None = None
+    rebuild: Callable[[], Scenario] | None = None
+    """For a scenario that is only right until another is built: makes it again before it runs."""
 
     @property
     def unscored_starts(self) -> Floats:
@@ -76,20 +80,30 @@ class Tally:
                 self.columns[name][rows] = values[:size]
         self.done[rows], self.about = True, about
 
+    def exact(self, seed: int) -> bool:
+        """Whether the scenario has no randomness. Equal replicates alone do not show that."""
+        if not all_alike(self.columns["error"]):
+            return False
+        scenario = self.rebuild() if self.rebuild else self.scenario
+        return draws_nothing(scenario, seed, len(self.done))
+
     def study(self, seed: int) -> Study:
+        exact = self.exact(seed)
         return Study(
             columns=dict(self.columns),
-            curve=self._curve() if self.curves else None,
+            curve=self._curve(exact) if self.curves else None,
             seed=seed,
+            exact=exact,
             fixed_stream=isinstance(self.scenario.stream, Stream),
             settings=describe_fields(self.scenario),
             **self.about,
         )
 
-    def _curve(self) -> Columns:
+    def _curve(self, exact: bool) -> Columns:
         curves = np.array([self.curves[k] for k in sorted(self.curves)])
         errors, scored = np.moveaxis(curves, 0, 2).copy()
-        mean, low, high = np.array([estimate(values) for values in errors]).T
+        rare = mostly_alike(errors[-1]) and not exact
+        mean, low, high = np.array(list(map(supported_estimate if rare else estimate, errors))).T
         low, scored_time = np.maximum(low, 0.0), scored.mean(axis=1)
         return {
             "time": self.curve_times,
@@ -121,7 +135,7 @@ class Runner:
         """`extend`, scoring each replicate from the latest first deployment among the tallies."""
         self.extend(tallies, count)
         sound = [tally for tally in tallies if not tally.failure]
-        # An arm that never deploys at all has no score, and takes none from the others.
+        # An arm that never deploys has no score, and must not delay the others' start.
         late = [t for t in sound if (t.columns["cold_start"] < t.columns["horizon"]).any()]
         if len(sound) > 1 and late:
             starts = np.max([tally.unscored_starts for tally in late], axis=0)
@@ -132,12 +146,22 @@ class Runner:
     def extend(self, tallies: Sequence[Tally], count: int, starts: Floats | None = None) -> None:
         """Run whichever of the first ``count`` replicates each tally lacks."""
         count = check_count(count, len(tallies))
-        suffix = "" if starts is None or not self.store else "-" + fingerprint(starts)
         for tally in tallies:
             tally.grow(count)
-            for stored in self.store.read(tally.key + suffix) if self.store else ():
+        if not any(tally.rebuild for tally in tallies):
+            self._run_missing(tallies, starts)
+            return
+        for tally in tallies:
+            if tally.rebuild and not tally.done.all():
+                tally.scenario = tally.rebuild()
+            self._run_missing([tally], starts)
+
+    def _run_missing(self, tallies: Sequence[Tally], starts: Floats | None) -> None:
+        suffix = "" if starts is None or not self.store else "-" + fingerprint(starts)
+        for tally in tallies:
+            for stored in self.store.read(tally.key + suffix, tally.scenario) if self.store else ():
                 tally.fill(stored.first, stored.columns, stored.about)
-        for result in self._results(tallies, self._blocks(tallies, starts)):
+        for result in self._results(tallies, starts):
             tally, first = tallies[result.block.cell], result.block.replicates.start
             if isinstance(result, Failed):
                 self._fail(tally, result)
@@ -168,24 +192,41 @@ class Runner:
                     yield Block(cell, range(first, last), self.seed, some, self.curves)
                     first = last
 
-    def _results(
-        self, tallies: Sequence[Tally], blocks: Iterator[Block]
-    ) -> Iterator[Done | Failed]:
-        scenarios = [tally.scenario for tally in tallies]
-        workers, began = self._processes, time.perf_counter()
-        for done, block in enumerate(blocks):
-            if self.cluster is not None:
-                yield from on_cluster(
-                    ship(scenarios), itertools.chain([block], blocks), self.cluster
-                )
-                return
+    def _results(self, tallies: Sequence[Tally], starts: Floats | None) -> Iterator[Done | Failed]:
+        """Start in this process, whose results are what workers then have to reproduce."""
+        scenarios, began = [tally.scenario for tally in tallies], time.perf_counter()
+        for done, block in enumerate(self._blocks(tallies, starts), 1):
+            yield (result := run_block(scenarios, block))
             # The first run pays for imports, so alone it says little unless it was very long.
-            waited = time.perf_counter() - began
-            tried = waited > (TRIAL_SECONDS if done > 1 else WORTH_WORKERS_SECONDS)
-            if workers > 1 and tried and _seconds_left(tallies) > WORTH_WORKERS_SECONDS:
-                yield from on_cores(ship(scenarios), itertools.chain([block], blocks), workers)
+            timed = time.perf_counter() - began > (
+                TRIAL_SECONDS if done > 1 else WORTH_WORKERS_SECONDS
+            )
+            long = self._processes > 1 and timed and _seconds_left(tallies) > WORTH_WORKERS_SECONDS
+            if isinstance(result, Done) and (long or self.cluster is not None):
+                yield from self._from_workers(tallies, starts, Reference.of(result))
                 return
-            yield run_block(scenarios, block)
+
+    def _from_workers(
+        self, tallies: Sequence[Tally], starts: Floats | None, reference: Reference | None
+    ) -> Iterator[Done | Failed]:
+        if all(tally.failure or tally.done.all() for tally in tallies):
+            return
+        scenarios, blocks = [tally.scenario for tally in tallies], self._blocks(tallies, starts)
+        try:
+            if self.cluster is None:
+                yield from on_cores(ship(scenarios, reference), blocks, self._processes)
+            else:
+                yield from on_cluster(ship(scenarios, reference), blocks, self.cluster)
+        except WorkerMismatchError as mismatch:
+            if reference and not follows_its_seed(scenarios, reference.block):
+                yield from self._from_workers(tallies, starts, None)
+            elif self.cluster is None:
+                warnings.warn(f"{mismatch} The rest runs in this process.", stacklevel=1)
+                self._processes = 1
+                yield from self._results(tallies, starts)
+            else:
+                mismatch.add_note("Make the workers the same as this process, or use no cluster.")
+                raise
 
     def _fail(self, tally: Tally, failed: Failed) -> None:
         if not self.keep_going:

@@ -2,14 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterator
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError
-from sim.files import replacing
+from sim.experiments.studies.reruns import Reference
+from sim.files import SCRATCH_PREFIX, replacing, tidied
 from sim.results.buffer import Columns
 from sim.results.storage import Storable, load, provenance
 
@@ -24,7 +29,7 @@ class StoredBlock(Storable):
 
 
 class Store:
-    """``blocks/<fingerprint>/<first>-<stop>.sim``. A changed scenario has another fingerprint."""
+    """``blocks/<cache key>/<first>-<stop>.sim``. A changed scenario has another key."""
 
     def __init__(self, folder: str | os.PathLike[str], seed: int | None) -> None:
         self.folder = Path(folder)
@@ -37,14 +42,25 @@ class Store:
         self.seed = chosen_seed(seed)
         with replacing(record) as scratch:
             scratch.write_text(json.dumps(provenance() | {"seed": self.seed}, indent=1))
+        for left in list(self.folder.glob(f"blocks/*/{SCRATCH_PREFIX}*")):
+            with tidied(left.parent):  # its key may never be written to again
+                pass
 
     def write(self, key: str, block: StoredBlock) -> None:
         stop = block.first + len(block.columns["error"])
         block.save(self.folder / "blocks" / key / f"{block.first}-{stop}.sim")
 
-    def read(self, key: str) -> Iterator[StoredBlock]:
-        for path in (self.folder / "blocks" / key).glob("*.sim"):
-            try:
-                yield load(path)
-            except InputError:
-                continue  # cut short by a power failure, say: it is simply run again
+    def read(self, key: str, scenario: Scenario) -> list[StoredBlock]:
+        """Return a key's blocks, or discard them if the scenario now gives other results."""
+        folder = self.folder / "blocks" / key
+        blocks: list[StoredBlock] = []
+        for path in sorted(folder.glob("*.sim")):
+            with suppress(InputError):  # cut short by a power failure, say: it is run again
+                blocks.append(load(path))
+        if not blocks or not blocks[0].about["repeatable"]:
+            return blocks
+        worst = max(blocks, key=lambda block: np.nan_to_num(block.columns["error"]).max())
+        if Reference.worst_of(0, self.seed, worst.first, worst.columns).holds([scenario]):
+            return blocks
+        shutil.rmtree(folder, ignore_errors=True)
+        return []

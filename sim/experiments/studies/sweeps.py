@@ -1,19 +1,22 @@
 """Studies over a grid or list of a scenario's parameters."""
 
 import dataclasses
+import functools
 import inspect
 import itertools
 import os
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, unknown
-from sim.experiments.studies.blocks import describe_failure
-from sim.experiments.studies.fingerprint import fingerprint
+from sim.experiments.studies.blocks import Block, describe_failure, run_block
+from sim.experiments.studies.fingerprint import cache_key, fingerprint, source_digest
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.replicating import named_arms
+from sim.experiments.studies.reruns import Reference, follows_its_seed
 from sim.experiments.studies.runner import Runner, Tally, check_count
 from sim.experiments.studies.store import Store
 from sim.results.sweep import Cell, Sweep
@@ -48,19 +51,7 @@ def sweep(
     replicates = check_count(replicates, len(points))
     kept = None if store is None else Store(store, seed)
     seed = kept.seed if kept else chosen_seed(seed)
-    streams = _Streams()
-    cells: list[tuple[Cell, Tally | None]] = []
-    for point in points:
-        try:
-            built = scenario(**point)
-            arms = {None: built} if isinstance(built, Scenario) else named_arms(built)
-            for arm, each in arms.items():
-                tally = _tally(each, streams, seed, stored=kept is not None)
-                tally.settings = point | {"arm": arm}
-                cells.append((Cell(point, arm), tally))
-        except Exception as error:
-            cells.append((Cell(point, None, failure=describe_failure(error)), None))
-
+    cells = _Builder(scenario, seed).cells(points)
     tallies = [tally for _, tally in cells if tally]
     with progress_bar("Sweep", replicates * len(tallies)) as advance:
         runner = Runner(seed, workers, cluster, store=kept, keep_going=True, advance=advance)
@@ -98,26 +89,74 @@ def _points(scenario: Callable[..., Any], settings: Any) -> list[dict[str, Any]]
     return points
 
 
-class _Streams:
-    """Cells that each read the same log hold, and send to workers, one copy of it."""
+class _Builder:
+    """Calls the user's function for each setting, and sees whether the calls affect each other."""
 
-    def __init__(self) -> None:
-        self._by_key: dict[str, Stream] = {}
-        self._keys: dict[int, str] = {}
+    def __init__(self, function: Callable[..., Any], seed: int) -> None:
+        self._function, self._seed = function, seed
+        self._sources = functools.cache(source_digest)
+        # Cells that each read the same log hold, and send to workers, one copy of it.
+        self._streams: dict[str, Stream] = {}
+        self._stream_keys: dict[int, str] = {}
 
-    def shared(self, stream: Stream) -> tuple[str, Stream]:
-        key = self._keys.get(id(stream)) or fingerprint(stream)
-        kept = self._by_key.setdefault(key, stream)
-        self._keys[id(kept)] = key
-        return key, kept
+    def cells(self, points: Sequence[dict[str, Any]]) -> list[tuple[Cell, Tally | None]]:
+        cells: list[tuple[Cell, Tally | None]] = []
+        first: list[Scenario] = []
+        reference = None
+        for point in points:
+            try:
+                arms = self._build(point)
+                if not first:
+                    first = list(arms.values())
+                    block = Block(0, range(1), self._seed, None, curves=False)
+                    reference = Reference.of(run_block(first, block))
+                for arm, each in arms.items():
+                    tally = Tally(each, point | {"arm": arm}, self._key(each))
+                    cells.append((Cell(point, arm), tally))
+            except Exception as error:
+                cells.append((Cell(point, None, failure=describe_failure(error)), None))
 
+        # A later call may have changed what an earlier scenario uses, such as a global.
+        built = [(cell, tally) for cell, tally in cells if tally]
+        changed = any(tally.key != self._key(tally.scenario) for _, tally in built)
+        if built and (changed or (reference and not reference.holds(first))):
+            for cell, tally in built:
+                tally.rebuild = functools.partial(self._rebuild, cell)
+            self._check_rebuilding(built[0][0], reference)
+        return cells
 
-def _tally(scenario: Scenario, streams: _Streams, seed: int, *, stored: bool) -> Tally:
-    parts = {field.name: getattr(scenario, field.name) for field in dataclasses.fields(scenario)}
-    if isinstance(scenario.stream, Stream):
-        parts["stream"], stream = streams.shared(scenario.stream)
-        scenario = dataclasses.replace(scenario, stream=stream)
-    return Tally(scenario, key=fingerprint(parts, seed) if stored else "")
+    def _build(self, point: dict[str, Any]) -> dict[Any, Scenario]:
+        built = self._function(**point)
+        arms = {None: built} if isinstance(built, Scenario) else named_arms(built)
+        return {arm: self._with_shared_stream(each) for arm, each in arms.items()}
+
+    def _rebuild(self, cell: Cell) -> Scenario:
+        return self._build(cell.settings)[cell.arm]
+
+    def _check_rebuilding(self, cell: Cell, reference: Reference | None) -> None:
+        again = [self._rebuild(cell)]
+        if reference and not reference.holds(again) and follows_its_seed(again, reference.block):
+            raise InputError(
+                f"The scenario for {cell} gives another result once the others have been built. "
+                "The function must not keep anything, such as a global, from one call to the "
+                "next: pass each value to the part that uses it, and seed whatever is random."
+            )
+
+    def _with_shared_stream(self, scenario: Scenario) -> Scenario:
+        if not isinstance(stream := scenario.stream, Stream):
+            return scenario
+        key = self._stream_keys.get(id(stream)) or fingerprint(stream)
+        kept = self._streams.setdefault(key, stream)
+        self._stream_keys[id(kept)] = key
+        return dataclasses.replace(scenario, stream=kept)
+
+    def _key(self, scenario: Scenario) -> str:
+        parts = {f.name: getattr(scenario, f.name) for f in dataclasses.fields(scenario)}
+        parts["stream"] = self._stream_keys.get(id(scenario.stream), scenario.stream)
+        try:
+            return cache_key((parts, self._seed), self._sources)
+        except Exception:  # too deeply nested to pickle, say: it then matches nothing
+            return uuid.uuid4().hex
 
 
 def _completed(cell: Cell, tally: Tally | None, seed: int) -> Cell:
