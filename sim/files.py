@@ -1,4 +1,4 @@
-"""Writing files so that a failure leaves the old one in place, and handing them to Arrow."""
+"""Writing files without losing the old version or a command's input, and reading with Arrow."""
 
 import os
 import platform
@@ -95,7 +95,7 @@ def check_writable(folder: Path) -> None:
 
 @contextmanager
 def _writing(target: Path) -> Iterator[None]:
-    """Make an error name the user's path: its own is a scratch path, or on a full disk none."""
+    """Put the user's path in an OSError, which would name the scratch path or no path at all."""
     try:
         yield
     except OSError as error:

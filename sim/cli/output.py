@@ -59,7 +59,7 @@ def write_files(result: Any, stem: Path, **wanted: bool) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no NaN, and knows nothing of NumPy."""
+    """Turn NumPy values into Python's, and NaN or infinity, which JSON lacks, into ``None``."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

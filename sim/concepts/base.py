@@ -18,7 +18,7 @@ from sim.units import Duration
 
 MOST_LISTED = 1_000_000
 KEPT_RULES = 1024
-"""Predictors to remember, as replicates pass through the same version spaces."""
+"""How many predictors to cache. Replicates keep reaching the same version spaces."""
 
 
 class Concepts(Immutable, ABC):
@@ -31,7 +31,7 @@ class Concepts(Immutable, ABC):
 
     domain: Integers
     labels: tuple[Any, ...] = (0, 1)
-    """Those of the class before any restriction, smallest first."""
+    """The labels of the class before any restriction, smallest first."""
 
     @property
     @abstractmethod
@@ -66,7 +66,7 @@ class Concepts(Immutable, ABC):
 
     @abstractmethod
     def _rule(self, decide: Callable[[Any], Any]) -> Rule:
-        """Lift one of the votes below to arrays, asking it as seldom as the structure allows."""
+        """Turn a function of one instance into a predictor of arrays, with few calls to it."""
 
     @property
     def instances(self) -> Sequence[Any]:
@@ -113,7 +113,8 @@ class Concepts(Immutable, ABC):
         if len(parts) == 1:
             return float(self.labels[-1] in parts)
         smaller, larger = (
-            _searched(part.randomized_littlestone, time_limit, x, y) for y, part in parts.items()
+            _restricted_dimension(part.randomized_littlestone, time_limit, x, y)
+            for y, part in parts.items()
         )
         return min(max((1 + larger - smaller) / 2, 0.0), 1.0)
 
@@ -125,11 +126,15 @@ class Concepts(Immutable, ABC):
         parts = self.split(x)
         if len(parts) == 1:
             return next(iter(parts))
-        return max(parts, key=lambda y: _searched(parts[y].littlestone, time_limit, x, y))
+        return max(
+            parts, key=lambda y: _restricted_dimension(parts[y].littlestone, time_limit, x, y)
+        )
 
 
-def _searched(dimension: Callable[..., float], limit: Duration | None, x: Any, y: Any) -> float:
-    """Return a part's dimension. At the limit, say that the bounds are not the whole class's."""
+def _restricted_dimension(
+    dimension: Callable[..., float], limit: Duration | None, x: Any, y: Any
+) -> float:
+    """Return a restriction's dimension. On a timeout, note that the bounds are for it alone."""
     try:
         return dimension(limit)
     except TimeLimitError as stopped:
@@ -148,6 +153,6 @@ def concept_class(value: object, user: str) -> Concepts:
 
 
 def balanced_value(size: int) -> float:
-    """Return half the mean depth of a balanced tree: no class of this size has more."""
+    """Return the largest randomised dimension at this size: half a balanced tree's mean depth."""
     depth = size.bit_length() - 1
     return (depth - 1 + size / (1 << depth)) / 2

@@ -75,7 +75,7 @@ class Dimensions:
         return False
 
     def _many_way_splits(self, members: int, least: int) -> list[list[int]]:
-        """Return each split's parts that are large enough, smallest first; best splits first."""
+        """Return the splits, best first, each as its large enough parts from the smallest up."""
         splits = []
         for column in self._many_way:
             parts = [part for bits in column if (part := members & bits).bit_count() >= least]
@@ -127,7 +127,7 @@ class Dimensions:
             return upper
         search.tick()
         splits = self._even_splits(members, 1)
-        upper = min(upper, len(splits) / 2)  # no branch asks about a split twice
+        upper = min(upper, len(splits) / 2)  # a path uses each split at most once
         best = 0.0
         for _, smaller in splits:
             target = max(best, floor)

@@ -52,7 +52,7 @@ class Integers:
             x = x[:, 0]
         if x.ndim == 1 and x.dtype.kind in "biuf" and len(x):
             numbers = x if x.dtype is _INT64 else _rounded(x)
-            unsigned = numbers.view(np.uint64)  # negatives become huge, so one pass finds both
+            unsigned = numbers.view(np.uint64)  # negatives become huge: one test checks both ends
             if unsigned.item(unsigned.argmax()) < self._stop:
                 return numbers
         found = [self.position(value) for value in x.tolist()]
@@ -102,7 +102,7 @@ def plain(x: Any) -> Any:
 
 
 def _rounded(x: Array) -> Array:
-    """Return 64-bit integers, with -1 for the values that have none equal to them."""
+    """Return 64-bit integers, with -1 for values that are not such integers."""
     if x.dtype.kind != "f":
         return x.astype(np.int64)
     with np.errstate(invalid="ignore"):

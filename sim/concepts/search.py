@@ -33,7 +33,7 @@ class TimeLimitError(SimError):
 
 
 class Search:
-    """The clock of one search, which raises `lower` and lowers `upper` as it proves them.
+    """One search's time limit, and the bounds `lower` and `upper` that it has proved so far.
 
     ``time_limit`` is in seconds of wall time, and ``None`` sets no limit.
 
@@ -71,7 +71,7 @@ class Search:
 
 
 def unwind(call: Recursion[T]) -> T:
-    """Run a generator that yields its recursive calls, to depths that Python's stack refuses."""
+    """Run a generator that yields its recursive calls, free of Python's recursion limit."""
     stack: list[Recursion[Any]] = [call]
     result: Any = None
     while stack:

@@ -29,7 +29,10 @@ class SparseSets(Concepts):
         self.k, self.exactly = whole_number(k, "The number of ones k"), exactly
         if self.k > self.domain.size:
             raise InputError(f"k must be at most n; got {k} ones on {n} points.")
-        self._known = (_Growing(), _Growing())  # the instances known to be 0, and to be 1
+        self._known = (
+            _PersistentSet(),
+            _PersistentSet(),
+        )  # the instances known to be 0, and to be 1
         self._free, self._ones_left, self._first_free = self.domain.size, self.k, 0
 
     def __repr__(self) -> str:
@@ -96,7 +99,7 @@ class SparseSets(Concepts):
         return None if self.littlestone() else int(self._ones_left > 0)
 
     def _rule(self, decide: Callable[[Any], Any]) -> Rule:
-        usual = bool(self._free and decide(self._first_free))  # free instances are all alike
+        usual = bool(self._free and decide(self._first_free))  # all unseen instances get one label
         domain, exceptions = self.domain, self._known[not usual]
         return lambda x: np.isin(domain.positions(x), _array(exceptions, domain), invert=usual)
 
@@ -112,17 +115,17 @@ class Singletons(SparseSets):
         super().__init__(n, 1, exactly=not with_empty)
 
 
-class _Growing:
+class _PersistentSet:
     """A frozen set that gains a member without being copied whole: its parts double in size."""
 
     def __init__(self, parts: tuple[frozenset[int], ...] = ()) -> None:
         self._parts = parts
 
-    def plus(self, member: int) -> _Growing:
+    def plus(self, member: int) -> _PersistentSet:
         parts, last = list(self._parts), frozenset([member])
         while parts and len(parts[-1]) <= len(last):
             last |= parts.pop()
-        return _Growing((*parts, last))
+        return _PersistentSet((*parts, last))
 
     def __contains__(self, member: int) -> bool:
         return any(member in part for part in self._parts)
@@ -131,7 +134,7 @@ class _Growing:
         return chain(*self._parts)
 
 
-def _array(members: _Growing, domain: Integers) -> Array:
+def _array(members: _PersistentSet, domain: Integers) -> Array:
     return np.fromiter(members, np.int64 if domain.size <= 2**63 else object)
 
 

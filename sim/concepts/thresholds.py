@@ -42,7 +42,7 @@ class Thresholds(Concepts):
 
     def restrict(self, x: Any, y: Any) -> Self | None:
         lowest, highest = self.lowest, self.highest
-        if type(x) is not int or not 0 <= x < self.domain.size:  # spares the usual case a call
+        if type(x) is not int or not 0 <= x < self.domain.size:  # a valid int skips the call
             x = self.domain.position(x)
         if y == 1:
             if x >= highest:
@@ -78,7 +78,8 @@ class Thresholds(Concepts):
         return _at_least(self.domain, (self.lowest + self.highest + 1) // 2)
 
     def optimal_rule(self, time_limit: Duration | None = None) -> Rule:
-        # The fewest concepts voting 1 whose number has more bits than that of the rest.
+        # A part's dimension is its size's bit length less 1. Find the fewest concepts voting 1
+        # that have a larger dimension than the rest.
         size = self.highest - self.lowest + 1
         power = 1 << size.bit_length() - 1
         ones = min(power, size - power // 2 + 1)

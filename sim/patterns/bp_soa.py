@@ -46,7 +46,7 @@ def _up_to_query(
 
 
 def _after_last_query(trees: Trees, group: Group, played: Guesses) -> Guesses:
-    """Prepare for the one history that looks worst, as the paper does, and for no other."""
+    """Return the final guesses. As in the paper, they suit only the worst-looking history."""
     grid, start = trees.grid, len(played)
     rests = {
         history: dict.fromkeys(grid.histories(alike, start, grid.rounds), 0)

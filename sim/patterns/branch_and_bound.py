@@ -19,8 +19,8 @@ from sim.patterns.grid import Guesses
 BATCH_NUMBERS = 2**14
 RELAXING_STEPS = 20
 WALKERS, MOVES = 32, 30
-_STRIDE = 0.5
-"""How far x moves in a step, for each round of its kind. The weights' stride follows from it."""
+_STEP_SIZE = 0.5
+"""The primal step size, per round of a kind. The dual step size is derived from it."""
 _ROUNDING = 1e-6
 _SETTLED, _PATIENCE = 0.15, 16
 """A box is cut once its point exceeds no limit by more than this, or after so many turns."""
@@ -31,9 +31,9 @@ class Boxes(NamedTuple):
     high: Array
     limits: Array
     x: Array
-    """A point inside, not whole, whose largest excess over the limits is about the least."""
+    """A fractional point in the box that roughly minimises the largest excess over the limits."""
     weights: Array
-    """A mixture of the rows that is about the hardest to satisfy."""
+    """The dual point: a weighted mean of the constraints that is about the hardest to satisfy."""
 
     def take(self, which: Array | slice) -> "Boxes":
         return Boxes(*(field[which] for field in self))
@@ -52,14 +52,15 @@ class LongBlock:
         self._signs = np.float32(1) - 2 * differ[firsts].T.astype(np.float32)
         self._counts = counts.astype(np.float32)
         spread = (self._signs - self._signs.mean(axis=0)) * np.sqrt(self._counts)
-        self._weight_stride = 1 / (_STRIDE * _squared_norm(spread))
+        self._dual_step_size = 1 / (_STEP_SIZE * _squared_norm(spread))
         self.size = labels.size
 
     def within(self, slack: Slack) -> Guesses | None:
         """Return guesses that differ from each row in at most its slack places, if any do."""
         limits = (slack - self._apart).astype(np.float32)
         rng, batch = np.random.default_rng(0), 2 + BATCH_NUMBERS // sum(self._signs.shape)
-        # All of ``signs @ x`` is even or all is odd, so either way about half the limits drop by 1.
+        # The entries of ``signs @ x`` share one parity. Search each parity in a box of its own,
+        # with the limits rounded down to it.
         by_parity = limits - (limits + np.arange(2, dtype=np.float32)[:, None]) % 2
         high, even = np.tile(self._counts, (2, 1)), np.full_like(by_parity, 1 / len(limits))
         pending = [self._relaxed(Boxes(0 * high, high, by_parity, high / 2, even))]
@@ -69,10 +70,13 @@ class LongBlock:
             boxes = self._relaxed(_popped(pending, batch))
             x = _fitting(np.rint(boxes.x), self._signs, limits)
             boxes = self._narrowed(boxes)
-            if x is None and len(boxes.x) and turn & (turn + 1) == 0:  # ever rarer and longer
+            # On turns 0, 1, 3, 7, ..., try a local search, a longer one each time.
+            if x is None and len(boxes.x) and turn & (turn + 1) == 0:
                 starts = boxes.x[-1 - np.arange(WALKERS) % len(boxes.x)]
                 starts = np.floor(starts + rng.random(starts.shape, np.float32))
-                x = self._walk(np.minimum(starts, self._counts), limits, MOVES * (1 + turn // 4))
+                x = self._tabu_search(
+                    np.minimum(starts, self._counts), limits, MOVES * (1 + turn // 4)
+                )
             if x is not None:
                 return self._guesses(x)
             excess = (np.matvec(self._signs, boxes.x) - boxes.limits).max(axis=1)
@@ -84,13 +88,13 @@ class LongBlock:
     def _relaxed(self, boxes: Boxes) -> Boxes:
         """Improve points and weights by primal-dual steps, reflected and anchored (Halpern)."""
         low, high, limits, x, weights = boxes
-        signs, stride = self._signs, _STRIDE * self._counts
+        signs, stride = self._signs, _STEP_SIZE * self._counts
         ranks = np.arange(1, len(signs) + 1, dtype=np.float32)
         self._search.tick()
         for step in range(RELAXING_STEPS):
             inside = np.minimum(np.maximum(x - stride * np.vecmat(weights, signs), low), high)
             x = 2 * inside - x
-            moved = weights + self._weight_stride * (np.matvec(signs, x) - limits)
+            moved = weights + self._dual_step_size * (np.matvec(signs, x) - limits)
             shifts = (np.sort(moved)[:, ::-1].cumsum(axis=1) - 1) / ranks
             mixture = np.maximum(moved - shifts.max(axis=1, keepdims=True), 0)  # sums to 1
             weights = 2 * mixture - weights
@@ -99,7 +103,7 @@ class LongBlock:
         return Boxes(low, high, limits, inside, mixture)
 
     def _narrowed(self, boxes: Boxes) -> Boxes:
-        """Drop what each box's mixture rules out, and put the roomiest box last.
+        """Shrink or drop each box by its weighted constraint. The one with most slack goes last.
 
         Any weights give a valid constraint, so only this step has to be accurate.
         """
@@ -116,8 +120,8 @@ class LongBlock:
         narrow = Boxes(low, high, limits, x.clip(low, high), weights)
         return narrow.take(undecided[room[undecided].argsort()])
 
-    def _walk(self, x: Array, limits: Array, moves: int) -> Array | None:
-        """Change one guess at a time, not undoing recent changes. ``None`` proves nothing."""
+    def _tabu_search(self, x: Array, limits: Array, moves: int) -> Array | None:
+        """Tabu search, one guess at a time. ``None`` does not mean that there is no solution."""
         walkers, kinds = np.arange(len(x)), x.shape[1]
         effects = np.vstack([self._signs.T, -self._signs.T])
         factors, excess = np.exp(effects), np.matvec(self._signs, x) - limits
@@ -169,7 +173,7 @@ def _popped(pending: list[Boxes], batch: int) -> Boxes:
 
 
 def _halved(boxes: Boxes) -> Boxes:
-    """Cut each box in two where its point is farthest from whole."""
+    """Cut each box in two along its point's most fractional coordinate."""
     low, high, _, x, _ = boxes
     each = np.arange(len(x))
     kind = np.where(low < high, np.abs(x - np.rint(x)), -1).argmax(axis=1)

@@ -12,7 +12,7 @@ from sim.patterns.grid import Guesses, Memo
 Rows = tuple[Guesses, ...]
 
 SHORT_CELLS, SHORT_STEPS = 1_000, 40
-"""Past these, depth-first search gives way to a method that costs more to set up."""
+"""Past this size or this many steps, depth-first search gives way to branch and bound."""
 
 
 def hamming(one: Guesses, other: Guesses) -> int:

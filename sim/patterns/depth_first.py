@@ -21,10 +21,10 @@ Slack = tuple[int, ...]
 ALL_SETS_UP_TO = 8
 PAIRS_UP_TO = 64
 CELLS = 2**18
-"""Constraints times rounds, above which a block does without its small sets."""
+"""Constraints times rounds, above which a block drops the constraints of `small_sets`."""
 _GUARD = 1 << 31
-_URGENCY = 0.6
-"""A pattern with one more unit of slack counts this much in the choice of which guess to try."""
+_SLACK_DISCOUNT = 0.6
+"""In ordering the guesses to try, each unit of slack multiplies a pattern's weight by this."""
 
 
 def small_sets(patterns: int, rounds: int) -> Floats:
@@ -84,7 +84,7 @@ class Block:
             return memoryview((packed & own_fields).to_bytes(width, "little")).cast("I")
 
         def danger(packed: int) -> float:
-            return sum([_URGENCY**left for left in slack_in(packed)])
+            return sum([_SLACK_DISCOUNT**left for left in slack_in(packed)])
 
         seen: Memo[tuple[int, int], None] = Memo(len(slack) + 16)
         guesses = [0] * (len(regrets) + 1)

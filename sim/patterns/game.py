@@ -12,9 +12,9 @@ from sim.patterns.strategy import Step, Strategy
 from sim.patterns.totals import Totals
 
 PATIENCE = 4
-"""Rows of guesses that may fail before a query round is tested as a whole."""
+"""After this many failed rows of guesses, test whether the query round can work at all."""
 LARGEST_PARTS = 16
-"""The answers to a query that get a constraint of their own."""
+"""How many of a query's answers, largest group first, get a constraint of their own."""
 
 
 class State(NamedTuple):
@@ -78,7 +78,7 @@ class Game:
     def _outcomes(
         self, group: Group, query: int, queries: int, slack: Slack
     ) -> list[tuple[Pair, State]]:
-        """Return the state after each answer, the largest group and so the likeliest loss first."""
+        """Return the state after each answer. The largest group is first, as it fails soonest."""
         slack_of = dict(zip(group, slack, strict=True))
         parts = sorted(self._grid.answers(group, query).items(), key=lambda item: -len(item[1]))
         outcomes, start = [], query + 1
@@ -106,7 +106,7 @@ class Game:
             for tried, (guesses, left) in enumerate(walk):
                 if (yield self._all_won(group, query, queries, left, query + 1)):
                     return self._steps.keep(state, Step(start, guesses, query))
-                # Before trying other guesses, see if some answer is lost even when foretold.
+                # If some answer loses even when it is known in advance, no other guesses can help.
                 if tried == PATIENCE and not (
                     yield self._all_won(group, query, queries, slack, start)
                 ):
@@ -116,7 +116,7 @@ class Game:
     def _all_won(
         self, group: Group, query: int, queries: int, slack: Slack, start: int
     ) -> Recursion[bool]:
-        """Play on from round ``start`` with each answer to the query by itself."""
+        """Whether the game can be won from round ``start`` for each answer, taken separately."""
         for _, after in self._outcomes(group, query, queries, slack):
             if (yield self._step(after._replace(start=start))) is None:
                 return False

@@ -60,7 +60,7 @@ def _gather(group: Group, keys: Iterable[Key]) -> dict[Key, Group]:
 
 
 class Memo(dict[Key, Value]):
-    """Forgets everything when it is full, so that a long search holds bounded memory."""
+    """A cache that is emptied when full, so that a long search uses bounded memory."""
 
     def __init__(self, entry_size: int) -> None:
         self._entry_size, self._held = entry_size, 0

@@ -102,7 +102,7 @@ def _pair(item: Any, number: int, round: int) -> Pair:
         x, y = item if hasattr(item, "__iter__") and not isinstance(item, str) else (0, item)
         pair = x if type(x) is int else plain(x), _LABELS[y]
         hash(pair)
-        if pair[0] == pair[0]:  # NaN would match no answer
+        if pair[0] == pair[0]:  # false for NaN, which no answer could equal
             return pair
     except (TypeError, ValueError, KeyError):
         pass

@@ -12,7 +12,7 @@ from sim.patterns.depth_first import minorities
 from sim.patterns.grid import Grid, Group, Memo
 
 DEPTH = 2
-"""With more queries left than this, the bound costs more than it saves, and 0 stands in."""
+"""With more queries left than this, the bound costs more than it saves, so 0 is used."""
 CELLS = 2**21
 
 

@@ -108,7 +108,7 @@ class Trees:
         def worthwhile(values: tuple[int, ...]) -> bool:
             return max(values) <= cap and not any(all(map(le, old, values)) for _, old in options)
 
-        # Stopping early is left out, as a query in the last round is never worse.
+        # Trees that leave queries unused are skipped: a query in the last round is never worse.
         for query in range(start, end):
             if not worthwhile(tuple(self._blind(group, start, query, cap) for group in groups)):
                 break

@@ -16,7 +16,7 @@ from sim.files import replacing
 if TYPE_CHECKING:
     import pandas as pd
 
-# Where semicolons or tabs are the separator, a spreadsheet starts a cell inside our quotes.
+# A spreadsheet that splits at semicolons or tabs can start a cell, and so a formula, mid-text.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[-+=@\uff0d\uff0b\uff1d\uff20])""")
 
 
@@ -30,9 +30,9 @@ def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     names = [_as_text(name) for name in table.columns]
     columns = pa.table([_cells(column) for _, column in table.items()], names)
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(codecs.BOM_UTF8)  # the mark that Excel looks for
+        file.write(codecs.BOM_UTF8)  # without it, Excel does not read the file as UTF-8
         with csv.CSVWriter(file, columns.schema) as writer:
-            for batch in columns.to_batches(BLOCK):  # so that Ctrl-C is heard in between
+            for batch in columns.to_batches(BLOCK):  # Ctrl-C takes effect only between batches
                 writer.write(batch)
 
 
@@ -45,7 +45,7 @@ def _cells(column: pd.Series[Any]) -> Any:
         return pa.array(column.astype(float))
     if column.dtype.kind in "iu":
         return pa.array(column)
-    # Text repeats, so each is looked at once. Among other objects 1 and True would be merged.
+    # Convert each distinct text once. Not so for mixed objects: factorize merges 1 and True.
     repeats = kind in ("string", "boolean")
     codes, distinct = column.factorize() if repeats else (np.arange(len(column)), column)
     texts = pa.array([_as_text(cell) for cell in distinct], pa.large_string())

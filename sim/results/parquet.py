@@ -43,7 +43,7 @@ def write_table(columns: Columns, file: IO[bytes], encode: Callable[[Any], Any])
             cells = pa.array(map(text, flat), pa.large_string(), size=len(flat))
         elif flat.dtype.kind in "SU":  # Arrow would end NumPy's own strings at a zero byte
             cells = pa.array(flat.astype(object))
-        else:  # and it knows few of NumPy's units of time
+        else:  # Arrow lacks most of NumPy's units of time, so those go as integers
             cells = pa.array(flat.view(np.int64) if flat.dtype.kind in "mM" else flat)
         if values.ndim == 1:
             return cells

@@ -39,7 +39,7 @@ def estimate(values: Array) -> Estimate:
     third = float((((values - mean) / deviation) ** 3).sum())
     skew = 0.0 if count < 3 else third * math.sqrt(count) / (6 * (count - 1) * (count - 2))
     quantile = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2))
-    # A few values say little of the skew, and uncapped it can stretch one end threefold.
+    # Small samples estimate the skew badly. Without a cap it can stretch one end threefold.
     skew = math.copysign(min(abs(skew), MOST_SKEW / quantile), skew)
 
     def end(t: float) -> float:

@@ -20,7 +20,7 @@ from sim.results.buffer import Columns
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8 * 10**9
-"""Of a result's JSON and its columns in memory, which can be far more than the file's size."""
+"""The limit on a result's JSON and columns in memory, which can far exceed the file's size."""
 
 
 class Storable:
@@ -82,13 +82,13 @@ def _check_size(path: object, size: int) -> None:
 
 
 class _Packer:
-    """Makes JSON data, in which what JSON lacks is ``{tag: data}``, and sets tables aside."""
+    """Encodes values as JSON data, other types as ``{tag: data}``, and collects the tables."""
 
     def __init__(self, *, inline: bool = False) -> None:
         self._inline = inline
         self.tables: dict[str, Columns] = {}
         self.zones: dict[str, str] = {}
-        """An ISO date has an offset only, which does not say when the clocks change."""
+        """Each date's time zone by name. An ISO date's offset does not say when the clocks change."""
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic):

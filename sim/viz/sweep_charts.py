@@ -154,7 +154,7 @@ def _series(
 ) -> Series:
     rows = np.array(sorted((x, *study.estimate("error_rate")) for x, study in points))
     mean, low, high = factor * rows[:, 1:].T
-    low, high = np.fmin(low, mean), np.fmax(high, mean)  # a gap would garble a report's band
+    joined = joined and (np.isnan(low).all() or not np.isnan(low).any())  # a band has no gaps
     return Series(name, rows[:, 0], mean, (low, high), number, "joined" if joined else "points")
 
 

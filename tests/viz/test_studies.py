@@ -144,5 +144,6 @@ def test_a_study_with_no_interval_draws_none_and_says_why(tmp_path):
     for result in paired, swept:
         chart = main_charts(result)[0]
         assert "none is drawn" in chart.caption
-        assert all(np.isfinite(series.interval).all() for series in chart.series)
         result.report(tmp_path / "report.html")
+    [bars] = chart.series
+    assert (bars.kind, np.isnan(bars.interval[0]).tolist()) == ("points", [True, False, False])

@@ -51,7 +51,7 @@ def against_bounds(
         for place, name in enumerate(cases):
             ax = figure.add_subplot(rows, columns, place + 1)
             _panel(ax, name, cases[name], studies[name])
-            # A row shares one scale, unless that would flatten a curve.
+            # The panels of a row share their y axis, unless that would flatten a curve.
             first, own = place - place % columns, tops[place]
             shared = max(tops[first : first + columns]) or 1
             top = own if 0 < 5 * own < shared else shared
@@ -80,12 +80,12 @@ def _panel(ax: Any, name: str, case: Bounded, study: Study) -> None:
     curve = study.curve
     assert curve is not None
     ax.plot(curve["time"], curve["mean"], color="C0")
-    # A long study's curve comes from its first runs only, and this point from them all.
+    # The curve uses only the first 1,000 replicates, so mark the mean of all of them.
     ax.plot(curve["time"][-1], study.mean, "oC0", label=f"measured: {study.mean:.3g}")
     ax.fill_between(curve["time"], curve["low"], curve["high"], alpha=0.25, linewidth=0)
     if case.at_most is not None:
         ax.axhline(case.at_most, color="black", linestyle="--", label=f"at most {case.at_most:.3g}")
-    if case.at_least is not None:  # a claim about the horizon alone
+    if case.at_least is not None:  # a lower bound applies only at the horizon
         label = f"at least {case.at_least:.3g} by the end"
         ax.plot(curve["time"][-1], case.at_least, "k^", markersize=8, label=label)
     ax.set(xlabel="time", ylabel="time wrong so far")

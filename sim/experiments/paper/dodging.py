@@ -13,7 +13,7 @@ from sim.streams import Stream
 from sim.units import Duration, duration
 
 REHEARSAL_SEED = 2**64
-"""Beyond any seed that a run draws, so that an adversary never rehearses with the run's coins."""
+"""Larger than any drawn seed, so that a rehearsal never shares a real run's random numbers."""
 
 
 def dodging_stream(
@@ -58,7 +58,8 @@ def trap(
     times: Floats, margin: float, end: float, shown: tuple[Any, Any], hidden: tuple[Any, Any]
 ) -> Stream:
     """Return the stream that shows one pair within ``margin`` of the times, and hides another."""
-    # No atoms: those are never mistaken, so a schedule that reacts to mistakes would notice.
+    # Show the pair for at least one float step. A query on a zero-length segment never counts as
+    # a mistake, so a schedule that reacts to mistakes would depart from its rehearsal.
     opens, closes = times - margin, np.maximum(times + margin, np.nextafter(times, np.inf))
     closes[:-1] = np.minimum(closes[:-1], opens[1:])  # windows that overlap run together
     starts = np.append(0.0, np.column_stack((opens, closes))).clip(0, end)

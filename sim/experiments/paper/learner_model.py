@@ -37,7 +37,7 @@ class Wait(NamedTuple):
         return cls(exactly, 1 - exactly.cumsum())
 
 
-class Surrogate:
+class QueryModel:
     """``paths`` are the cells that were queried in each of some runs.
 
     What a query teaches goes live ``lag`` cells later.
@@ -52,7 +52,7 @@ class Surrogate:
         self._gap = Wait.of(early, cells)
 
     def climb(self, learner: Automaton, plan: Ints) -> tuple[float, Ints]:
-        """Improve a plan until no one cell can. Return its expected error, in cells, and it."""
+        """Change single cells while that adds error. Return the error, in cells, and the plan."""
         plan, error = plan.copy(), 0.0
         for _ in range(MOST_SWEEPS):
             before, error = error, self._improve(learner, plan, *self._chances(learner, plan))
@@ -79,8 +79,8 @@ class Surrogate:
         """Choose each cell's best pair, from the last cell back. Return the new error."""
         (loss, next_state), lag = learner, self._lag
         every_pair = np.arange(loss.shape[1])
-        # The state in a cell is charged for the cell in which it is live, ``lag`` later. For
-        # each cell and state: that charge if idle, and that and all later ones if queried.
+        # A state reached in one cell goes live ``lag`` cells later, and pays the loss there. By
+        # cell and state, if_idle is that loss, and if_queried also includes all later losses.
         if_idle, if_queried = np.zeros((2, 2 * self.cells + 2, len(loss)))
         entering = querying + idle
 

@@ -19,7 +19,7 @@ DRAWS = 16
 """Runs over which a randomised learner's losses are averaged."""
 
 
-class Prober:
+class StateExplorer:
     """Finds a learner's states on the engine: shows it some pairs, then scores it on them all."""
 
     def __init__(
@@ -29,13 +29,13 @@ class Prober:
         self._options = {name: options[name] for name in ("loss", "setting") if name in options}
 
     def automaton(self, target: Array) -> Automaton:
-        """Histories that lead to the same losses and note are taken for one state."""
+        """Explore the states. Histories with the same losses and note count as one state."""
         randomised = len({self._probe(target, [], [k]) for k in range(DRAWS)}) > 1
         draws = range(DRAWS if randomised else 1)
         states = {self._probe(target, [], draws): 0}
         histories: list[list[int]] = [[]]
         next_state = []
-        for history in histories:  # which grows, breadth first
+        for history in histories:  # the loop appends to it: a breadth-first search
             for pair in range(len(target)):
                 state = self._probe(target, [*history, pair], draws)
                 if state not in states and len(states) < MOST_STATES:

@@ -15,8 +15,8 @@ from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, name_of
 from sim.experiments.paper.dodging import REHEARSAL_SEED, trap
-from sim.experiments.paper.learner_model import Surrogate
-from sim.experiments.paper.learner_states import DRAWS, Prober
+from sim.experiments.paper.learner_model import QueryModel
+from sim.experiments.paper.learner_states import DRAWS, StateExplorer
 from sim.protocols import Learner
 from sim.results.run import Run
 from sim.results.study import Study
@@ -25,7 +25,7 @@ from sim.streams import Stream
 from sim.units import Duration, duration, whole_number
 
 MOST_LABELS = 400
-"""In the table of the class, as every pair of every concept is tried in every state."""
+"""The most entries in the class's table, since the search tries each in every learner state."""
 MOST_QUERIES = 500
 CELLS_PER_QUERY = 10
 RESTARTS = 12
@@ -102,9 +102,9 @@ def worst_stream(
 
     varied = stream_of(np.arange(cells) % len(x), targets[0])
     lag = round(_mean_lag(rehearse(varied, DRAWS)) * cells / end)
-    model = Surrogate([edges.searchsorted(path, "right") - 1 for path in times], cells, lag)
-    prober = Prober(learner, x, gap, REHEARSAL_SEED + seed, options)
-    automata = [prober.automaton(target) for target in targets]
+    model = QueryModel([edges.searchsorted(path, "right") - 1 for path in times], cells, lag)
+    explorer = StateExplorer(learner, x, gap, REHEARSAL_SEED + seed, options)
+    automata = [explorer.automaton(target) for target in targets]
     best = int(np.argmax([model.climb(automaton, random_plan())[0] for automaton in automata]))
     tries = [model.climb(automata[best], random_plan()) for _ in range(RESTARTS)]
     stream = stream_of(max(tries, key=lambda tried: tried[0])[1], targets[best])

@@ -1,4 +1,4 @@
-"""Runs replicates of several scenarios on common random numbers, wherever there is room."""
+"""Runs replicates of several scenarios on common random numbers, here or on workers."""
 
 import time
 import warnings
@@ -168,7 +168,7 @@ class Runner:
                 continue
             tally.fill(first, result.columns, result.about)
             for replicate in tally.curves.keys() & result.block.replicates if tally.curves else ():
-                del tally.curves[replicate]  # from a later start, it may have no score
+                del tally.curves[replicate]  # rescored from a later start, it may have none
             if result.curves:
                 tally.curve_times = result.curve_times
                 tally.curves |= result.curves
@@ -230,7 +230,7 @@ class Runner:
 
     def _fail(self, tally: Tally, failed: Failed) -> None:
         if not self.keep_going:
-            if failed.replicate is not None:  # again, here, for the error with its traceback
+            if failed.replicate is not None:  # rerun it here, to raise with a traceback
                 tally.scenario.run(self.seed, replicate=failed.replicate, record=False)
             raise SimError(failed.message)
         tally.failure = tally.failure or failed
