@@ -88,7 +88,7 @@ class _Packer:
         self._inline = inline
         self.tables: dict[str, Columns] = {}
         self.zones: dict[str, str] = {}
-        """Each date's time zone by name. An ISO date's offset does not say when the clocks change."""
+        """Each date's time zone. An ISO date's offset does not say when the clocks change."""
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic):

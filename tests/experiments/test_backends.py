@@ -125,11 +125,11 @@ def test_workers_that_join_a_cluster_later_get_work(cluster, monkeypatch):
 RARE = """
 import threading
 LOCK, UNSET, SETTINGS = threading.Lock(), object(), {"delay": 1}
-DELAY = 1
+DELAY, OPTIONS = 1, {"given": UNSET, "names": set("abcdefgh")}
 class Delays:
     extra = 0
 def base(given=UNSET):
-    return 0 if given is UNSET else 5
+    return 0 if given is UNSET is OPTIONS["given"] else 5
 def latency(rng):
     return base() + DELAY * SETTINGS["delay"] + Delays.extra if rng.random() < 0.3 else 0
 """

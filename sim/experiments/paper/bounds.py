@@ -30,7 +30,8 @@ def against_bounds(
     """Replicate each case, and set its mean error beside its bounds in a table and a panel.
 
     A case has ``broken`` a bound if the bound lies more than twice the interval's half-width
-    (about four standard errors) on the wrong side of the mean.
+    (about four standard errors) on the wrong side of the mean. Where the runs are too alike for
+    an interval, it has if every run is on the wrong side.
 
     >>> import sim
     >>> from sim.experiments.paper.setups import PAIR, steady
@@ -63,8 +64,11 @@ def against_bounds(
 def _row(case: Bounded, study: Study) -> dict[str, Any]:
     mean, low, high = study.estimate("error")
     slack = 1e-9 * mean
-    over = case.at_most is not None and mean - 2 * (mean - low) - slack > case.at_most
-    under = case.at_least is not None and mean + 2 * (high - mean) + slack < case.at_least
+    least, most = mean - 2 * (mean - low), mean + 2 * (high - mean)
+    if np.isnan(low) and len(study) > 1:
+        least, most = study.quantiles([0, 1])
+    over = case.at_most is not None and least - slack > case.at_most
+    under = case.at_least is not None and most + slack < case.at_least
     return {
         "queries": study.estimate("query_count").mean,
         "error": mean,
@@ -72,7 +76,7 @@ def _row(case: Bounded, study: Study) -> dict[str, Any]:
         "high": high,
         "at_least": case.at_least,
         "at_most": case.at_most,
-        "bound": "unknown" if np.isnan(low) else "broken" if over or under else "holds",
+        "bound": "unknown" if np.isnan(least) else "broken" if over or under else "holds",
     }
 
 

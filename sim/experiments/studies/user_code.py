@@ -1,6 +1,7 @@
 """The user's own modules: which they are, their source files, and the values that they hold."""
 
 import ast
+import hashlib
 import importlib.util
 import pickle
 import sys
@@ -8,15 +9,15 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeAlias
 
 import cloudpickle
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
-ModuleState: TypeAlias = dict[tuple[str, ...], bytes]
-"""Pickled values by the attributes that lead to them, such as ``("Learner", "threshold")``."""
+ModuleState: TypeAlias = dict[tuple[str, ...], tuple[bytes, bytes]]
+"""Each value's pickle and digest, by its path of attributes, such as ``("Learner", "rate")``."""
 
 
 def package_of(module: str) -> str:
@@ -94,20 +95,32 @@ def capture_state(module: ModuleType) -> ModuleState:
     """Pickle a module's globals, its classes' attributes, and its functions' code and defaults."""
     state = {}
     for path, value in _values(module, module.__name__, ()):
-        with suppress(Exception):  # a lock or a connection: the worker's own has to do
-            state[path] = cloudpickle.dumps(value)
+        with suppress(Exception):  # a lock or a connection: the worker keeps its own
+            state[path] = cloudpickle.dumps(value), _comparable(value)
     return state
 
 
 def restore_state(module: ModuleType, state: ModuleState) -> None:
     """Set the values that differ. The others keep their identity, which a sentinel needs."""
-    present = capture_state(module)
-    for (*parents, name), data in state.items():
-        if present.get((*parents, name)) != data:
+    present = {path: digest for path, (_, digest) in capture_state(module).items()}
+    for (*parents, name), (data, digest) in state.items():
+        if present.get((*parents, name)) != digest:
             owner = module
             for parent in parents:
                 owner = _unwrapped(vars(owner)[parent])
             setattr(owner, name, pickle.loads(data))
+
+
+class _SetSorter(cloudpickle.Pickler):  # type: ignore[misc]
+    def persistent_id(self, value: Any) -> Any:
+        return sorted(map(_comparable, value)) if type(value) in (set, frozenset) else None
+
+
+def _comparable(value: Any) -> bytes:
+    """Hash a value's pickle, but with sets sorted: each process orders them differently."""
+    digest = hashlib.sha256()
+    _SetSorter(SimpleNamespace(write=digest.update)).dump(value)
+    return digest.digest()
 
 
 def _values(
