@@ -72,6 +72,7 @@ def note_named_files(script: Path) -> None:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             inputs.add(node.value)
             inputs.add(script.parent / node.value)
+            inputs.add(script.parent / (script.stem + node.value))  # as in with_suffix(".csv")
 
 
 def _run(script: Path) -> dict[str, Any]:

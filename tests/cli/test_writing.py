@@ -128,6 +128,11 @@ def scenario(every=20, file=""):
         ("room.csv", "'link'", "run room.py --csv"),
         ("room.csv", "pyarrow.csv.read_csv('room.csv').to_pandas()", "run room.py --csv"),
         ("room.csv", "pyarrow.csv.read_csv(file).to_pandas()", "run room.py --csv --set file=link"),
+        (
+            "room.csv",
+            "pyarrow.csv.read_csv(__file__[:-3] + '.csv').to_pandas()",
+            "run room.py --csv",
+        ),
         ("room.html", "'link'", "run room.py --report"),
         ("room.sim", "'link'", "run room.py --save"),
         ("room-sweep.csv", "'link'", "sweep room.py --set every=5,9 --replicates 2"),
