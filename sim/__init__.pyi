@@ -14,6 +14,7 @@ from .checks import check
 from .conveniences import main
 from .engine import Scenario, View
 from .errors import BrokenPromiseError, ContradictionError, InputError, SimError
+from .estimation import Design, audit, fit
 from .experiments import baselines, compare, each_schedule, plan, sweep, verify
 from .protocols import (
     Adaptive,
@@ -30,26 +31,31 @@ from .protocols import (
     Update,
     rowwise,
 )
+from .results.audit import Audit
 from .results.comparison import Comparison
 from .results.findings import Findings
+from .results.fit import Fit
 from .results.plan import Plan
 from .results.run import Run
 from .results.storage import load
 from .results.study import PairedStudy, Study
 from .results.sweep import Sweep
 from .results.verdicts import Verification
-from .streams import Adversary, Stream, read_stream
+from .streams import Adversary, Snapshots, Stream, read_stream
 
 __all__ = [
     "Adaptive",
     "Adversary",
     "After",
+    "Audit",
     "Blockwise",
     "BrokenPromiseError",
     "Comparison",
     "Constant",
     "ContradictionError",
+    "Design",
     "Findings",
+    "Fit",
     "Frozen",
     "InputError",
     "Learner",
@@ -62,6 +68,7 @@ __all__ = [
     "SimError",
     "Skipping",
     "Snapshot",
+    "Snapshots",
     "Stream",
     "Study",
     "Sweep",
@@ -69,6 +76,7 @@ __all__ = [
     "Update",
     "Verification",
     "View",
+    "audit",
     "baselines",
     "check",
     "compare",
@@ -76,6 +84,7 @@ __all__ = [
     "costs",
     "each_schedule",
     "experiments",
+    "fit",
     "learners",
     "load",
     "losses",

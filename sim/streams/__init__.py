@@ -1,17 +1,21 @@
 """Streams, the adversaries that make them, and logs read as streams."""
 
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
+from sim.streams.daily import DailyMarkov
 from sim.streams.logs import Log, read_column, read_stream, read_with_history
+from sim.streams.snapshots import Snapshots
 from sim.streams.stream import Adversary, Stream
 from sim.streams.switching import DriftingRegimes, Markov
 
 __all__ = [
     "Adversary",
     "CoinCells",
+    "DailyMarkov",
     "DriftingRegimes",
     "Log",
     "Markov",
     "SelfRevealing",
+    "Snapshots",
     "Stream",
     "TreeWalk",
     "coin_cell_bound",

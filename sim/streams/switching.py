@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -21,13 +22,17 @@ class Markov(Immutable):
     Parameters
     ----------
     labels
-        The label that each state shows. The first is drawn by its share of time in the long run.
+        The label that each state shows.
     dwell
         The mean time in a state: one for all, or one each.
     transitions
         ``transitions[i][j]`` is the chance of a jump from i to j. By default, evenly to any other.
     instances
         The instance that each state shows. By default, none: every instance is 0.
+    origin
+        The date and time of 0, for display. The clock is then in seconds.
+    initial
+        The chance of each first state. By default, its share of time in the long run.
 
     >>> chunk = next(Markov(["dry", "wet"], dwell=[5, 1]).chunks(np.random.default_rng(1)))
     >>> chunk.y[:3].tolist()
@@ -42,8 +47,11 @@ class Markov(Immutable):
         dwell: Duration | Sequence[Duration],
         transitions: ArrayLike | None = None,
         instances: Sequence[Any] | None = None,
+        *,
+        origin: datetime | None = None,
+        initial: ArrayLike | None = None,
     ) -> None:
-        self.labels = flat_column(list(labels))
+        self.labels, self.origin = flat_column(list(labels)), origin
         states = len(self.labels)
         if states < 2:
             raise InputError(f"Markov needs at least two states; got the labels {labels!r}.")
@@ -63,17 +71,18 @@ class Markov(Immutable):
             self._jumps = _cumulative_rows(transitions, "transitions").tolist()
         time = self.dwell * (1.0 if transitions is None else long_run(transitions))
         self.mean_length = float(time.sum() / (time / self.dwell).sum())
-        self._long_run = (time / time.sum()).cumsum()[:-1]
+        first = time / time.sum() if initial is None else first_chances(initial, states)
+        self._first = first.cumsum()[:-1]
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Stream]:
-        state, begin = int(self._long_run.searchsorted(rng.random(), "right")), 0.0
+        state, begin = int(self._first.searchsorted(rng.random(), "right")), 0.0
         for size in block_sizes():
             path = self._walk(state, size, rng)
             states, state = path[:-1], int(path[-1])
             edges = _sums(begin, rng.exponential(size=size) * self.dwell[states])
             begin = edges.item(-1)
             x = None if self.instances is None else self.instances[states]
-            yield Stream(edges[:-1], x, self.labels[states], begin)
+            yield Stream(edges[:-1], x, self.labels[states], begin, origin=self.origin)
 
     def _walk(self, state: int, jumps: int, rng: np.random.Generator) -> Ints:
         states, rows = len(self.labels), self._jumps
@@ -141,6 +150,15 @@ class DriftingRegimes(Immutable):
             edges = _sums(begin, lengths)
             begin = edges.item(-1)
             yield Stream(edges[:-1], x, self.labels[y], begin)
+
+
+def first_chances(initial: ArrayLike, states: int) -> Floats:
+    if np.shape(initial) != (states,):
+        raise InputError(
+            f"initial needs a chance for each of the {states} states; got {initial!r}."
+        )
+    chances: Floats = np.diff(_cumulative_rows(np.atleast_2d(initial), "initial")[0], prepend=0)
+    return chances
 
 
 def _sums(first: float, steps: Array) -> Array:

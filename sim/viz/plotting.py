@@ -11,7 +11,7 @@ from sim.errors import InputError, name_of
 from sim.results.comparison import Comparison
 from sim.results.findings import Findings
 from sim.results.run import Run
-from sim.viz import style
+from sim.viz import estimates, style
 from sim.viz.chart import Chart
 from sim.viz.studies import Studied, main_charts
 from sim.viz.timeline import timeline
@@ -53,6 +53,8 @@ def _draw(result: object, on: Any, options: dict[str, Any]) -> Any:
         return _findings(result, on, **options)
     if isinstance(result, Studied):
         return _charts(main_charts(result), on, **options)
+    if isinstance(result, estimates.Estimated):
+        return _charts(estimates.charts(result), on, **options)
     raise InputError(f"There is no figure for {name_of(result)}.")
 
 

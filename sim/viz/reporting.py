@@ -7,12 +7,13 @@ from typing import Any
 
 from sim.errors import InputError, name_of
 from sim.files import replacing
+from sim.results.audit import Audit
 from sim.results.comparison import Comparison
 from sim.results.findings import Findings
 from sim.results.plan import Plan
 from sim.results.run import Run
 from sim.results.sweep import Sweep
-from sim.viz import payload, study_charts, style, sweep_charts, tables
+from sim.viz import estimates, payload, study_charts, style, sweep_charts, tables
 from sim.viz.lanes import QUERIES
 from sim.viz.notebook import picture
 from sim.viz.studies import Studied, all_charts
@@ -55,20 +56,25 @@ def _content(result: object) -> dict[str, Any]:
     if isinstance(result, Findings):
         found = [tables.frame_table(result.table)]
         return {"headline": result.summary, "picture": picture(result), "tables": found}
-    if not isinstance(result, Studied):
+    if isinstance(result, estimates.Estimated):
+        charts, found = estimates.charts(result), [tables.frame_table(result.table)]
+        if isinstance(result, Audit):
+            found.append(tables.frame_table(result.recall)._replace(title="Recall"))
+    elif isinstance(result, Studied):
+        charts, found = all_charts(result), list(tables.study_tables(result))
+    else:
         raise InputError(f"There is no report for {name_of(result)}.")
-    charts = all_charts(result)
     return {
         "headline": _headline(result),
         "summary": result,
         "charts": charts,
         "figures": [payload.plotly_figure(chart) for chart in charts],
-        "tables": list(tables.study_tables(result)),
+        "tables": found,
     }
 
 
-def _headline(result: Studied) -> str:
-    if isinstance(result, Plan):
+def _headline(result: Studied | estimates.Estimated) -> str:
+    if isinstance(result, Plan | estimates.Estimated):
         return result.headline
     if isinstance(result, Sweep):
         return sweep_charts.headline(result)
