@@ -147,7 +147,7 @@ def _predictions(
     elif not isinstance(log, Stream):
         raise InputError(f"predictions must be a stream from sim.read_stream; got {name_of(log)}.")
     else:
-        edges = np.append(log.starts, log.horizon) + _log_start(sample, snapshots, log)
+        edges = np.append(log.starts, log.horizon) + _log_start(sample, log)
         first = max(int(edges.searchsorted(min(sample.begin, sample.times[0]))) - 1, 0)
         stop = int(edges.searchsorted(max(sample.end, sample.times[-1]), "right"))
         edges, values = edges[first : stop + 1], log.y[first:stop]
@@ -176,12 +176,12 @@ def _predictions(
     return _Said(at, before, time if time.any() else None, changes)
 
 
-def _log_start(sample: Sample, snapshots: Snapshots, log: Stream) -> float:
+def _log_start(sample: Sample, log: Stream) -> float:
     if sample.origin is not None and log.origin is not None:
         return seconds_between(sample.origin, log.origin, "the checks", "the predictions")
     if sample.origin is not None or log.origin is not None:
         raise InputError("Of the checks and the predictions, only one has dates. Date both.")
-    return 0.0
+    return float(getattr(log, "zero", 0.0))
 
 
 def _some(labels: list[Any]) -> str:

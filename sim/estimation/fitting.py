@@ -100,6 +100,7 @@ def fit(
         units=len(firsts),
         first_shares=np.bincount(firsts, minlength=len(classes)) / len(firsts),
         pairs={"gap": pairs.length, "changed": pairs.first != pairs.second, "chance": 1 - staying},
+        per=snapshots.per,
         unit=snapshots.unit or ("s" if chosen == "daily" else None),
         origin=snapshots.origin,
         cautions=_cautions(snapshots, filled, repeated),

@@ -88,7 +88,8 @@ def posterior(
     if len(point) <= MOST_DIFFERENCES:
         nudged = np.array([climb(point + 1e-4 * axis)[1] for axis in np.eye(len(point))])
         observed = (gradient - nudged + (gradient - nudged).T) / 2e-4
-    inverse = np.linalg.inv(observed) if np.linalg.eigvalsh(observed)[0] > 0 else covariance(point)
+    peaked = np.linalg.eigvalsh(observed)[0] > 0
+    inverse = np.linalg.inv(observed).astype(float) if peaked else covariance(point)
     penalty = (point - centre) @ precision @ (point - centre) / 2
     volume = (np.linalg.slogdet(inverse)[1] + width * np.linalg.slogdet(over_slots)[1]) / 2
     return Posterior(point, inverse, float(height + penalty), float(height + volume))

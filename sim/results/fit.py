@@ -53,6 +53,8 @@ class Fit(Drawable, Storable):
     pairs: Columns
     """For consecutive checks: the ``gap``, whether the label ``changed``, and the fit's
     ``chance`` of that."""
+    per: tuple[str, float]
+    """The words for the time by which `table` gives rates, such as "a day", and its length."""
     unit: str | None
     origin: datetime | None
     cautions: list[str]
@@ -98,11 +100,6 @@ class Fit(Drawable, Storable):
 
         return plan_on_fit(self, target, **options)
 
-    @property
-    def per(self) -> tuple[str, float]:
-        """The words for the time that `table` gives rates by, and its length."""
-        return ("a day", DAY) if self.unit == "s" else ("per unit of time", 1.0)
-
     @cached_property
     def columns(self) -> Columns:
         blocks, sources, targets = self.rates.nonzero()
@@ -116,7 +113,7 @@ class Fit(Drawable, Storable):
     @cached_property
     def table(self) -> pd.DataFrame:
         """For each change ``from`` a label ``to`` another, and each block's first ``hour``: the
-        ``rate`` a day (or per unit of time), ``low``, ``high`` and ``standard_error``."""
+        ``rate`` (see `per`), ``low``, ``high`` and ``standard_error``."""
         return frames.frame(self.columns)
 
     def check(self, gap: float | None = None) -> list[dict[str, Any]]:

@@ -63,7 +63,9 @@ def provenance() -> dict[str, Any]:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved run, comparison, study, sweep or plan. Nothing in the file is executed."""
+    """Open a saved result of any kind. Nothing in the file is executed."""
+    from sim.results import audit, fit  # noqa: F401  (importing a kind registers it)
+
     with open(path, "rb") as file:
         try:
             return _unpack(path, zipfile.ZipFile(file))

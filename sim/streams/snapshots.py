@@ -76,6 +76,8 @@ class Snapshots:
             for name, values in (("predictions", predictions), ("designs", designs))
         )
         self.origin, self.unit = origin, unit if origin is None else "s"
+        self.per = ("a day", 86400.0) if self.unit == "s" else ("per unit of time", 1.0)
+        """The words for the time by which a fit shows rates, and its length."""
         self.notes: list[str] = []
         """What the reader decided about the file."""
 

@@ -97,5 +97,5 @@ def _daily_rates(fit: Fit) -> Chart:
         Series(name, hours, rate[:, at], (low[:, at], high[:, at]), number)
         for number, (at, name) in enumerate(zip(places, names, strict=True))
     ]
-    scales = Scale("hour of the day"), Scale("rate a day", log=True)
+    scales = Scale("hour of the day"), Scale(f"rate {fit.per[0]}", log=True)
     return Chart(fit.headline, *scales, series, note="Bands are 95% intervals." + rest)
