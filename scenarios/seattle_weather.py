@@ -27,9 +27,11 @@ def seattle():
         origin = days["date"].iloc[0]
         starts = (days["date"] - origin).dt.total_seconds()
         horizon = starts.iloc[-1] + DAY
-        return sim.Stream(
+        rows = sim.Stream(
             starts, days[READINGS], days["weather"], horizon, origin=origin.to_pydatetime()
         )
+        rows.regular_rows = True  # so that no model is scored on the day it has just learnt
+        return rows
 
     days = local_data.seattle_weather()
     past = days["date"].dt.year == 2012

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from sim.arrays import Ints
 from sim.streams.logs.names import Wanted
-from sim.streams.logs.raw_table import Cells, RawTable, is_text, matches, to_numpy
+from sim.streams.logs.raw_table import Cells, RawTable, as_text, is_text, matches, raw_chunks
 
 FOOTER_ROWS = 20
 _TOTAL = r"(?i)(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale?|totaal|合计|合計)(?:\W.*)?"
@@ -21,21 +20,21 @@ def without_asides(table: RawTable, wanted: Wanted) -> RawTable:
     if wanted.timed:
         rows = _timeless(key) if is_text(key) else np.empty(0, int)
     else:
-        rows = np.arange(len(table))
+        rows = np.arange(len(table), dtype=np.int64)
     if not len(rows := rows[-_MOST_SEARCHED:]):
         return table
-    names = [*table.columns, *table.others]
-    cells = pd.DataFrame({name: table.sample(name, rows) for name in names}).set_axis(rows)
-    cells = cells.astype("str").fillna("")
+    texts = {name: as_text(cells).to_pandas() for name, cells in table.sample(rows).items()}
+    cells = pd.DataFrame(texts).set_axis(rows)
     titles = pd.Series(table.titles)
     header = (cells[titles.index] == titles).all(axis=1) & (not titles.str.fullmatch(r"\d*").all())
 
     # A word in the column of samples is a sample, or else is refused as no number.
-    words = cells if wanted.timed else cells[list(table.others)]
+    words = cells if wanted.timed else cells.iloc[:, len(table.columns) :]
     total, statistic, doubtful = (
         _anywhere(words, pattern) for pattern in (_TOTAL, _STATISTIC, _NAME_OR_STATISTIC)
     )
-    remark = wanted.timed & (cells.iloc[:, 0] != "") & (cells.iloc[:, 1:] == "").all(axis=1)
+    alone = (cells != "").sum(axis=1) == 1
+    remark = wanted.timed & alone & ((cells.iloc[:, 0] != "") | _anywhere(cells, r".*\s.*"))
     last = (total | statistic | doubtful | remark).reindex(range(len(table))[-FOOTER_ROWS:])
     footer = last.eq(True)[::-1].cummin().reindex(rows, fill_value=False)
     if not wanted.timed:  # where many rows say so, or the last alone says Max, these are names
@@ -46,7 +45,7 @@ def without_asides(table: RawTable, wanted: Wanted) -> RawTable:
     kinds = {"repeated headers": header, "totals and remarks": (total | footer) & ~header}
     for kind, found in kinds.items():
         if found.any():
-            row = found.idxmax()
+            row = rows[found.to_numpy()][0]
             text = ", ".join(filter(None, cells.loc[row]))[:60]
             table.pass_over(
                 kind, int(found.sum()), f"{text!r} in {table.line_word} {table.lines[row]}"
@@ -63,6 +62,13 @@ def _anywhere(cells: pd.DataFrame, pattern: str) -> "pd.Series[bool]":
 
 
 def _timeless(text: Cells) -> Ints:
-    """Return the rows whose cell holds no number. Most are told by sorting among the digits."""
-    rows = np.flatnonzero(to_numpy(pc.or_(pc.less(text, "0"), pc.greater_equal(text, ":"))))
-    return rows[~matches(text.take(rows), r"(.*\W)?\d.*")] if len(rows) else rows
+    """Return the rows whose cell is plainly no time. Most are told by their first byte."""
+    firsts = [
+        letters.take(edges[:-1], mode="clip") * (edges[1:] > edges[:-1])
+        for letters, edges in raw_chunks(text)
+    ]
+    rows = np.arange(len(text))
+    if sum(map(len, firsts)) == len(text):  # a chunk of empty cells has no bytes
+        rows = np.flatnonzero((np.concatenate(firsts) - ord("0")).view(np.uint8) > 9)
+    timed = r"[-+.]?\d.*" if 2 * len(rows) < len(text) else r".*\d.*"  # as in "Mar 3" or "Day 3"
+    return rows[~matches(text.take(rows), timed)] if len(rows) else rows

@@ -65,8 +65,9 @@ def refuse_clock_change(times: Times, table: RawTable) -> None:
     """Ask for the zone if a rare step back, or over an hour, falls where some clocks change."""
     if not times.dated or times.zone is not None or len(table) < 3:
         return
-    rows = np.arange(len(table))[:: _direction(times.ticks[: len(table)])]
-    steps, hour = np.diff(times.ticks[: len(table)][:: rows[1] - rows[0]]), 3600 * times.per_second
+    direction, hour = _direction(times.ticks[: len(table)]), 3600 * times.per_second
+    ticks, rows = times.ticks[: len(table)][::direction], range(len(table))[::direction]
+    steps = np.diff(ticks)
     usual = float(np.median(steps[:: len(steps) // 1000 + 1]))
     back = np.flatnonzero(steps <= 0)
     over = np.flatnonzero(steps > hour) if 0 < usual <= hour else back[:0]
@@ -74,7 +75,7 @@ def refuse_clock_change(times: Times, table: RawTable) -> None:
     for odd in back, over:
         if not 0 < len(odd) <= 1 + len(steps) / 100:
             continue
-        pairs = times.ticks[rows[np.append(odd, odd + 1)]] // times.per_second
+        pairs = ticks[np.append(odd, odd + 1)] // times.per_second
         for zone in _ZONES:
             summer, winter = (
                 (_instants(pairs, zone, s) - pairs).reshape(2, -1) for s in (True, False)

@@ -1,14 +1,15 @@
 """Finding that the rows of a log come from several devices, which one stream would mix up."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from sim.arrays import Array, Floats, Ints
+from sim.arrays import Array, Ints
 from sim.errors import InputError
 from sim.streams.logs.names import names_a_device, option
 from sim.streams.logs.options import ReadOptions
+from sim.streams.logs.raw_table import Cells, as_text, distinct, is_empty, matches
 from sim.streams.logs.rows import Rows
 from sim.streams.logs.values import is_measurement
 
@@ -23,21 +24,24 @@ def refuse_several_devices(rows: Rows, order: Ints, conflicts: int, options: Rea
     part = order[begin : begin + ROWS_JUDGED]
     table, one_stream = rows.table, f"To take them as one stream, set {option('by', 'none')}."
     used = {*options.time, *options.end, options.duration, options.label}
-    titles = {name: table.titles[name] for name in table.columns if name not in used}
-    titles |= {name: name for name in table.others}
-    for name in sorted(titles, key=lambda name: not names_a_device(titles[name])):
-        groups, values = pd.factorize(table.sample(name, part))
-        named = names_a_device(titles[name])
-        if not 2 <= len(values) <= 0.75 * len(part) or (groups < 0).mean() > 0.1:
+    columns = {
+        table.titles.get(name, name): cells
+        for name, cells in table.sample(part).items()
+        if name not in used
+    }
+    oddities = _Oddities(rows, part)
+    for title in sorted(columns, key=lambda title: not names_a_device(title)):
+        values, groups = distinct(columns[title])
+        if not 2 <= len(values) <= 0.75 * len(part) or not _are_names(
+            values := as_text(values), groups
+        ):
             continue
-        if values.dtype.kind == "f" and (values % 1).any():
-            continue
-        if named or (_take_turns(groups) and any(_signs_of_devices(rows, part, groups))):
-            shown = ", ".join(repr(str(value)[:40]) for value in values[:3])
+        if names_a_device(title) or (_take_turns(groups) and oddities.explained_by(groups)):
+            shown = ", ".join(repr(value[:40]) for value in values[:3].to_pylist())
             raise InputError(
                 f"The rows of {table.source} seem to come from several devices, told apart by the "
-                f"column {titles[name]!r} ({shown}{', ...' * (len(values) > 3)}). Pick one, with "
-                f"where (--where '{titles[name]}=VALUE'). {one_stream}"
+                f"column {title!r} ({shown}{', ...' * (len(values) > 3)}). Pick one, with "
+                f"where (--where '{title}=VALUE'). {one_stream}"
             )
     if conflicts >= max(10, len(order) / 5):
         raise InputError(
@@ -47,47 +51,72 @@ def refuse_several_devices(rows: Rows, order: Ints, conflicts: int, options: Rea
         )
 
 
+def _are_names(values: Cells, groups: Ints) -> bool:
+    """Whether nearly every row has a value, and none is a number with a fraction."""
+    return (
+        is_empty(values)[groups].mean() <= 0.1 and not matches(values, r"-?\d*[.,]\d*[1-9]").any()
+    )
+
+
 def _take_turns(groups: Ints) -> bool:
     """Devices report side by side, whereas a season or a holiday comes in long runs."""
-    shares = np.unique(groups, return_counts=True)[1] / len(groups)
+    shares = np.bincount(groups) / len(groups)
     return bool(np.mean(groups[1:] != groups[:-1]) > (1 - shares @ shares) / 10)
 
 
-def _signs_of_devices(rows: Rows, part: Ints, groups: Ints) -> Iterator[bool]:
-    """Yield whether the groups put right, far better than chance, each oddity of a mixed log."""
-    rng, together = np.random.default_rng(0), np.zeros(len(part), int)
-    starts = rows.starts[part]
-    ends = np.nextafter(starts, np.inf) if rows.ends is None else rows.ends[part]
-    # Rows cover the same time twice: at equal times, or as the file goes back for the next device.
-    for by in np.arange(len(part)), np.argsort(part), np.argsort(-part):
-        rivals = together, rng.permutation(groups)
-        own, *others = (_overlaps(starts[by], ends[by], each[by]) for each in (groups, *rivals))
-        yield min(others) >= max(3, len(part) / 20) and _FAR_FEWER * own < min(others)
+class _Oddities:
+    """What is odd about a mixture of logs, and vanishes when its rows are grouped by device."""
 
-    # Each device's labels persist, or in a log of changes never repeat, but not so the mixture's.
-    labels = rows.labels[part]
-    measured = is_measurement(labels)
-    labels = labels.astype(float) if measured else pd.factorize(labels)[0]
-    grouped, shuffled = (
-        np.argsort(groups, kind="stable"),
-        np.lexsort((rng.random(len(part)), groups)),
-    )
-    neighbours = np.diff(groups[grouped]) == 0
-    steps = (
-        np.diff(labels[grouped])[neighbours],
-        np.diff(labels),
-        np.diff(labels[shuffled])[neighbours],
-    )
-    for size in [np.abs] if measured else [_changed, _repeated]:
-        own, *others = (np.nansum(size(each)) / len(each) for each in steps)
-        enough = min(np.count_nonzero(size(each)) for each in steps[1:]) >= 10
-        yield bool(enough and _FAR_FEWER * own < min(others))
+    def __init__(self, rows: Rows, part: Ints) -> None:
+        self._starts, labels = rows.starts[part], rows.labels[part]
+        self._ends = np.nextafter(self._starts, np.inf) if rows.ends is None else rows.ends[part]
+        measured = is_measurement(labels)
+        self._labels = labels.astype(float) if measured else pd.factorize(labels)[0]
+        self._sizes: list[Callable[[Array], Array]] = (
+            [np.abs] if measured else [_changed, _repeated]
+        )
+        self._fewest = max(3, len(part) / 20)
+        # The order of the file, downwards or upwards, and the order of time.
+        filed = min(np.argsort(part), np.argsort(-part), key=self._overlaps)
+        orders = filed, np.arange(len(part))
+        self._orders = [by for by in orders if self._overlaps(by) >= self._fewest]
 
+    def explained_by(self, groups: Ints) -> bool:
+        return self._part_overlapping_rows(groups) or self._put_labels_in_order(groups)
 
-def _overlaps(starts: Floats, ends: Floats, groups: Ints) -> int:
-    """Count the rows that start before an earlier row of their group has ended."""
-    reach = pd.Series(ends).groupby(groups).cummax().groupby(groups).shift().to_numpy()
-    return int(np.count_nonzero(starts < reach))
+    def _part_overlapping_rows(self, groups: Ints) -> bool:
+        """Rows cover one time twice: at equal times, or as the file goes back for a next device."""
+        for by in self._orders:
+            by_chance = self._overlaps(by, np.random.default_rng(0).permutation(groups))
+            if by_chance >= self._fewest and _FAR_FEWER * self._overlaps(by, groups) < min(
+                by_chance, self._overlaps(by)
+            ):
+                return True
+        return False
+
+    def _overlaps(self, by: Ints, groups: Ints | None = None) -> int:
+        """Count the rows that start before an earlier row, of their group, has ended."""
+        if groups is None:
+            return int(np.sum(self._starts[by][1:] < np.maximum.accumulate(self._ends[by])[:-1]))
+        reach = pd.Series(self._ends[by]).groupby(groups[by]).cummax().groupby(groups[by]).shift()
+        return int(np.sum(self._starts[by] < reach.to_numpy()))
+
+    def _put_labels_in_order(self, groups: Ints) -> bool:
+        """A device's labels persist or, in a log of changes, never repeat. A mixture's do not."""
+        grouped = np.argsort(groups.astype(np.int16), kind="stable")
+        neighbours = np.diff(groups[grouped]) == 0
+        own = np.diff(self._labels[grouped])[neighbours]
+
+        def beats(size: Callable[[Array], Array], steps: Array) -> bool:
+            sizes = np.nan_to_num(size(steps))
+            far_fewer = _FAR_FEWER * np.nan_to_num(size(own)).mean() < sizes.mean()
+            return bool(far_fewer and np.count_nonzero(sizes) >= 10)
+
+        if not (sizes := [size for size in self._sizes if beats(size, np.diff(self._labels))]):
+            return False
+        # A column that gives the label away does as well with each group's rows shuffled.
+        shuffled = np.lexsort((np.random.default_rng(0).random(len(groups)), groups))
+        return any(beats(size, np.diff(self._labels[shuffled])[neighbours]) for size in sizes)
 
 
 def _changed(steps: Array) -> Array:

@@ -1,6 +1,7 @@
 """Data frames, and the files whose values have types: Parquet, Feather and JSON."""
 
 import json
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sim.arrays import Ints
 from sim.errors import InputError
 from sim.streams.logs.names import Wanted, find_columns, key, other_columns
 from sim.streams.logs.raw_table import Cells, RawTable, as_text
@@ -26,20 +28,33 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTab
     if wanted.names and set(map(key, wanted.names)) <= set(map(key, names)):
         keys = set(map(key, (*wanted.names, *wanted.optional)))
         if len(keys & set(map(key, names))) == len(chosen := [n for n in names if key(n) in keys]):
-            types = stored.physical_schema.types
-            taken = list(map(names.index, chosen))
-            others = other_columns(wanted, names, taken, lambda at: _may_be_names(types[at]))
-            names = [*chosen, *others]
+            names = chosen
     check_values(stored.count_rows(), len(names), source)
     read = pd.read_parquet if parquet else pd.read_feather
     # By default, pandas would round integers to floats in a column with gaps.
-    return from_frame(read(file, columns=names, dtype_backend="numpy_nullable"), source, wanted)
+    table = from_frame(read(file, columns=names, dtype_backend="numpy_nullable"), source, wanted)
+    schema = stored.physical_schema
+    taken = [at for at, name in enumerate(schema.names) if name in names]
+    if others := other_columns(
+        wanted, schema.names, taken, lambda at: _may_be_names(schema[at].type)
+    ):
+        table.read_others = partial(_stored_rows, stored, list(others))
+    return table
+
+
+def _stored_rows(stored: Any, names: list[str], rows: Ints) -> dict[str, Cells]:
+    columns = stored.take(rows, columns=names, batch_readahead=1)
+    return {name: as_text(columns[name]) for name in names}
+
+
+def _frame_rows(columns: dict[str, Any], rows: Ints) -> dict[str, Cells]:
+    texts = {name: values.take(rows).astype("str") for name, values in columns.items()}
+    return {name: as_text(pa.array(text, from_pandas=True)) for name, text in texts.items()}
 
 
 def _may_be_names(kind: Any) -> bool:
-    return not (
-        pa.types.is_floating(kind) or pa.types.is_temporal(kind) or pa.types.is_nested(kind)
-    )
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return bool(pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string()))
 
 
 def from_json(data: bytes, source: str, wanted: Wanted) -> RawTable:
@@ -92,7 +107,7 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
     others = other_columns(
         wanted, header, places.values(), lambda at: columns[at].dtype.kind not in "fMmc"
     )
-    table.others = {name: columns[at] for name, at in others.items()}
+    table.read_others = partial(_frame_rows, {name: columns[at] for name, at in others.items()})
     for name, at in places.items():
         try:
             table.columns[name] = _cells(columns[at], wanted.form.decimal)

@@ -1,12 +1,11 @@
 """Named columns that remember where in the file each row was."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -34,10 +33,10 @@ class RawTable:
     """What the file itself calls each column."""
     units: dict[str, str] = field(default_factory=dict)
     """What a row of units says of each column."""
-    others: dict[str, Any] = field(default_factory=dict)
-    """Some columns that nobody named, left unconverted and whole: see `sample`."""
+    read_others: Callable[[Ints], dict[str, Cells]] = lambda rows: {}
+    """Reads some rows of a few columns that nobody named. Rows are counted as in the source."""
     kept: Ints | None = None
-    """Where each row is in `others`, once some are left out."""
+    """Where each row is in the source, once some are left out."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -47,20 +46,11 @@ class RawTable:
         kept = np.flatnonzero(rows) if self.kept is None else self.kept[rows]
         return replace(self, columns=columns, lines=self.lines[rows], kept=kept)
 
-    def sample(self, name: str, rows: Ints) -> "pd.Series[Any]":
-        """Return some rows of any column. Empty text is missing."""
-        if name in self.columns:
-            cells = self.columns[name]
-        else:
-            cells, rows = self.others[name], rows if self.kept is None else self.kept[rows]
-        if isinstance(cells, pd.Series | pd.Index):
-            values = pd.Series(cells.take(rows).array)
-            return values.astype("str") if values.dtype == object else values
-        low = rows.min()  # taking from many chunks would first join them all
-        cells = cells[low : rows.max() + 1].take(rows - low)
-        if is_text(cells):
-            cells = pc.if_else(is_empty(cells := as_text(cells)), None, cells)
-        return pd.Series(cells.to_pandas())
+    def sample(self, rows: Ints) -> dict[str, Cells]:
+        """Return some rows of the named columns, and after them of a few others."""
+        named = {name: take(cells, rows) for name, cells in self.columns.items()}
+        others = self.read_others(rows if self.kept is None else self.kept[rows])
+        return named | {name: cells for name, cells in others.items() if name not in named}
 
     def pass_over(self, what: str, count: int, example: str = "") -> None:
         if count:
@@ -68,6 +58,11 @@ class RawTable:
 
     def refuse(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.source}, {self.line_word} {self.lines[row]}: {problem}")
+
+
+def take(cells: Cells, rows: Ints) -> Cells:
+    """Cut out the stretch first, as PyArrow would otherwise join all the chunks."""
+    return unchunked(cells[rows.min() : rows.max() + 1].take(rows - rows.min()))
 
 
 def is_text(cells: Cells) -> bool:

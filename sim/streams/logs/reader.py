@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from sim.arrays import Array
 from sim.errors import InputError
@@ -23,7 +23,14 @@ from sim.units import Duration
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+
+class ArrowFrame(Protocol):
+    """A frame of polars, PyArrow or the like."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | ArrowFrame"
 Names: TypeAlias = str | int | Iterable[str | int]
 
 
@@ -79,7 +86,8 @@ def read_stream(
     comment
         What the lines to pass over start with.
     missing
-        Codes that stand for no value. Time with no label is unscored.
+        Codes that stand for no value, besides the usual ones, which ``""`` switches off. Time
+        with no label is unscored.
     where
         ``{column: value or values}``: the rows to keep.
     max_gap

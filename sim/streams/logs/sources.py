@@ -74,8 +74,8 @@ def _from_file(path: Path, wanted: Wanted) -> RawTable:
     if wanted.form.sheet is not None:
         raise InputError(f"{option('sheet')} is for workbooks, and {path.name} is not one.")
     if suffix in COLUMNAR:
-        with pa.OSFile(str(path)) if in_place else arrow_reader(data) as file:
-            return from_columnar(file, suffix, path.name, wanted)
+        file = pa.OSFile(str(path)) if in_place else arrow_reader(data)  # closed with the table
+        return from_columnar(file, suffix, path.name, wanted)
     data, encoding = _as_utf8(data, path.name, wanted.form.encoding)
     read = _READERS.get(suffix, read_delimited)
     notes = [_CODE_PAGE] if encoding == "cp1252" and not wanted.form.encoding else []

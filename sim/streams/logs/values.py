@@ -32,7 +32,7 @@ MOST_CLASSES = 10
 """Whole numbers with more different values than this are measurements."""
 
 _NO_VALUE = r"[-+]?nan|n/a|<na>|null|\\n|#(?:n/a|[a-z/0]+[!?])|unavailable|unknown|no ?data"
-_NO_NUMBER = _NO_VALUE + r"|na|\?|-+|\.|#[a-z/0]+|missing"
+_NO_NUMBER = _NO_VALUE + r"|na|\?|-+|\.|#nv|missing"
 _CODE = re.compile(r"-99+(?:\.9+|\.0)|9{3,}\.(?:9+|0)|-3276[78]\.0|(?:32767|65535)\.0")
 _WITH_UNIT = r"^(?P<before>\p{Sc}?) ?(?P<number>[-+\x{2212}]?[\d.,]*\d)"
 _WITH_UNIT += r"(?P<after>[\s\p{Z}]?(?:[\pL°%\p{Sc}℃℉][^\s]{0,7})?)$"

@@ -1,0 +1,98 @@
+"""Rows from several devices are refused, and columns that only look like devices are not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sim
+
+MINUTES = np.arange(600)
+
+
+def fleet(count, timing="shared", kind="states"):
+    """The column that tells the devices apart has a name that gives nothing away."""
+    rng, parts = np.random.default_rng(count), []
+    for device in range(count):
+        times = 60 * MINUTES + (timing != "shared") * rng.uniform(0, 60)
+        labels = np.cumsum(rng.random(600) < 0.03) % 2
+        if kind == "changes":
+            times, labels = rng.exponential(60, 600).cumsum(), MINUTES % 2
+        elif kind == "measurements":
+            labels = rng.normal(0, 0.1, 600).cumsum()
+        parts.append(pd.DataFrame({"time": times, "which": f"d{device}", "state": labels}))
+    return pd.concat(parts, ignore_index=True)
+
+
+ORDERS = {
+    "by device": lambda rows: rows,
+    "by time": lambda rows: rows.sort_values("time"),
+    "newest first": lambda rows: rows[::-1],
+    "shuffled": lambda rows: rows.sample(frac=1, random_state=0),
+}
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("kind", ["states", "changes", "measurements"])
+@pytest.mark.parametrize(
+    ("count", "timing"), [(2, "shared"), (2, "own"), (20, "shared"), (20, "own")]
+)
+def test_several_devices_are_refused(count, timing, kind, order):
+    rows = ORDERS[order](fleet(count, timing, kind))
+    with pytest.raises(sim.InputError, match=r"'which'.*--where.*--by none"):
+        sim.read_stream(rows, time="time", label="state")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "feather", "jsonl", "old-mac"])
+def test_the_column_is_found_in_any_file_and_either_option_settles_it(tmp_path, suffix):
+    rows, path = fleet(12).sort_values("time", ignore_index=True), tmp_path / f"log.{suffix}"
+    rows["which"] = rows["which"].str[1:].astype(int)
+    writers = {
+        "csv": lambda: rows.assign(note="two\nlines").to_csv(path, index=False),
+        "old-mac": lambda: rows.to_csv(path, index=False, lineterminator="\r"),
+        "jsonl": lambda: rows.to_json(path, orient="records", lines=True),
+    }
+    writers.get(suffix, lambda: getattr(rows, f"to_{suffix}")(path))()
+    options = {"time": "time", "label": "state"}
+    with pytest.raises(sim.InputError, match="'which'"):
+        sim.read_stream(path, **options)
+    one = sim.read_stream(path, where={"which": 3}, **options)
+    assert one.y.tolist() == rows.query("which == 3")["state"].tolist()[:-1]
+    assert sim.read_stream(path, by="none", **options).summary.duplicates == 11 * 600
+
+
+def test_overlapping_intervals_of_several_devices_are_refused():
+    rows = fleet(3, "own").assign(end=lambda rows: rows["time"] + 50, state="busy")
+    with pytest.raises(sim.InputError, match="'which'"):
+        sim.read_stream(rows.sort_values("time"), time="time", end="end", label="state")
+
+
+def test_devices_with_no_column_are_refused_by_their_clashes():
+    with pytest.raises(sim.InputError, match=r"different label.*--by none"):
+        sim.read_stream(
+            fleet(20, kind="measurements").drop(columns="which"), time="time", label="state"
+        )
+
+
+@pytest.mark.parametrize("kind", ["states", "changes", "measurements"])
+@pytest.mark.parametrize("order", ["by time", "newest first", "shuffled", "holidays last"])
+def test_other_columns_are_no_devices(kind, order):
+    rows, rng = fleet(1, kind=kind), np.random.default_rng(0)
+    code = rows["state"].round().astype(int)
+    rows = rows.assign(
+        holiday=MINUTES // 48 % 5 == 0,
+        hour=MINUTES % 24,
+        noise=rng.integers(0, 3, 600),
+        count=rng.integers(0, 400, 600),
+        twin=code,
+        hint=np.where(rng.random(600) < 0.9, code, 7),
+    )
+    rows = ORDERS.get(order, lambda rows: rows.sort_values("holiday", kind="stable"))(rows)
+    assert sim.read_stream(rows, time="time", label="state").summary.rows == 600
+
+
+@pytest.mark.parametrize("name", ["home-chargers", "workplace-chargers", "server-faults"])
+def test_real_fleets_are_refused(real_logs, name):
+    rows = pd.read_csv(real_logs / f"{name}.csv")
+    rows = rows.rename(columns={rows.columns[0]: "which"})
+    with pytest.raises(sim.InputError, match="'which'"):
+        sim.read_stream(rows, time="start", end="end", label="state")
