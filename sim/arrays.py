@@ -22,17 +22,20 @@ BLOCK = 32_768
 FIRST_BLOCK = 128
 
 _NUMBERS = (bool, int, float, np.bool_, np.number)
+_ABSENT = ("NAType", "NaTType", "MaskedConstant")
 
 
 def column(values: Any) -> Array:
     """Return an array with one entry, or one row, for each value. An array is not copied."""
-    if isinstance(values, np.ndarray):
-        return values
-    if hasattr(values, "isna"):  # pandas has missing values of its own
-        plain: Array = values.to_numpy()
-        return values.to_numpy(object, na_value=None) if plain.dtype == object else plain
-    if not isinstance(values, list):
-        values = list(values)
+    if type(values) is not list:
+        if isinstance(values, np.ndarray):
+            if not hasattr(values, "mask"):
+                return values
+            values = values.tolist()  # with None for what is masked
+        elif hasattr(values, "isna"):
+            return _from_pandas(values)
+        else:  # iterating over an Arrow array would give wrappers, even for its nulls
+            values = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
     kinds = set(map(type, values))
     if kinds in ({float}, {int}):  # twice as fast when NumPy need not find the type
         with suppress(OverflowError):
@@ -40,17 +43,32 @@ def column(values: Any) -> Array:
     if all(issubclass(kind, _NUMBERS) for kind in kinds):
         numbers = np.array(values)
         mixed = numbers.dtype.kind == "f" and any(issubclass(k, int | np.integer) for k in kinds)
-        rounded = mixed and (abs(numbers) >= 2**53).any()
-        return objects(values) if rounded else numbers
+        return objects(values) if mixed and _may_be_rounded(numbers) else numbers
     if kinds <= {str, np.str_}:
         return np.array(values)
     if kinds <= {list, tuple, np.ndarray} and len(set(map(len, values))) == 1:
         if kinds == {np.ndarray}:
             return np.array(values)
         return flat_column([cell for row in values for cell in row]).reshape(len(values), -1)
-    if absent := {kind for kind in kinds if kind.__name__ in ("NAType", "NaTType")}:
+    if absent := {kind for kind in kinds if kind.__name__ in _ABSENT}:
         values = [None if type(value) in absent else value for value in values]
     return objects(values)
+
+
+def _from_pandas(values: Any) -> Array:
+    plain: Array = values.to_numpy()
+    if plain.dtype.kind == "f":  # which integers become beside a gap or a column of floats
+        types = values.dtypes if plain.ndim == 2 else [values.dtype]
+        if all(each.kind == "f" for each in types) or not _may_be_rounded(plain):
+            return plain
+    elif plain.dtype != object:
+        return plain
+    return np.where(values.isna(), np.array(None), values.astype(object))
+
+
+def _may_be_rounded(numbers: Array) -> bool:
+    """Whether floats are too large to tell neighbouring integers apart."""
+    return bool((abs(numbers) >= 2 ** (np.finfo(numbers.dtype).nmant + 1)).any())
 
 
 def flat_column(values: Sequence[Any]) -> Array:
@@ -67,11 +85,17 @@ def objects(values: Sequence[Any] | Array) -> Array:
 
 
 def join(parts: Sequence[Array]) -> Array:
-    """Concatenate columns, as Python objects if they hold different kinds of value."""
-    kinds = {(part.dtype.kind in "biuf" or part.dtype.kind, part.shape[1:]) for part in parts}
-    if len(kinds) > 1:
-        parts = [objects(part) for part in parts]
-    return np.concatenate(parts) if parts else np.empty(0)
+    """Concatenate columns, as Python objects if one type would change some of their values."""
+    if len({part.shape[1:] for part in parts}) > 1:
+        return np.concatenate([objects(part) for part in parts])
+    kinds = {part.dtype.kind for part in parts}
+    if len(kinds) <= 1:
+        return np.concatenate(parts) if parts else np.empty(0)
+    if kinds <= set("biuf"):
+        numbers = np.concatenate(parts)
+        if numbers.dtype.kind != "f" or not _may_be_rounded(numbers):
+            return numbers
+    return np.concatenate(parts, dtype=object)
 
 
 def is_none(values: Array) -> Mask:

@@ -48,6 +48,9 @@ class Stream(Immutable):
         The date and time of 0, for display. The clock is then in seconds.
     feature_names
         A name for each column of ``x``. A data frame brings its own.
+    feature_types
+        A pandas type for each column of ``x``, in which models are given it. A data frame brings
+        its own.
 
     >>> Stream([0, 2, 2, 5], None, ["a", "b", "c", "a"], horizon=8)
     <Stream of 3 segments on [0, 8)>
@@ -63,7 +66,10 @@ class Stream(Immutable):
         atoms: Mapping[float, tuple[Any, Any]] | None = None,
         origin: datetime | None = None,
         feature_names: Sequence[str] | None = None,
+        feature_types: Sequence[Any] | None = None,
     ) -> None:
+        if hasattr(x, "to_pandas") and hasattr(x, "columns"):  # a table of polars or Arrow
+            x = x.to_pandas()
         times = sorted_times(starts, "A stream's starts")
         self.horizon = duration(horizon, "A stream's horizon", positive=True)
         instances = np.zeros(len(times), np.int8) if x is None else _as_column(x, "x")
@@ -82,13 +88,11 @@ class Stream(Immutable):
         self.in_rounds = False
         self.regular_rows = False
         """Whether each segment is one row of a log that was written at regular times."""
-        names = getattr(x, "columns", None) if feature_names is None else feature_names
-        self.feature_names = None if names is None else tuple(names)
-        if self.feature_names is not None and (len(self.feature_names),) != self.x.shape[1:]:
-            raise InputError(
-                f"There are {len(self.feature_names)} feature names, but x has shape "
-                f"{self.x.shape}. Give x one column for each name."
-            )
+        if hasattr(x, "columns"):
+            feature_names = x.columns if feature_names is None else feature_names
+            feature_types = x.dtypes if feature_types is None else feature_types
+        self.feature_names = _for_each_feature(feature_names, "name", self.x)
+        self.feature_types = _for_each_feature(feature_types, "type", self.x)
 
     @classmethod
     def discrete(cls, x: Any, y: Any, *, feature_names: Sequence[str] | None = None) -> Stream:
@@ -164,6 +168,18 @@ def _as_column(values: Any, name: str) -> Array:
         raise InputError(f"A stream's {name} needs one entry for each segment; got {values!r}.")
     labels_in_a_list = name == "y" and isinstance(values, list | tuple)
     return flat_column(values) if labels_in_a_list else column(values)
+
+
+def _for_each_feature(values: Sequence[Any] | None, what: str, x: Array) -> tuple[Any, ...] | None:
+    if values is None:
+        return None
+    each = tuple(values)
+    if (len(each),) != x.shape[1:]:
+        raise InputError(
+            f"There are {len(each)} feature {what}s, but x has shape {x.shape}. "
+            f"Give x one column for each {what}."
+        )
+    return each
 
 
 def _read_only(array: Array) -> Array:

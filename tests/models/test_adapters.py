@@ -77,8 +77,8 @@ def test_a_window_holds_the_labels_taken_last_not_those_that_arrive_last(mean):
 
 
 @means
-def test_labels_older_than_the_window_teach_nothing(mean):
-    assert predictions(mean(window="1s"), label_delay=2) == [None] * 8
+def test_a_window_ends_at_the_newest_label_however_late_it_arrives(mean):
+    assert predictions(mean(window="1s"), label_delay=2) == [None, None, 0, 0.5, 1.5, 2.5, 3.5, 4.5]
 
 
 @means

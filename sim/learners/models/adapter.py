@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sim.arrays import Array, Floats, column, flat_column, join
+from sim.arrays import Array, Floats, column, flat_column
 from sim.errors import InputError, name_of
+from sim.learners import window as sliding
 from sim.protocols import Predictor, Snapshot, Update
-from sim.units import decimal, duration, whole_number
+from sim.units import duration, whole_number
 
 if TYPE_CHECKING:
     from sim.streams.stream import Stream
@@ -27,13 +29,6 @@ class Rows(NamedTuple):
     times: Floats
     x: Array
     y: Array
-
-    @classmethod
-    def joined(cls, parts: Sequence[Rows]) -> Rows:
-        times, x, y = zip(*parts, strict=True)
-        if len({part.dtype.kind in "biuf" for part in x}) > 1:  # or numbers could become text
-            x = tuple(part.astype(object) for part in x)
-        return cls(np.concatenate(times), np.concatenate(x), join(y))
 
     def take(self, which: slice | Array) -> Rows:
         return Rows(self.times[which], self.x[which], self.y[which])
@@ -78,6 +73,7 @@ class Adapter(ABC):
                 f"history must be a sim.Stream, as sim.read_stream returns; got {name_of(history)}."
             )
         self._names: tuple[Any, ...] | None = None
+        self._types: tuple[Any, ...] | None = None
         if frozen:
             self.times = _never  # only a frozen model is its own schedule
 
@@ -87,11 +83,19 @@ class Adapter(ABC):
     def name_features(self, names: Sequence[str]) -> None:
         self._names = tuple(names)
 
+    def type_features(self, dtypes: Sequence[Any]) -> None:
+        self._types = tuple(dtypes)
+
     def start(self, rng: np.random.Generator) -> Predictor | None:
         history = None if self.history is None else self._history_rows(self.history)
         self._waiting: list[Snapshot] = []
         self._learnt = 0
-        self._kept = [] if history is None else [history]
+        if isinstance(self.window, str | timedelta):
+            self._kept = sliding.Window(length=duration(self.window, "The window"))
+        else:
+            self._kept = sliding.Window(count=self.window)
+        if history is not None:
+            self._kept.add(*history)
         self._width = None if history is None else history.x.shape[1]
         return self._begin(rng, history)
 
@@ -115,29 +119,24 @@ class Adapter(ABC):
 
     def _slide(self, new: Rows, now: float) -> Rows:
         """Add rows to the window, and return all that it holds, in the order they were taken."""
-        rows = Rows.joined([*self._kept, new])
-        if (rows.times[1:] < rows.times[:-1]).any():  # answers can overtake one another
-            rows = rows.take(rows.times.argsort(kind="stable"))
-        if isinstance(self.window, str | timedelta):
-            oldest = float(decimal(now) - decimal(duration(self.window, "The window")))
-            rows = rows.take(rows.times >= oldest)
-        elif self.window is not None:
-            rows = rows.take(slice(-self.window, None))
-        self._kept = [rows]
-        return rows
+        self._kept.add(*new)
+        self._kept.slide()
+        return Rows(self._kept.times, *self._kept.columns)
 
     def _history_rows(self, history: Stream) -> Rows:
         """Return the labelled rows in the stream's order of features, timed to end at 0."""
-        x, names = as_table(history.x), history.feature_names
+        x, names, types = as_table(history.x), history.feature_names, history.feature_types
         if self._names is None:
             self._names = names
         elif names is not None:
-            x = x[:, positions(self._names, names, "The stream", "the history")]
+            order = positions(self._names, names, "The stream", "the history")
+            x, types = x[:, order], types and tuple(types[at] for at in order)
         elif x.shape[1] != len(self._names):
             raise InputError(
                 f"The stream has the features {list(self._names)}, but the history has "
                 f"{x.shape[1]} unnamed. Give both the same ones."
             )
+        self._types = self._types or types
         rows = Rows(history.starts - history.horizon, x, history.y)
         if history.missing is not None:
             rows = rows.take(~history.missing)
@@ -166,13 +165,26 @@ def inherits(model: Any, name: str) -> bool:
 
 
 def positions(wanted: Sequence[Any], among: Sequence[Any], who: str, where: str) -> list[int]:
-    """Return the column of each wanted feature."""
-    if absent := [name for name in wanted if name not in among]:
+    """Return the column of each wanted feature.
+
+    As in a log's header, case and punctuation may differ: LightGBM turns spaces into underscores.
+    """
+    places = {name: at for at, name in enumerate(among)}
+    spare = [name for name in among if name not in wanted]
+    for name in set(wanted) - places.keys():
+        if len(alike := [other for other in spare if _key(other) == _key(name)]) == 1:
+            places[name] = places[alike[0]]
+            spare.remove(alike[0])
+    if absent := [name for name in wanted if name not in places]:
         raise InputError(
             f"{who} has the features {absent}, which {where} lacks: it has {list(among)}. "
             "Give both the same ones."
         )
-    return [among.index(name) for name in wanted]
+    return [places[name] for name in wanted]
+
+
+def _key(name: Any) -> str:
+    return re.sub(r"[\s_-]", "", str(name).casefold())
 
 
 def draw_seed(rng: np.random.Generator) -> int:

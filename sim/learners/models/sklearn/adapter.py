@@ -108,7 +108,7 @@ class Sklearn(Adapter):
 
     def _learn(self, new: Rows, now: float) -> Update:
         if self.incremental and self._latest and (update := self._extend(self._latest, new)):
-            self._kept.append(new)
+            self._kept.add(*new)
             return update
         return self._refit(self._slide(new, now))
 
