@@ -1,6 +1,6 @@
 """What being wrong costs, per unit of time. A loss maps ``(truth, prediction)`` arrays to costs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -59,6 +59,38 @@ class CostMatrix:
         for (true, predicted), cost in self.costs.items():
             losses[(truth == flat_column([true])) & (prediction == flat_column([predicted]))] = cost
         return losses
+
+    def check_labels(self, labels: Collection[Any]) -> None:
+        """Refuse a key that is a mistake. One for a class that a run did not meet passes."""
+        met = [label for label in labels if label is not None]
+        for pair in self.costs:
+            for key in pair:
+                if key in met:
+                    continue
+                alike = [label for label in met if _mistaken_for(key, label)]
+                # A pair that names both shows that the user tells them apart.
+                if any({(key, a), (a, key)}.isdisjoint(self.costs) for a in alike):
+                    raise InputError(
+                        f"The cost matrix names {key!r}, but the label is {alike[0]!r}. Correct "
+                        f"it or, if both are classes, give a cost for {(key, alike[0])}."
+                    )
+        named = {key for pair in self.costs for key in pair}
+        if named and len(met) > 1 and named.isdisjoint(met):
+            raise InputError(
+                f"The cost matrix names {sorted(named, key=repr)}, but the labels are others, "
+                f"such as {sorted(met, key=repr)[:5]}. Write its keys as the labels are written."
+            )
+
+
+def _mistaken_for(key: Any, label: Any) -> bool:
+    """Whether they differ only in type, case, spaces, or one slip in typing a word."""
+    a, b = (str(each).strip().casefold().removesuffix(".0") for each in (key, label))
+    if a == b:
+        return True
+    if a[:1] != b[:1] or not all(len(word) > 3 and word.isalpha() for word in (a, b)):
+        return False
+    shorter = [{word, *(word[:i] + word[i + 1 :] for i in range(len(word)))} for word in (a, b)]
+    return not shorter[0].isdisjoint(shorter[1])
 
 
 BY_NAME: dict[str, Loss] = {"zero-one": zero_one, "absolute": absolute, "squared": squared}

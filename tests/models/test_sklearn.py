@@ -163,9 +163,12 @@ def test_an_identifier_gets_a_bounded_number_of_columns():
     assert Encoding.blank(2).after(x).one_hot(x, fill=True).shape == (500, MAX_CATEGORIES + 1)
 
 
-def test_a_fitted_model_stays_live_until_there_are_two_classes_to_refit_on():
+def test_a_fitted_model_stays_live_until_its_window_is_full():
     model = LogisticRegression().fit([[0], [10]], ["low", "high"])
-    run = play(model, [0, 1, 2, 9, 1, 9], ["low", "low", "low", "high", "low", "high"])
+    x, y = [0, 9, 2, 9, 1, 9], ["low", "high"] * 3
+    with pytest.raises(sim.InputError, match="history"):
+        play(model, x, y)
+    run = play(model, x, y, window=4)
     assert (run.error, run.deployments["time"].tolist()) == (0, [4, 5])
 
 
@@ -180,7 +183,7 @@ def test_a_model_fitted_on_a_frame_gets_its_columns_by_name(frozen):
     x = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=["a", "b", "c"])
     y = x["c"] - 2 * x["a"]
     model = LinearRegression().fit(x[["c", "a"]], y)
-    options = {"frozen": frozen, "retrain_every": 5}
+    options = {"frozen": frozen, "retrain_every": 5, "window": 5}
     assert play(model, x, y, "absolute", **options).error == pytest.approx(0, abs=1e-12)
     unnamed = x[["c", "a"]].to_numpy()
     assert play(model, unnamed, y, "absolute", **options).error == pytest.approx(0, abs=1e-12)

@@ -12,7 +12,7 @@ import numpy as np
 
 from sim.arrays import Array, flat_column
 from sim.errors import InputError, name_of
-from sim.learners.models.adapter import Adapter, Rows, Window, draw_seed, wrong_model
+from sim.learners.models.adapter import Adapter, Rows, Window, draw_seed, last_step, wrong_model
 from sim.learners.models.sklearn.calls import call
 from sim.learners.models.sklearn.input import Inputs, allow_new_categories, is_fitted, parts
 from sim.protocols import Constant, Frozen, Predictor, Update
@@ -97,6 +97,8 @@ class Sklearn(Adapter):
         self._blank_inputs = Inputs.of(model, self._names, fitted=False)
         self._latest: _Fitted | None = None
         self._enough = np.inf  # the fewest rows that have given a model that predicts
+        self._failure: str | None = None
+        self._needs_codes = any(type(p).__module__.startswith("xgboost") for p in parts(model))
         self._as_given = is_fitted(model)
         if not self._as_given:
             return None if history is None else self._refit(history).predictor
@@ -106,11 +108,28 @@ class Sklearn(Adapter):
             return (self._extend(self._latest, history) or self._refit(history)).predictor
         return Frozen(self._latest)
 
+    def finish(self) -> None:
+        """Refuse a run in which a stand-in did all of the model's work."""
+        if self._failure and self._enough == np.inf:
+            raise InputError(
+                f"{name_of(self)} could never be fitted: {self._failure} "
+                "Change its settings, or give it more labels or a history."
+            )
+
     def _learn(self, new: Rows, now: float) -> Update:
         if self.incremental and self._latest and (update := self._extend(self._latest, new)):
             self._kept.add(*new)
             return update
-        return self._refit(self._slide(new, now))
+        rows = self._slide(new, now)
+        if self._as_given and self.history is None:
+            if self.window is None:
+                raise InputError(
+                    f"{name_of(self)} is trained, and a refit on the run's first labels would "
+                    "forget that. Give its training rows as history, or a window, or frozen=True."
+                )
+            if not self._kept.full:
+                return Update(operations=0)
+        return self._refit(rows)
 
     def _extend(self, latest: _Fitted, new: Rows) -> Update | None:
         """Return ``None`` for a new label or category, which ``partial_fit`` cannot take."""
@@ -131,7 +150,7 @@ class Sklearn(Adapter):
             return Update(operations=0)
         if not self.regression and (rows.y == rows.y[:1]).all():
             return self._stand_in(rows, "The labels are all of one class.")
-        labels = None if self.regression else _odd_labels(rows.y)
+        labels = None if self.regression else _codes(rows.y, self._needs_codes)
         model, inputs = copy.deepcopy(self._blank), self._blank_inputs.after(rows.x)
         fitted, y = _Fitted(model, inputs, labels), _targets(rows.y, labels)
         try:
@@ -146,6 +165,7 @@ class Sklearn(Adapter):
         except ValueError as error:
             if isinstance(error, TypeError) or not _TOO_FEW_ROWS.search(str(error)):
                 raise
+            self._failure = str(error)
             return self._stand_in(rows, str(error))
         self._latest, self._as_given, self._enough = fitted, False, min(size, self._enough)
         return Update(Frozen(fitted), size)
@@ -165,7 +185,7 @@ class Sklearn(Adapter):
 class _Fitted:
     model: Any
     inputs: Inputs
-    labels: dict[str, Any] | None = None
+    labels: dict[Any, int] | None = None
 
     def __call__(self, x: Array) -> Array:
         predicted: Array = np.asarray(call(self.model, "predict", self.inputs(x)))
@@ -173,25 +193,34 @@ class _Fitted:
             predicted = predicted[:, 0]
         if self.labels is None:
             return predicted
-        return flat_column([self.labels[text] for text in predicted.tolist()])
+        return flat_column(list(self.labels))[predicted.astype(np.intp)]
 
 
 def is_sklearn(model: Any) -> bool:
-    methods = "fit", "predict", "get_params"
-    return not isinstance(model, type) and all(hasattr(model, method) for method in methods)
+    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "get_params")):
+        return False
+    # A stack with the default final estimator hides its predict until it is fitted.
+    return hasattr(model, "predict") or hasattr(type(last_step(model)), "predict")
 
 
 def _has_partial_fit(model: Any) -> bool:
     """With these two settings, the method is there but refuses every call."""
-    balanced = getattr(model, "class_weight", None) == "balanced"
-    return hasattr(model, "partial_fit") and not (balanced or getattr(model, "early_stopping", 0))
+    return hasattr(model, "partial_fit") and not any(
+        getattr(part, "class_weight", None) == "balanced" or getattr(part, "early_stopping", 0)
+        for part in parts(model)
+    )
 
 
-def _targets(y: Array, labels: dict[str, Any] | None) -> Array:
-    return y if labels is None else np.array(list(map(repr, y.tolist())))
+def _targets(y: Array, codes: dict[Any, int] | None) -> Array:
+    return y if codes is None else np.array([codes.get(label, -1) for label in y.tolist()])
 
 
-def _odd_labels(y: Array) -> dict[str, Any] | None:
-    """Classifiers refuse fractions and mixed kinds, so such labels are given to them as text."""
-    odd = y.dtype == object or (y.dtype.kind == "f" and (y % 1).any())
-    return {repr(label): label for label in y.tolist()} if odd else None
+def _codes(y: Array, always: bool) -> dict[Any, int] | None:
+    """Number the labels from 0: XGBoost takes no others, and no classifier takes fractions."""
+    if y.dtype == object:
+        labels = sorted(set(y.tolist()), key=repr)
+    elif always or (y.dtype.kind == "f" and (y % 1).any()):
+        labels = np.unique(y).tolist()
+    else:
+        return None
+    return {label: code for code, label in enumerate(labels)}

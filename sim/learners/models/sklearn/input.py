@@ -29,7 +29,8 @@ class Inputs:
     @classmethod
     def of(cls, model: Any, names: Sequence[Any] | None, *, fitted: bool) -> Inputs:
         """For the model as it was ``fitted``, or for one like it that is yet to be."""
-        own = list(getattr(model, "feature_names_in_", ())) or None
+        steps = (step for _, step in getattr(model, "steps", ()) if hasattr(step, "fit"))
+        own = list(getattr(next(steps, model), "feature_names_in_", ())) or None
         columns = positions(own, names, "The model", "the stream") if own and names else None
         raw = any(map(_reads_raw_columns, parts(model)))
         if not fitted:
