@@ -71,3 +71,12 @@ def test_the_hour_is_the_one_written_beside_a_zone(read, spelling, pattern, zone
     text = "time,state\n" + "".join(f"{time},{at}\n" for at, time in enumerate(times))
     log = read(text, time_format=pattern, features="time-of-day")
     assert [log.x[log.y == row][0, 0] for row in (0, 1)] == [13, 14]
+
+
+def test_a_file_that_was_sorted_by_local_time():
+    rows = local_rows("Europe/Berlin", "2024-10-26", 60).assign(state=range(2880))
+    rows = rows.sort_values("time", kind="stable")
+    with pytest.raises(sim.InputError, match="--timezone"):
+        sim.read_stream(rows, time="time", label="state")
+    log = sim.read_stream(rows, time="time", label="state", timezone="Europe/Berlin")
+    np.testing.assert_array_equal(log.starts, 60 * log.y)

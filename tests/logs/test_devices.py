@@ -96,3 +96,11 @@ def test_real_fleets_are_refused(real_logs, name):
     rows = rows.rename(columns={rows.columns[0]: "which"})
     with pytest.raises(sim.InputError, match="'which'"):
         sim.read_stream(rows, time="start", end="end", label="state")
+
+
+def test_devices_are_named_before_their_unlike_labels_are_refused(read):
+    rows = [f"{t},loft,20.{t}" for t in range(6)] + [
+        f"{t}.5,door,{'on' * (t % 2) or 'off'}" for t in range(4)
+    ]
+    with pytest.raises(sim.InputError, match="'which'"):
+        read("\n".join(["time,which,state", *rows]))

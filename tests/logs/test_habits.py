@@ -78,6 +78,22 @@ def test_the_unit_in_a_time_columns_name(read, title, seconds):
     assert read(text, time=title, time_format="s").horizon == 1
 
 
+@pytest.mark.parametrize(
+    ("title", "times", "seconds"),
+    [("t (mm:ss)", ("9:30", "10:10"), 40), ("hhmm", (130, 1010), 8 * 3600 + 2400)],
+)
+def test_the_pattern_in_a_time_columns_name(read, title, times, seconds):
+    assert read("{},state\n{},a\n{},b\n".format(title, *times), time=title).horizon == seconds
+
+
+def test_a_far_number_that_recurs_may_be_a_code(read):
+    text = log_of(1.5, -200, 2.5, -200)
+    with pytest.raises(sim.InputError, match=r"line 3: -200.*--missing"):
+        read(text)
+    assert read(text, missing=-200).summary.unscored == {"missing label": 2}
+    assert read(text, missing="").y.min() == -200
+
+
 def test_the_unit_in_a_row_of_units(read):
     assert read(HEADER + "min,°C,\n" + BODY).horizon == 180 * 60
 
@@ -89,6 +105,10 @@ def test_the_unit_in_a_row_of_units(read):
         (["400", "65535", "2000"], {}, [400, NAN, 2000]),
         (["0", "-99", "1"], {}, [0, NAN, 1]),
         (["12,5", "999,9", "80"], {}, [12.5, NAN, 80]),
+        (["21.5", "9.96921e36", "1e1"], {}, [21.5, NAN, 10]),
+        (["5", "-999", "5"], {}, [5, NAN, 5]),
+        (["0", "65535", "0"], {}, [0, 65535, 0]),
+        (["5.5 ° C", "3 ° C"], {}, [5.5, 3]),
         (["700", "999", "800"], {}, [700, 999, 800]),
         (["1", "999", "2"], {"missing": ""}, [1, 999, 2]),
         (["1.5", "unavailable", "Unknown", "2"], {}, [1.5, NAN, NAN, 2]),
@@ -189,3 +209,14 @@ def test_totals_are_no_samples(tmp_path, ending, extra):
     rows = "".join(f"{name},{at}\n" for at, name in enumerate("abcdef", 1))
     (path := tmp_path / "samples.csv").write_text("who,wait\n" + rows + ending)
     assert read_column(path, "wait").tolist() == [1, 2, 3, 4, 5, 6, *extra]
+
+
+def test_a_bad_first_sample_is_no_row_of_units(tmp_path):
+    path, rest = tmp_path / "samples.csv", "b,1.5\nc,2.5\nd,3.5\n"
+    path.write_text("who,wait\n,[min]\n" + rest)
+    assert read_column(path, "wait").tolist() == [1.5, 2.5, 3.5]
+    path.write_text("who,wait\na,NaN\n" + rest)
+    np.testing.assert_equal(read_column(path, "wait"), [NAN, 1.5, 2.5, 3.5])
+    path.write_text("who,wait\na,ERR\n" + rest)
+    with pytest.raises(sim.InputError, match="line 2"):
+        read_column(path, "wait")

@@ -52,6 +52,7 @@ def test_labels(read, labels, options, values, kind):
     ("labels", "options", "message"),
     [
         (["20.5", "ERR", "21.5"], {}, "line 3: 'ERR'.*--missing"),
+        (["20.5", "21.5x", "3"], {}, "line 3: '21.5x'"),
         (["20.5", "inf"], {}, "line 3: 'inf'"),
         (["900 W", "1.2 kW"], {}, "line 3.*both 'W' and 'kW'"),
         (["20.5", "21.5", "21,5"], {"decimal": "."}, "line 4: '21,5'"),

@@ -8,7 +8,7 @@ import pandas as pd
 from sim.arrays import Array, Floats, Ints, find_missing
 from sim.errors import InputError
 from sim.streams.logs.calendar import with_calendar
-from sim.streams.logs.devices import refuse_several_devices
+from sim.streams.logs.devices import refuse_many_conflicts
 from sim.streams.logs.labels_and_features import (
     refuse_unlabelled,
     segment_features,
@@ -44,7 +44,7 @@ def assemble(rows: Rows, options: ReadOptions) -> Log:
             f"different times; if the time of day has its own column, add it to {option('time')}."
         )
     unsorted = int(np.count_nonzero(rows.starts[1:] < rows.starts[:-1]))
-    order = np.argsort(rows.starts, kind="stable") if unsorted else np.arange(len(table))
+    order = rows.order
     starts = rows.starts[order] if unsorted else rows.starts
     if rows.ends is None:
         holding = _hold_points(rows, starts, order, options)
@@ -52,7 +52,7 @@ def assemble(rows: Rows, options: ReadOptions) -> Log:
         holding = _hold_intervals(rows, starts, rows.ends[order], order, options)
     conflicts = _conflicts(labels, order, holding.replaced)
     if options.by is None:
-        refuse_several_devices(rows, order, conflicts, options)
+        refuse_many_conflicts(table, conflicts)
     segments = holding.segments
     calendar: dict[str, Floats] = {}
     if derived := [name for name in options.features if name not in table.columns]:

@@ -70,10 +70,12 @@ def refuse_clock_change(times: Times, table: RawTable) -> None:
     steps = np.diff(ticks)
     usual = float(np.median(steps[:: len(steps) // 1000 + 1]))
     back = np.flatnonzero(steps <= 0)
-    over = np.flatnonzero(steps > hour) if 0 < usual <= hour else back[:0]
-    over = over[steps[over] <= hour + min(5 * usual, hour)]
-    for odd in back, over:
-        if not 0 < len(odd) <= 1 + len(steps) / 100:
+    over = np.flatnonzero(steps > max(hour, 1.5 * usual))
+    over = over[steps[over] <= hour + min(5 * usual, 1.2 * hour)]
+    # In a sorted file, every row of the repeated hour has a twin.
+    most_back = 3 + len(steps) / 20 + min(hour / (usual or np.inf), len(steps) / 3)
+    for odd, most in (back, most_back), (over, 1 + len(steps) / 100):
+        if not 0 < len(odd) <= most:
             continue
         pairs = ticks[np.append(odd, odd + 1)] // times.per_second
         for zone in _ZONES:
@@ -103,8 +105,11 @@ def _second_pass(times: Times, twice: Mask) -> Mask:
     days = times.ticks[rows] // (86400 * times.per_second)
     for day in np.unique(days):
         night = rows[days == day]
-        if len(steps := np.diff(times.ticks[night])) and steps.min() <= 0:
+        steps = np.diff(times.ticks[night])
+        if (steps < 0).any():
             second[night[steps.argmin() + 1 :]] = True
+        else:  # hourly rows, or sorted ones
+            second[night[1:][steps == 0]] = True
     return second
 
 

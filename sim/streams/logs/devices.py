@@ -4,32 +4,45 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from sim.arrays import Array, Ints
+from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
 from sim.streams.logs.names import names_a_device, option
 from sim.streams.logs.options import ReadOptions
-from sim.streams.logs.raw_table import Cells, as_text, distinct, is_empty, matches
-from sim.streams.logs.rows import Rows
+from sim.streams.logs.raw_table import (
+    Cells,
+    RawTable,
+    as_text,
+    distinct,
+    is_empty,
+    matches,
+    to_numpy,
+)
 from sim.streams.logs.values import is_measurement
 
 ROWS_JUDGED = 5_000
 """So many rows, from the middle of the log's span, are looked at."""
 _FAR_FEWER = 4
+_AS_ONE = f"To take them as one stream, set {option('by', 'none')}."
 
 
-def refuse_several_devices(rows: Rows, order: Ints, conflicts: int, options: ReadOptions) -> None:
+def refuse_several_devices(
+    table: RawTable, starts: Floats, ends: Floats | None, order: Ints, options: ReadOptions
+) -> None:
     """Refuse if a column splits the rows into logs of their own. ``order`` sorts them by time."""
     begin = max(0, (len(order) - ROWS_JUDGED) // 2)
     part = order[begin : begin + ROWS_JUDGED]
-    table, one_stream = rows.table, f"To take them as one stream, set {option('by', 'none')}."
     used = {*options.time, *options.end, options.duration, options.label}
+    sample = table.sample(part)
     columns = {
-        table.titles.get(name, name): cells
-        for name, cells in table.sample(part).items()
-        if name not in used
+        table.titles.get(name, name): cells for name, cells in sample.items() if name not in used
     }
-    oddities = _Oddities(rows, part)
+    if not columns:
+        return
+    oddities = _Oddities(
+        part, starts[part], None if ends is None else ends[part], sample[options.label]
+    )
     for title in sorted(columns, key=lambda title: not names_a_device(title)):
         values, groups = distinct(columns[title])
         if not 2 <= len(values) <= 0.75 * len(part) or not _are_names(
@@ -41,13 +54,16 @@ def refuse_several_devices(rows: Rows, order: Ints, conflicts: int, options: Rea
             raise InputError(
                 f"The rows of {table.source} seem to come from several devices, told apart by the "
                 f"column {title!r} ({shown}{', ...' * (len(values) > 3)}). Pick one, with "
-                f"where (--where '{title}=VALUE'). {one_stream}"
+                f"where (--where '{title}=VALUE'). {_AS_ONE}"
             )
-    if conflicts >= max(10, len(order) / 5):
+
+
+def refuse_many_conflicts(table: RawTable, conflicts: int) -> None:
+    if conflicts >= max(10, len(table) / 5):
         raise InputError(
             f"{conflicts:,} rows of {table.source} have the time of another row and a different "
             f"label. If they come from several devices, pick one with {option('where')}; if a "
-            f"column holds more of the time, add it to {option('time')}. {one_stream}"
+            f"column holds more of the time, add it to {option('time')}. {_AS_ONE}"
         )
 
 
@@ -67,11 +83,17 @@ def _take_turns(groups: Ints) -> bool:
 class _Oddities:
     """What is odd about a mixture of logs, and vanishes when its rows are grouped by device."""
 
-    def __init__(self, rows: Rows, part: Ints) -> None:
-        self._starts, labels = rows.starts[part], rows.labels[part]
-        self._ends = np.nextafter(self._starts, np.inf) if rows.ends is None else rows.ends[part]
-        measured = is_measurement(labels)
-        self._labels = labels.astype(float) if measured else pd.factorize(labels)[0]
+    def __init__(self, part: Ints, starts: Floats, ends: Floats | None, labels: Cells) -> None:
+        self._starts = starts
+        self._ends = np.nextafter(starts, np.inf) if ends is None else ends
+        # Labels are taken as written, since those of unlike devices may not read as one column.
+        values, codes = distinct(labels)
+        text = pc.replace_substring(as_text(values), ",", ".")
+        numbers = to_numpy(pc.if_else(matches(text, r"-?\d+(\.\d+)?"), text, None).cast("double"))[
+            codes
+        ]
+        measured = np.isnan(numbers).mean() < 0.5 and is_measurement(numbers)
+        self._labels = numbers if measured else codes
         self._sizes: list[Callable[[Array], Array]] = (
             [np.abs] if measured else [_changed, _repeated]
         )

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from sim.arrays import Ints
 from sim.errors import InputError
 from sim.streams.logs.names import Wanted, find_columns, key, other_columns
-from sim.streams.logs.raw_table import Cells, RawTable, as_text
+from sim.streams.logs.raw_table import Cells, RawTable, as_text, take
 from sim.streams.logs.unpack import check_values
 
 COLUMNAR = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".arrow": "feather"}
+_NAME_TYPES = "string", "categorical", "integer", "mixed-integer", "empty"
 
 
 def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTable:
@@ -43,8 +44,8 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTab
 
 
 def _stored_rows(stored: Any, names: list[str], rows: Ints) -> dict[str, Cells]:
-    columns = stored.take(rows, columns=names, batch_readahead=1)
-    return {name: as_text(columns[name]) for name in names}
+    columns = stored.head(rows.max() + 1, columns=names, batch_readahead=0, use_threads=False)
+    return {name: as_text(take(columns[name], rows)) for name in names}
 
 
 def _frame_rows(columns: dict[str, Any], rows: Ints) -> dict[str, Cells]:
@@ -58,7 +59,7 @@ def _may_be_names(kind: Any) -> bool:
 
 
 def from_json(data: bytes, source: str, wanted: Wanted) -> RawTable:
-    """Read an array of objects, which may be the one array in an object, or an object a line."""
+    """Read an array of objects, which may be the one array in an object, or columns, or lines."""
     try:
         rows = json.loads(data)
     except json.JSONDecodeError as error:
@@ -69,9 +70,11 @@ def from_json(data: bytes, source: str, wanted: Wanted) -> RawTable:
         ) from None
     if isinstance(rows, dict):
         arrays = [value for value in rows.values() if isinstance(value, list)]
-        rows = arrays[0] if len(arrays) == 1 else None
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        raise InputError(f"{source} must hold one array with an object for each row.")
+        rows = arrays[0] if len(arrays) == 1 else rows
+    by_row = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
+    by_column = isinstance(rows, dict) and all(isinstance(v, list | dict) for v in rows.values())
+    if not rows or not (by_row or by_column):
+        raise InputError(f"{source} must hold an array with an object for each row.")
     return from_frame(pd.DataFrame(rows, dtype=object), source, wanted)
 
 
@@ -105,7 +108,10 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
     places = find_columns(wanted, header)
     table.titles = {name: header[at] for name, at in places.items()}
     others = other_columns(
-        wanted, header, places.values(), lambda at: columns[at].dtype.kind not in "fMmc"
+        wanted,
+        header,
+        places.values(),
+        lambda at: pd.api.types.infer_dtype(pd.Series(columns[at]).head(100)) in _NAME_TYPES,
     )
     table.read_others = partial(_frame_rows, {name: columns[at] for name, at in others.items()})
     for name, at in places.items():

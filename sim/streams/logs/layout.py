@@ -94,7 +94,7 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
         separator = r" *\t[ \t]*"
         cells, rows = split(lines[top], separator), _sample(lines[skip:], separator)
     units: list[list[str]] = []
-    while len(units) < 3 and rows and _is_units(rows[0], rows[1:]):
+    while len(units) < 3 and rows and _is_units(rows[0], rows[1:], wanted.timed):
         skip += next(at for at, line in enumerate(lines[skip:], 1) if _sample([line], separator))
         units.append(rows.pop(0))
     quoted = skip < len(lines) and lines[skip].startswith('"')
@@ -109,17 +109,20 @@ def _sample(lines: list[str], separator: str) -> list[list[str]]:
     return [row for row in ([cell.strip() for cell in row] for row in rows) if any(row)]
 
 
-def _is_units(row: list[str], below: list[list[str]]) -> bool:
+def _is_units(row: list[str], below: list[list[str]], timed: bool) -> bool:
     """Whether a row has words where the rows below have numbers, and is unlike them all through."""
-    if len(row) == 1:  # a lone word may be a slip among the numbers
-        return bool(re.fullmatch(r"\(\D+\)|\[\D+\]", row[0]))
+    bracketed = all(re.fullmatch(r"\(\D+\)|\[.*\]|-?", cell) for cell in row)
     columns = [[other[at] for other in below if at < len(other)] for at in range(len(row))]
     filled = [(cell, column) for cell, column in zip(row, columns, strict=True) if cell]
     if any(re.match(r"(.*\s)?\W{0,2}\d", cell) or cell in column[2:] for cell, column in filled):
         return False
-    return any(
-        2 * sum(bool(_NUMERAL.match(v)) for v in column) > len(column) for _, column in filled
+    units = sum(
+        bool(_NAME.match(cell.lstrip("([°%")) or cell in "%°")
+        and 2 * sum(bool(_NUMERAL.match(value)) for value in column) > len(column)
+        for cell, column in filled
     )
+    # Among samples, a single word may be a slip in the first of them, which must be refused.
+    return units >= (1 if timed or bracketed else 2)
 
 
 def _recur(cells: list[str], lines: list[str], separator: str) -> bool:

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sim.arrays import Array, Floats
+import numpy as np
+
+from sim.arrays import Array, Floats, Ints
 from sim.streams.logs.clock_changes import in_zone, refuse_clock_change
 from sim.streams.logs.dates import AmbiguousDatesError, ends_past_midnight
+from sim.streams.logs.devices import refuse_several_devices
 from sim.streams.logs.durations import with_durations
 from sim.streams.logs.labels_and_features import read_labels
 from sim.streams.logs.options import ReadOptions
@@ -28,6 +31,8 @@ class Rows:
     per_second: int
     starts: Floats
     ends: Floats | None
+    order: Ints
+    """The rows from first to last start; those with one start keep their order."""
     labels: Array
     filtered: int
     """How many rows ``where`` left out."""
@@ -53,8 +58,12 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
     starts, ends = ticks[: len(table)], ticks[len(table) :] if options.intervals else None
     if ends is not None and (ends < starts).any():
         raise table.refuse(first(ends < starts), "the interval ends before it starts. Correct it.")
-    labels = read_labels(table, options)
-    return Rows(table, times, origin, per_second, starts, ends, labels, len(whole) - len(table))
+    in_order = (starts[1:] >= starts[:-1]).all()
+    order = np.arange(len(table)) if in_order else np.argsort(starts, kind="stable")
+    if options.by is None:
+        refuse_several_devices(table, starts, ends, order, options)
+    labels, filtered = read_labels(table, options), len(whole) - len(table)
+    return Rows(table, times, origin, per_second, starts, ends, order, labels, filtered)
 
 
 def _times(table: RawTable, whole: RawTable, options: ReadOptions) -> Times:

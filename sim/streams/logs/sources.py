@@ -38,7 +38,7 @@ def read_table(source: Any, wanted: Wanted) -> RawTable:
         raise InputError(f"{option('decimal')} must be '.' or ',', not {decimal!r}.")
     if isinstance(source, pd.DataFrame):
         table = from_frame(source, "the data frame", wanted)
-    elif hasattr(source, "__arrow_c_stream__"):  # polars, PyArrow, DuckDB and the like
+    elif hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):  # such as polars
         frame = pa.table(source).to_pandas(types_mapper=_keeping_gaps)
         table = from_frame(frame, "the data frame", wanted)
     elif isinstance(source, str | os.PathLike):

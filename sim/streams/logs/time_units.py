@@ -41,6 +41,9 @@ def unit_of_column(table: RawTable, name: str) -> str | None:
     title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()
     title = re.sub(r"\bss?[.:]\w+", "s", title)  # "ss.msec" is seconds with decimals
     title = re.sub(r"(?<![a-z])(?:of|since|after|from)[\W_]+[a-z]+", "", title)  # "time of day"
+    title = re.sub(r"[(\[]m[)\]]", " min", re.sub(r"time(?:stamp)?(?=[mun]s|sec|min)", " ", title))
+    if title.strip() == "d":  # short for a date or a duration
+        return None
     units = filter(None, map(_spelled, reversed(re.findall(r"[^\W\d_]+", title))))
     return next(units, None)
 
@@ -49,3 +52,9 @@ def _spelled(word: str) -> str | None:
     return next(
         (unit for unit, spelling in _SPELLINGS.items() if re.fullmatch(spelling, word)), None
     )
+
+
+def pattern_of_column(table: RawTable, name: str) -> str | None:
+    """Return the pattern that a name such as ``Time (mm:ss)`` gives."""
+    found = re.search(r"(?<![a-z:])(?:hhmm(?:ss)?|mm:ss)(?![a-z:.])", table.titles[name].lower())
+    return {"hhmm": "%H%M", "hhmmss": "%H%M%S", "mm:ss": "%M:%S"}[found[0]] if found else None

@@ -25,7 +25,13 @@ from sim.streams.logs.raw_table import (
     unchunked,
 )
 from sim.streams.logs.time_column import TimeColumn, Times
-from sim.streams.logs.time_units import PER_SECOND, SECONDS, named_unit, unit_of_column
+from sim.streams.logs.time_units import (
+    PER_SECOND,
+    SECONDS,
+    named_unit,
+    pattern_of_column,
+    unit_of_column,
+)
 
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
@@ -55,6 +61,13 @@ def read_times(
         return from_timestamps(cells, "dates")
     if pa.types.is_duration(cells.type):
         return Times(to_numpy(cells.cast(pa.int64())), PER_SECOND[cells.type.unit], "durations")
+    if (
+        time_format is None
+        and len(groups[0]) == 1
+        and (named := pattern_of_column(table, groups[0][0]))
+    ):
+        text = pc.utf8_lpad(as_text(cells), 2 * named.count("%"), "0")  # 930 is 09:30
+        return from_format(TimeColumn(text, table), named)
     if time_format is not None and "%" in time_format and time_format != "%s":
         return from_format(TimeColumn(as_text(cells), table), time_format)
     if time_format is not None and time_format.lower() not in ("iso", "iso8601"):

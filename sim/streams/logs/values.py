@@ -33,9 +33,9 @@ MOST_CLASSES = 10
 
 _NO_VALUE = r"[-+]?nan|n/a|<na>|null|\\n|#(?:n/a|[a-z/0]+[!?])|unavailable|unknown|no ?data"
 _NO_NUMBER = _NO_VALUE + r"|na|\?|-+|\.|#nv|missing"
-_CODE = re.compile(r"-99+(?:\.9+|\.0)|9{3,}\.(?:9+|0)|-3276[78]\.0|(?:32767|65535)\.0")
+_CODE = re.compile(r"-99+\.0|-?99+\.9+|9{3,}\.0|(?:-3276[78]|32767|65535)\.0|-?[\d.]+e\+3\d")
 _WITH_UNIT = r"^(?P<before>\p{Sc}?) ?(?P<number>[-+\x{2212}]?[\d.,]*\d)"
-_WITH_UNIT += r"(?P<after>[\s\p{Z}]?(?:[\pL°%\p{Sc}℃℉][^\s]{0,7})?)$"
+_WITH_UNIT += r"(?P<after>[\s\p{Z}]?(?:(?:°|deg) [CF]|[\pL°%\p{Sc}℃℉]\S{0,7})?)$"
 _SIGN = r"[[:punct:]\s\xa0\p{Sc}°≈≤≥±\x{2013}\x{2212}]"
 _NEARLY_A_NUMBER = (
     _SIGN + r"{0,2}\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?(?:°[CF]|[%)€$-])?|[-+]?inf(?:inity)?"
@@ -73,13 +73,25 @@ def read_values(
 def _without_codes(values: Array, table: RawTable, name: str) -> Array:
     """Take a number such as -999 or 9999 for no value, where no other comes near it."""
     for extreme in np.fmin, np.fmax:
-        code = extreme.reduce(values)
-        if _CODE.fullmatch(repr(float(code))):
-            others = values[(values != code) & (values == values)]
-            rest = _without_codes(others, replace(table, notes=[]), name) if len(others) else others
-            if len(pd.unique(rest[rest == rest])) > 1 and extreme.reduce(rest) / code < 1 / 3:
-                _note_missing(table, name, f"{code:g}", values == code)
-                return _without_codes(with_missing(values, values == code), table, name)
+        code = float(extreme.reduce(values))
+        usual = _CODE.fullmatch(repr(code))
+        if not usual and not (code <= -100 and code % 1 == 0):
+            continue
+        coded = values == code
+        rest = values[~coded & (values == values)]
+        rest = _without_codes(rest, replace(table, notes=[]), name) if usual and len(rest) else rest
+        if not np.nan_to_num(rest).any() or extreme.reduce(rest) / code >= 1 / 3:
+            continue
+        if usual:
+            _note_missing(table, name, f"{code:g}", coded)
+            return _without_codes(with_missing(values, coded), table, name)
+        if coded.sum() > 1 and len(table) == len(values) and is_measurement(rest):
+            raise table.refuse(
+                first(coded),
+                f"{code:g} in column {name!r} comes again and is far from all other values. If it "
+                f"stands for no value, add it to {option('missing')}; if not, set "
+                f"{option('missing', '')}.",
+            )
     return values
 
 
@@ -188,19 +200,24 @@ def _from_text(cells: Cells, table: RawTable, name: str, codes: list[str], role:
 
 def _without_unit(values: Cells, rows: Ints, table: RawTable, name: str) -> Cells:
     """Return 12.5 for "12.5 °C", in a column of amounts. "3G" and "1st" are names, and stay."""
-    parts, filled = pc.extract_regex(values, _WITH_UNIT), ~is_empty(values)
-    fits = to_numpy(parts.is_valid())
-    if 2 * fits[rows].sum() <= filled[rows].sum():
+    if not matches(values[:100], r".*\d.*[^\d.,].*|\p{Sc}.*").any():
         return values
+    exponents = matches(values, r".*\de[-+]?\d+")
+    parts, filled = (
+        pc.extract_regex(pc.if_else(exponents, "", values), _WITH_UNIT),
+        ~is_empty(values),
+    )
     before, numbers, after = (pc.struct_field(parts, at).fill_null("") for at in range(3))
     written = pc.binary_join_element_wise(before, after, pa.scalar("", after.type))
     units = to_numpy(pc.utf8_trim_whitespace(written))
+    if 2 * (units != "")[rows].sum() <= filled[rows].sum():
+        return values
     amounts = matches(numbers, ".*[.,].*").any() or len(numbers.unique()) > MOST_CLASSES
     different = pd.unique(units[units != ""])
     apart = matches(written, r"\PL.*")[units != ""].all()  # by a space, or by being a sign
     if len(different) == 1 and (amounts or apart):
         table.notes.append(f"the unit {different[0]!r} in {name!r} is set aside")
-        return pc.if_else(fits, numbers, values)
+        return pc.if_else(parts.is_valid(), numbers, values)
     if len(different) > 1 and amounts and apart:
         raise table.refuse(
             first((units == different[1])[rows]),
