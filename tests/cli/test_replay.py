@@ -168,3 +168,11 @@ def test_a_regressor_gets_absolute_loss_and_refuses_text(command, door, model):
 def test_a_dictionary_is_a_cost_matrix(command, door):
     Path("mine.py").write_text("costs = {('B', 'A'): 5}")
     assert command(door, "--every 15s --loss mine.py:costs --json").json["error"] == 25
+
+
+def test_hold_last_on_every_row_asks_but_a_models_baseline_does_not(command):
+    write_log("room.csv", [k // 10 % 2 for k in range(60)], range(60))
+    replay = "replay room.csv --time t --label y --every 1min --json"
+    assert "--rows states" in command(replay).err
+    assert command(replay, "--rows states").json["error"] == 0
+    assert "hold-last" in command(replay, "--learner tree --feature x").json["comparison"]

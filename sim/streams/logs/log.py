@@ -121,7 +121,8 @@ class Log(Stream):
 
     def check_question(self, learner: object, schedule: object) -> None:
         """Refuse hold-last shown every row of what may be spot checks: it would never be wrong."""
-        if self.check_gap is None or type(learner).__name__ != "HoldLast":  # from a layer above
+        # By name, because streams may not import learners or schedules.
+        if self.check_gap is None or type(learner).__name__ != "HoldLast":
             return
         budget = getattr(schedule, "queries", math.inf)
         gap = getattr(getattr(schedule, "schedule", schedule), "mean_gap", math.inf)
