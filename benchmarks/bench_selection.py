@@ -45,10 +45,20 @@ def time_first_call():
     return np.array(runs, dtype=float).min(axis=0)
 
 
-def large_matrix(name, one_pass, ours):
-    job = f"auto, clean 100,000 x 256 {name}, checks included"
-    note = f"{ours / one_pass:.1f} passes"
-    return Row(job, "8 passes of `matrix.sum(axis=1)`", 8 * one_pass, ours, 1, note)
+def in_passes(job, allowed, one_pass, ours):
+    note, passes = f"{ours / one_pass:.1f} passes", f"{allowed:g} passes of `matrix.sum(axis=1)`"
+    return Row(f"auto, {job}, checks included", passes, allowed * one_pass, ours, 1, note)
+
+
+def half_uniform(name, supports, allowed):
+    """So few samples leave many rows in contention. The time is the mean over six samples."""
+    rng, rows = np.random.default_rng(1), supports / supports.sum(axis=1, keepdims=True)
+    samples = [rng.choice(500, 30, p=rows[truth]) for truth in range(1000, 7000, 1000)]
+    ours = best_of(lambda: [select(rows, each) for each in samples])
+    assert all(chosen.exact for chosen in ours.result)
+    one_pass = best_of(lambda: rows.sum(axis=1), 9).seconds
+    job = f"8,192 x 500, uniform on {name}, 30 samples"
+    return in_passes(job, allowed, one_pass, ours.seconds / len(samples))
 
 
 def against_all_pairs(name, rows, counts, method, target):
@@ -73,9 +83,10 @@ def small_calls(n, updates=2000):
         return [learner.update(batch, k + 1).note["index"] for k, batch in enumerate(batches)]
 
     ours, theirs = best_of(learn), best_of(lambda: [all_pairs(rows, seen) for seen in counts])
-    assert ours.result == theirs.result
+    # The learner stops within a standard error of the lowest score, so it may choose another.
+    same = np.mean(np.equal(ours.result, theirs.result))
     job = f"{updates:,} `Selecting` updates, {n} x 12"
-    note = f"{ours.seconds / updates * 1e6:.0f} µs an update"
+    note = f"{ours.seconds / updates * 1e6:.0f} µs an update; {same:.0%} the same choice"
     return Row(job, "NumPy all-pairs", theirs.seconds, ours.seconds, 2, note)
 
 
@@ -129,9 +140,12 @@ def fitting(outliers, limit):
 
 
 def measure():
-    yield large_matrix("float64, a process's first call", *time_first_call())
-    for dtype in ("float64", "float32"):
-        yield large_matrix(dtype, *time_large_matrix(dtype, 5))
+    yield in_passes("clean 100,000 x 256 float64, a process's first call", 4, *time_first_call())
+    for dtype, allowed in {"float64": 4, "float32": 6}.items():
+        yield in_passes(f"clean 100,000 x 256 {dtype}", allowed, *time_large_matrix(dtype, 5))
+    coins = np.random.default_rng(0).random((8192, 500))
+    yield half_uniform("exactly half", coins < np.median(coins, axis=1, keepdims=True), 3)
+    yield half_uniform("about half", coins < 0.5, 8)
     rows, samples = clean(4096, 256)
     counts = np.bincount(samples, minlength=256)
     yield against_all_pairs("clean", rows, counts, "auto", 500)

@@ -36,7 +36,8 @@ class Selecting:
     every
         Updates come at the multiples of this; by default, of ``window``.
     method, settings
-        As for `sim.selection.select`: ``epsilon``, ``delta``, ``budget`` and so on.
+        As for `sim.selection.select`: ``epsilon``, ``delta``, ``budget`` and so on. Here
+        ``"auto"`` stops once no score can be a standard error below its leader's.
     initial
         The label or predictor that is live until the first selection.
 
@@ -65,7 +66,7 @@ class Selecting:
         )
         self._exact_window = Decimal(str(self.window))
         self.method, self.initial = method, initial
-        self._selector = Selector(self.candidates.library, method, **settings)
+        self._selector = Selector(self.candidates.library, method, False, **settings)
         self.start(np.random.default_rng(0))
 
     def __repr__(self) -> str:
@@ -94,8 +95,9 @@ class Selecting:
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
         """Select on the window.
 
-        The note gives the winner's ``index`` and ``distance``, the number of ``snapshots``, and
-        for each of ``labels`` its share under the ``winner`` and among those ``seen``.
+        The note gives the winner's ``index`` and ``distance``, what it was ``decided_by``, the
+        number of ``snapshots``, and for each of ``labels`` its share under the ``winner`` and
+        among those ``seen``.
         """
         self._slide(snapshots, now)
         if not (size := len(self._times)):
@@ -103,7 +105,8 @@ class Selecting:
         candidates = self.candidates
         counts, by_label = candidates.tally(np.fromiter(self._cells, np.int64, size))
         oracle = MatrixOracle(candidates.library, counts, size)
-        index = self._selector.choose(oracle, self._rng).index
+        choice = self._selector.choose(oracle, self._rng)
+        index = choice.index
         if index not in self._winners:
             shares = candidates.probabilities[index].sum(axis=0).tolist()
             self._winners[index] = candidates.predictor(index), shares
@@ -111,6 +114,7 @@ class Selecting:
         note = {
             "index": index,
             "distance": oracle.distance(index),
+            "decided_by": choice.decided_by or self.method,
             "snapshots": size,
             "labels": candidates.labels.tolist(),
             "winner": shares.copy(),

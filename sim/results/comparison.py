@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +34,11 @@ def scored_from(run: Run, start: float) -> tuple[float, float]:
     before, total = run.cumulative_error([start, run.horizon]).tolist()
     skipped, scored = run.cumulative_scored_time([start, run.horizon]).tolist()
     return total - before, scored - skipped
+
+
+def _deciders(run: Run) -> dict[str, int]:
+    notes = (note for note in run.recording.deployments["note"] if isinstance(note, Mapping))
+    return dict(Counter(str(note["decided_by"]) for note in notes if "decided_by" in note))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,10 +83,24 @@ class Comparison(Mapping[str, Run], Playable, Storable):
         columns = {name: [score[name] for score in self.scores.values()] for name in names}
         return frames.frame({"arm": list(self), **columns}).set_index("arm")
 
+    @cached_property
+    def decided_by(self) -> dict[str, dict[str, int]]:
+        """For each recorded arm that selects, how many deployed choices each rule decided."""
+        tallies = {name: _deciders(run) for name, run in self.items() if run.recorded}
+        return {name: tally for name, tally in tallies.items() if tally}
+
     def to_dict(self) -> dict[str, Any]:
-        return {"scored_from": self.scored_from, "arms": self.scores}
+        decided = {"decided_by": self.decided_by} if self.decided_by else {}
+        return {"scored_from": self.scored_from, "arms": self.scores, **decided}
 
     def __str__(self) -> str:
-        return describe_comparison(self)
+        stops = [
+            f"{name}: {count:,} of {sum(tally.values()):,} selections were decided by the {rule}, "
+            "before the method's own end."
+            for name, tally in self.decided_by.items()
+            for rule, count in tally.items()
+            if rule in ("certificate", "budget")
+        ]
+        return "\n".join([describe_comparison(self), *stops])
 
     __repr__ = __str__

@@ -3,11 +3,11 @@
 from sim.selection.api import prepare, samples_needed, select
 from sim.selection.family import scipy_family
 from sim.selection.grids import DEFAULT_FAMILIES, Grid, grid
-from sim.selection.instances import FAMILIES, instance, planted_table
+from sim.selection.instances import FAMILIES, Planted, instance, planted_table
 from sim.selection.methods import METHODS
 from sim.selection.result import Guarantee, Selection
 from sim.selection.sampled import Sampled
-from sim.selection.table import SemiDistances
+from sim.selection.semi_distances import SemiDistances
 
 __all__ = [
     "DEFAULT_FAMILIES",
@@ -15,6 +15,7 @@ __all__ = [
     "METHODS",
     "Grid",
     "Guarantee",
+    "Planted",
     "Sampled",
     "Selection",
     "SemiDistances",

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sim.arrays import Ints, Mask
+from sim.arrays import Floats, Ints, Mask
 from sim.selection.certificate import Certificate
 from sim.selection.oracle import Oracle
 from sim.selection.task import Choice, Task, refuse_if_endless
@@ -35,7 +35,7 @@ class Buckets:
         levels = np.floor(self.bounds / self.width)
         self.level = levels.min()
         self.members: Ints = np.flatnonzero(levels == self.level)
-        self._applied = -1
+        self._applied, self._raised = -1, False
 
     def above(self, values: np.ndarray) -> Mask:
         higher: Mask = np.floor(values / self.width) > self.level
@@ -45,12 +45,18 @@ class Buckets:
         """Raise every member's bound by this witness, and return how many it moves."""
         if witness != self._applied:
             values = self.oracle.pairs(witness, self.members).theirs
-            self.bounds[self.members] = np.maximum(self.bounds[self.members], values)
+            self.raise_bounds(self.members, values)
             self._applied, self._moved = witness, int(self.above(values).sum())
         return self._moved
 
+    def raise_bounds(self, members: Ints, values: Floats) -> None:
+        self.bounds[members] = np.maximum(self.bounds[members], values)
+        self._raised = True
+
     def drop_moved(self) -> None:
-        self.members = self.members[~self.above(self.bounds[self.members])]
+        if self._raised:  # a pass over the bucket for every witness would take quadratic time
+            self.members = self.members[~self.above(self.bounds[self.members])]
+            self._raised = False
 
 
 def simple_test(buckets: Buckets, witness: int) -> bool:
@@ -68,7 +74,7 @@ def amortised_test(buckets: Buckets, witness: int) -> bool:
     gamma, size = buckets.gamma, len(buckets.members)
     rounds = math.ceil(math.log(1 / buckets.false_alarm) / math.log(1.5))
     draws = math.ceil(48 * math.log(2 * rounds / buckets.miss) / gamma**2)
-    if size <= draws:  # too few members to supply the new ones that a round demands
+    if size <= draws:  # a small bucket cannot supply enough new members in a round
         return buckets.apply(witness) >= gamma * size / 2
     found: dict[int, float] = {}
     for _ in range(rounds):
@@ -78,7 +84,8 @@ def amortised_test(buckets: Buckets, witness: int) -> bool:
         if len(found) >= gamma * size / 2:
             return True
         if len(found) - known < gamma * draws / 8 or times[moved].sum() < 3 * gamma * draws / 4:
-            buckets.bounds[list(found)] = list(found.values())
+            if found:
+                buckets.raise_bounds(np.array(list(found)), np.array(list(found.values())))
             return False
     return True
 
@@ -106,7 +113,7 @@ def abs3(oracle: Oracle, task: Task) -> Choice:
     if task.literal:
         what = f"abs3 with the paper's constants, {n:,} hypotheses and epsilon {task.epsilon:.3g}"
         refuse_if_endless(buckets.count * n**2 * oracle.query_work, what)
-    next_check = math.inf if task.literal else 4 * n
+    next_check, visits = math.inf if task.literal else 4 * n, proof.visits()
     witness, scanned, size = 0, 0, n
     while scanned < n:
         if is_prompting(buckets, witness):
@@ -117,13 +124,14 @@ def abs3(oracle: Oracle, task: Task) -> Choice:
             buckets.open_lowest()
             witness, scanned, size = 0 if task.literal else witness, 0, len(buckets.members)
         if oracle.pair_queries >= next_check:
-            # Each time the cost has doubled, a row or two may show that the rest can be spared.
-            next_check *= 2
-            hopeful = proof.row(int(oracle.floors.argmin()))
-            if proof.gap() > buckets.width:
-                proof.row(int(hopeful.mine.argmax()))
+            # Each time the cost has doubled, a quarter as much again goes into the certificate.
+            allowed = 1.25 * oracle.pair_queries + n
+            for _ in visits:
+                if proof.gap() <= buckets.width or oracle.pair_queries >= allowed:
+                    break
             if proof.gap() <= buckets.width:
-                return Choice(proof.leader, buckets.width, proof.exact())
+                return proof.choice(buckets.width)
+            next_check = 2 * oracle.pair_queries
             buckets.open_lowest()
             scanned, size = 0, len(buckets.members)
     return Choice(int(buckets.rng.choice(buckets.members)), buckets.width)

@@ -26,7 +26,7 @@ def abs4(oracle: Oracle, task: Task) -> Choice:
         guess = (refuted + accepted) // 2
         found = Attempt(search, guess * search.step).run()
         if not task.literal and search.proof.gap() <= search.step:
-            return Choice(search.proof.leader, gap, search.proof.exact(), search.rounds)
+            return search.proof.choice(gap, search.rounds)
         if found is None:
             refuted = guess
         else:

@@ -1,14 +1,15 @@
 """Selecting, preparing hypotheses for it, and sizing its sample."""
 
 import math
-from collections.abc import Iterator, Mapping, ValuesView
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.errors import InputError
-from sim.selection.binned import bin_distributions
+from sim.selection.binned import Binned, bin_distributions
 from sim.selection.matrix import Matrix
 from sim.selection.methods import find_method
 from sim.selection.oracle import Library, deviation
@@ -17,6 +18,9 @@ from sim.selection.sampled import MAX_POINTS, Sampled, check_size
 from sim.selection.samples import Seed, between, checked_seed, observed
 from sim.selection.selector import Selector
 from sim.units import whole_number
+
+MAX_BINNING_LOSS = 0.05
+"""If bins hide more of a distance than this, the distributions are sampled instead."""
 
 
 def select(
@@ -54,8 +58,8 @@ def select(
     seed
         For the methods that draw at random, and for sampled masses.
     budget
-        For ``auto``: stop before going past this many operations. Tallying the sample and the
-        first row are always paid for, since less proves nothing.
+        For ``auto``: stop before going past this many operations. Tallying the sample and
+        finding a promising hypothesis are always paid for.
     constants
         For ``abs3`` and ``abs4``: ``"paper"`` runs them without shortcuts.
     test
@@ -74,17 +78,29 @@ def select(
     """
     seed = checked_seed(seed)
     library = _library(hypotheses, seed, samples, counts)
-    selector = Selector(
-        library,
-        method,
-        epsilon=epsilon,
-        delta=delta,
-        budget=budget,
-        constants=constants,
-        test=test,
-        eta=eta,
-    )
-    return selector.select(library.oracle(samples, counts), seed)
+
+    def select_from(library: Library) -> Selection:
+        selector = Selector(
+            library,
+            method,
+            epsilon=epsilon,
+            delta=delta,
+            budget=budget,
+            constants=constants,
+            test=test,
+            eta=eta,
+        )
+        return selector.select(library.oracle(samples, counts), seed)
+
+    chosen = select_from(library)
+    if (
+        type(library) is Binned
+        and chosen.guarantee
+        and library.binning_loss(chosen.index) > MAX_BINNING_LOSS
+    ):
+        with suppress(InputError):  # too many to sample: the wider guarantee stands
+            return select_from(_sampled(library.models, seed, samples, counts))
+    return chosen
 
 
 def prepare(hypotheses: Any, seed: Seed = 0) -> Library:
@@ -115,13 +131,17 @@ def _library(
         hypotheses = list(hypotheses)
     if not isinstance(hypotheses, list | tuple) or not hypotheses or _is_data(hypotheses[0]):
         return Matrix(hypotheses)
-    if binned := bin_distributions(hypotheses):
-        return binned
+    return bin_distributions(hypotheses) or _sampled(hypotheses, seed, samples, counts)
+
+
+def _sampled(
+    hypotheses: Sequence[Any], seed: Seed, samples: ArrayLike | None, counts: ArrayLike | None
+) -> Sampled:
     if samples is None and counts is None:
         return Sampled(hypotheses, seed=seed)
     values, times = observed(samples, counts, flat=False)
     check_size(len(hypotheses), len(values), "samples")
-    draws = min(int(times.sum()), 50_000, MAX_POINTS // len(hypotheses))  # as exact as the sample
+    draws = min(int(times.sum()), 50_000, MAX_POINTS // len(hypotheses))
     return Sampled(hypotheses, max(draws, 2000), seed)
 
 

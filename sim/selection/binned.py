@@ -1,6 +1,6 @@
 """SciPy distributions on a line, turned into a matrix by bins that do not depend on the sample."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from sim.selection.samples import observed, require, tally
 MAX_BINS = 20_000
 _LEVELS = np.concatenate([[0, 1e-4, 2e-3], np.arange(1, 64) / 64, [1 - 2e-3, 1 - 1e-4, 1]])
 _TAIL = 1e-4
+_PROBES = 256
 
 
 class Binned(Library):
@@ -24,6 +25,7 @@ class Binned(Library):
     def __init__(self, models: Sequence[Any], edges: Floats, below: Floats, discrete: bool) -> None:
         self.models, self.edges, self.discrete = models, edges, discrete
         self.matrix = Matrix(masses(below))
+        self._losses: dict[int, float] = {}
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -33,6 +35,41 @@ class Binned(Library):
 
     def oracle(self, samples: ArrayLike | None = None, counts: ArrayLike | None = None) -> Oracle:
         return _BinnedOracle(self, *observed(samples, counts))
+
+    def binning_loss(self, index: int) -> float:
+        if index not in self._losses:
+            with np.errstate(all="ignore"):
+                self._losses[index] = max(self._losses_against(index))
+        return self._losses[index]
+
+    def _losses_against(self, index: int) -> Iterator[float]:
+        """Yield the mass that two hypotheses share bin by bin, less what their densities share.
+
+        The second is integrated numerically. A spike that the points miss counts as not
+        shared, which errs towards a larger loss.
+        """
+        edges, rows = self.edges, self.matrix.rows
+        tail = (edges[-1] - edges[0]) * 2.0 ** np.arange(-7, 3)
+        tail = np.ceil(tail) if self.discrete else tail
+        cuts = np.concatenate([edges[0] - tail[::-1], edges, edges[-1] + tail])
+        each, widths = int(np.clip(_PROBES // len(cuts), 2, 16)), np.diff(cuts)
+        points = (cuts[:-1, None] + widths[:, None] * (np.arange(each) + 0.5) / each).ravel()
+        points = np.ceil(points) if self.discrete else points
+        weights = np.repeat(widths / each, each)
+        bin_starts = np.append(0, each * (len(tail) + np.arange(len(edges))))
+        mine, done = np.exp(log_density(self[index], points, self.discrete)), 0
+        for theirs in self._densities(points):
+            shared = np.add.reduceat(np.minimum(mine, theirs) * weights, bin_starts, axis=1)
+            lost = np.minimum(rows[index], rows[done : done + len(theirs)])
+            done += len(theirs)
+            lost -= np.where(np.isfinite(shared), shared, 0)
+            yield float(np.maximum(lost, 0).sum(axis=1).max())
+
+    def _densities(self, points: Floats) -> Iterator[Floats]:
+        """Yield every hypothesis's densities, as blocks of rows."""
+        for index, model in enumerate(self.models):
+            with blaming(index):
+                yield np.exp(log_density(model, points, self.discrete))[None]
 
 
 def masses(below: Floats) -> Floats:
@@ -44,7 +81,7 @@ def count_in_bins(edges: Floats, values: Array, times: Ints | None, discrete: bo
     if discrete:
         rule = "A sample is outside the domain of discrete distributions, the whole numbers"
         require(values == np.floor(values), values, rule)
-    # A mass at an edge is in its cdf; a density's support usually starts at one.
+    # A cdf includes the mass at an edge, whereas a density's support often starts at an edge.
     return tally(edges.searchsorted(values, "left" if discrete else "right"), times, len(edges) + 1)
 
 
@@ -67,7 +104,7 @@ def bin_distributions(models: Sequence[Any]) -> Binned | None:
     if discrete and below[:, -1].min() < 1 - 2 * _TAIL:
         return None  # some mass is not on whole numbers
     if below.min() < -_TAIL or below.max() > 1 + _TAIL:
-        return None  # a distribution on a circle counts its turns
+        return None  # the cdf of a circular distribution, such as vonmises, leaves [0, 1]
     return Binned(models, edges, below, discrete)
 
 
@@ -94,7 +131,7 @@ def _quantile_edges(models: Sequence[Any], limit: int) -> Floats | None:
 
 
 def _thinned(points: Floats, limit: int) -> Floats | None:
-    """Return as few edges as leave no model two whole steps of its quantiles in one bin."""
+    """Return few edges, such that no bin holds two whole gaps between one model's quantiles."""
     finite = np.unique(points[np.isfinite(points)])
     if len(finite) <= 512:
         return finite
@@ -130,7 +167,7 @@ def _whole_edges(models: Sequence[Any], limit: int) -> Floats | None:
 
 
 def _too_wide(model: Any, limit: int) -> bool:
-    """Spot those whose median SciPy would seek by adding up masses without end."""
+    """Say whether a model spans too many values to bin, without SciPy's very slow median."""
     if not hasattr(model, "std") or not model.std() > limit:
         return False
     return bool(model.cdf(model.support()[0] + limit) < 1 - _TAIL)

@@ -1,9 +1,22 @@
 """A proof, from one whole row and the floors, that a hypothesis is good enough."""
 
+import itertools
 import math
+from collections.abc import Iterator
+
+import numpy as np
 
 from sim.arrays import Floats, Ints
 from sim.selection.oracle import Oracle, Pairs
+from sim.selection.task import Choice
+
+WITNESSES = 4096
+"""A row is cut to this many if its hypothesis is already known to have the lowest score.
+
+It is then needed only to sharpen the lower bound on OPT.
+"""
+BATCH = 128
+"""Fewer queries than this are not worth a call of their own."""
 
 
 class Certificate:
@@ -27,7 +40,7 @@ class Certificate:
         return pairs
 
     def offer(self, i: int, others: Ints | slice, apart: Floats) -> None:
-        """Let i lead if it can. Its floor must be its score, or it must be sure to win."""
+        """Let i lead if it can. Its floor must be its score, or its score known to be lowest."""
         floor = self._floors.item
         if self.leader < 0 or (floor(i), i) < (floor(self.leader), self.leader):
             self.leader, self._others, self._apart = i, others, apart
@@ -45,3 +58,60 @@ class Certificate:
     def exact(self) -> bool:
         """Say whether no score can be lower than the leader's."""
         return int(self._floors.argmin()) == self.leader
+
+    def room(self) -> float:
+        """Return how far below the leader's score another could still be."""
+        return float(self._floors[self.leader] - self._floors.min())
+
+    def choice(self, gap: float, rounds: int | None = None) -> Choice:
+        return Choice(self.leader, gap, self.exact(), rounds, "certificate")
+
+    def visits(self, first: int | None = None) -> Iterator[int]:
+        """Query rows until the leader is exact, and yield the count of them after each.
+
+        They take turns: the most promising hypothesis, its worst witness, and the obstacle.
+        """
+        oracle, floors = self._oracle, self._floors
+        unvisited = np.ones(oracle.n, dtype=bool)
+
+        def visit(i: int) -> int:
+            """Query i's row, and return its worst witness, or i if that has been visited."""
+            # Pairs with visited hypotheses are in the floors already, and cannot widen the gap.
+            unvisited[i] = False
+            others, worst = unvisited.nonzero()[0], i
+            if len(others) > WITNESSES and np.count_nonzero(floors <= oracle.ceiling(i)) == 1:
+                others = others[:: 1 + len(others) // WITNESSES]
+            lowest = floors.item(self.leader) if self.leader >= 0 else math.inf
+            met, apart = [], []
+            for batch in _batches(others, floors, lowest):
+                floor, pairs = floors.item(i), oracle.charged(i, batch, len(batch))
+                if floors.item(i) > floor:
+                    worst = batch.item(pairs.mine.argmax())
+                if floors.item(i) > lowest:  # it cannot win, and nor can any in later batches
+                    return worst
+                met.append(batch)
+                apart.append(pairs.apart)
+            self.offer(i, np.concatenate(met), np.concatenate(apart))
+            return worst
+
+        hopeful, rows = int(floors.argmin()) if first is None else first, itertools.count(1)
+        while hopeful != self.leader:
+            witness = visit(hopeful)
+            yield next(rows)
+            if unvisited[witness]:
+                visit(witness)
+                yield next(rows)
+            if unvisited[obstacle := self.obstacle()[0]]:
+                visit(obstacle)
+                yield next(rows)
+            hopeful = int(floors.argmin())  # unvisited, unless it is the leader
+
+
+def _batches(others: Ints, floors: Floats, lowest: float) -> list[Ints]:
+    """Split a row into those that could still beat the lowest score, then growing batches."""
+    if len(others) <= BATCH:
+        return [others]
+    beaten = floors[others] > lowest
+    rest, starts = others[beaten], BATCH * 4 ** np.arange(12)
+    batches = [others[~beaten], *np.split(rest, starts[starts < len(rest)])]
+    return [batch for batch in batches if len(batch)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sim.arrays import Ints
+from sim.selection.models import likeliest
 from sim.selection.oracle import Oracle, Pairs
 from sim.selection.task import Choice, Task, refuse_if_endless
 
@@ -59,7 +60,7 @@ def minimum_loss_weight(oracle: Oracle, task: Task) -> Choice:
 def elimination(oracle: Oracle, task: Task) -> Choice:
     """Test the two survivors that are farthest apart, and drop the loser, until one is left."""
     _start_all_pairs(oracle)
-    # Each survivor's farthest later one, looked up again only when it is needed and gone.
+    # partner[i] is the farthest survivor after i. It is looked up again once that one has lost.
     reach, partner = np.full(oracle.n, np.inf), np.full(oracle.n, -1)
     alive = np.ones(oracle.n, dtype=bool)
     while oracle.pair_queries < oracle.n - 1:
@@ -89,5 +90,4 @@ def knockout(oracle: Oracle, task: Task) -> Choice:
 
 def maximum_likelihood(oracle: Oracle, task: Task) -> Choice:
     """Take the likeliest of the hypotheses that rule out the fewest samples."""
-    ruled_out, totals = oracle.log_likelihoods()
-    return Choice(int(np.where(ruled_out == ruled_out.min(), totals, -np.inf).argmax()))
+    return Choice(likeliest(*oracle.log_likelihoods()))

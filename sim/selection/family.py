@@ -14,7 +14,7 @@ from sim.selection.binned import masses
 _LADDER_SIZES = {0: 1, 1: 24, 2: 14, 3: 8}
 """How many values of each shape parameter the coarse grid tries, by how many there are."""
 _LINEAR_BELOW = 0.05
-_FINE_STEP = 0.5  # in standard errors, so that the held-out half can pull the fit halfway
+_FINE_STEP = 0.5  # the fine grid's spacing, in standard errors of the fit
 _NUDGE = 1e-6
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
@@ -137,14 +137,14 @@ class Family:
             points[:, self.free.index("scale")] = np.log(stretch)
         if "loc" in self.free:
             points[:, self.free.index("loc")] = (loc - middle) * stretch / self._spread
-        return np.where(np.isfinite(points), points, 0)  # as when the median is a fixed loc
+        return np.where(np.isfinite(points), points, 0)  # NaN if the median equals a fixed loc
 
     def _match(self, points: Floats, quartiles: Floats) -> Floats:
-        """Return a start where no free location and scale can carry the ladder to the data."""
+        """Return a start that matches the quartiles, if location and scale cannot be set to."""
 
         def misses(rows: Floats) -> Floats:
             parameters = self.parameters(rows)
-            if self.discrete:  # quantiles move in steps, so moments stand in
+            if self.discrete:  # discrete quantiles have no slope, so use moments
                 mean, variance = self.scipy.stats(moments="mv", **parameters)
                 found = mean + np.sqrt(variance) * [-0.675, 0, 0.675]
             else:
@@ -156,7 +156,7 @@ class Family:
         return _descend(misses, start)[0][None]
 
     def anchored(self, point: Floats, low: float, high: float) -> "Family | None":
-        """Return this family with its support fixed to the data's, if a fit piles up at an end.
+        """Return this family with its support fixed to the data's, if its density peaks at an end.
 
         A search cannot settle the location of a density that is infinite there.
         """
@@ -165,7 +165,7 @@ class Family:
         fit, sliver = self.parameters(point[None]), 0.01 * self._spread
         inner = fit["loc"] + np.array([0, self.scipy.b]) * fit["scale"] + [sliver, -sliver]
         first, all_but_last = self.scipy.cdf(inner, **fit).ravel()
-        if not max(first, 1 - all_but_last) > 0.0125:  # an exponential has 0.011
+        if not max(first, 1 - all_but_last) > 0.0125:  # just above an exponential's 0.011
             return None
         ends = {"loc": 0.0 if 0 <= low < 0.05 * self._spread else float(low)}
         if self.scipy.b == 1 and self.shapes:

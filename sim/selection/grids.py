@@ -1,6 +1,7 @@
 """Candidates made from SciPy families and part of a sample, to be selected by the rest."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +42,11 @@ class Grid(Binned):
                 "with the other half: select(candidates, candidates.held_out)."
             )
         return super().oracle(samples, counts)
+
+    def _densities(self, points: Floats) -> Iterator[Floats]:
+        for family, members in groupby(self.models, lambda member: member[0]):
+            density = family.scipy.pmf if self.discrete else family.scipy.pdf
+            yield density(points, **family.parameters(np.array([at for _, at in members])))
 
     def describe(self, index: int) -> tuple[str, dict[str, float]]:
         """Return a candidate's family and parameters, as SciPy names them."""
@@ -194,7 +200,7 @@ def _edges(ordered: Floats, bins: int, discrete: bool) -> Floats:
         return np.unique([*cuts, cuts.min() - 1, cuts.min() - 2, cuts.max() + 1])
     distinct = np.unique(ordered)
     after = distinct.searchsorted(cuts).clip(1, len(distinct) - 1)
-    # A run at either end is closed off, or mass anywhere beyond it would pass for the run.
+    # Repeated values at either end get an outer edge, so that mass far beyond them is not a match.
     ends, neighbours = distinct[[0, -1]], distinct[[1, -2]]
     outer = (ends + (ends - neighbours) / 2)[ordered[[1, -2]] == ends]
     return np.union1d(distinct[after - 1] / 2 + distinct[after] / 2, outer)

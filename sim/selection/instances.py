@@ -10,6 +10,7 @@ from sim.arrays import Floats, Ints
 from sim.errors import unknown
 from sim.selection.binned import masses
 from sim.selection.samples import Seed, checked_seed
+from sim.selection.semi_distances import SemiDistanceLibrary
 from sim.units import whole_number
 
 _Family: TypeAlias = Callable[[int, Generator], tuple[Floats, Floats]]
@@ -61,6 +62,39 @@ def planted_table(n: int, witnesses: int, seed: Seed = 0) -> tuple[Floats, int]:
     table[exposed, best] = 0.9
     np.fill_diagonal(table, 0)
     return table, best
+
+
+class Planted(SemiDistanceLibrary):
+    """A problem like `planted_table`'s, worked out on demand so that memory is linear in n.
+
+    ``best`` is the index of the planted hypothesis, which has the lowest score.
+
+    >>> from sim.selection import select
+    >>> problem = Planted(100_000, witnesses=3)
+    >>> chosen = select(problem)
+    >>> float(chosen.hypothesis[problem.best]) < 0.9, chosen.pair_queries < 100 * 100_000
+    (True, True)
+    """
+
+    def __init__(self, n: int, witnesses: int, seed: Seed = 0) -> None:
+        self.witnesses = whole_number(witnesses, "witnesses", 2)
+        n = whole_number(n, f"With {witnesses} witnesses each, n", self.witnesses + 1, 2_000_000)
+        rng = np.random.default_rng(checked_seed(seed))
+        # A hypothesis's witnesses are a run of neighbours in a hidden order.
+        self._places, self._first = rng.permutation(n), rng.integers(n, size=n)
+        self._scores, self._exposed = rng.uniform(0.4, 0.5, n), rng.random(n) < 0.3
+        self.best = int(rng.integers(n))
+        self._scores[self.best], self._exposed[self.best] = 0.4, False
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def seen(self, candidates: Ints | int, witnesses: Ints | int) -> Floats:
+        along = (self._places[witnesses] - self._first[candidates]) % len(self)
+        values = np.where(along < self.witnesses, self._scores[candidates], 0.05)
+        values[self._exposed[candidates] & np.equal(witnesses, self.best)] = 0.9
+        values[np.equal(candidates, witnesses)] = 0
+        return values
 
 
 def _shuffled(row: Floats, n: int, rng: Generator) -> Floats:

@@ -19,7 +19,7 @@ _LIFT = np.float64(4)  # from here to 8, floats are 2**-50 apart, so adding it r
 
 
 class KeptSets(NamedTuple):
-    """What needs no sample, for all pairs of a few rows: their sets, and their masses on those."""
+    """For a small matrix: every pair's Scheffé set and masses on it, which need no sample."""
 
     halved_sides: Floats
     masses: Floats
@@ -43,7 +43,7 @@ class Kernel:
         self._kept: Floats | None = None
 
     def rank(self) -> None:
-        """Spend a few dozen rows' time, and a copy's memory, to speed up every later row."""
+        """Replace masses by their ranks in each column, which are quicker to compare."""
         order = self._matrix.argsort(axis=0)
         ordered = np.take_along_axis(self._matrix, order, axis=0)
         self._keys = np.zeros(order.shape, np.min_scalar_type(len(order)))
@@ -77,10 +77,10 @@ class Kernel:
         """Return a row's total variation distance from the sample's shares."""
         return float(np.abs(self._excess(i)).sum()) / 2
 
-    def nearest(self, rows: Ints) -> float:
-        """Return the least `distance` of these rows."""
-        sums = (np.abs(self._excess(block)).sum(axis=1).min() for block in self._blocks(rows))
-        return float(min(sums)) / 2
+    def distances(self, rows: Ints) -> Floats:
+        """Return the `distance` of each of these rows."""
+        sums = [np.abs(self._excess(block)).sum(axis=1) for block in self._blocks(rows)]
+        return np.asarray(np.concatenate(sums) / 2)
 
     def _blocks(self, rows: Ints) -> Iterator[Ints]:
         return (rows[at : at + self._step] for at in range(0, len(rows), self._step))
@@ -99,9 +99,13 @@ def _sides(mine: Array, theirs: Array) -> Floats:
     return sides.astype(float)
 
 
+def row_products(rows: Array, others: Array) -> Array:
+    """Return each row's dot product with one vector, or with its own row of a matrix."""
+    if rows.shape[1] > _BLAS_WIDTH or not rows.flags.c_contiguous:
+        return np.asarray(np.einsum("...x,...x", rows, others))
+    return np.asarray(np.matvec(rows, others) if others.ndim == 1 else np.vecdot(rows, others))
+
+
 def _sums(sides: Floats, my_excess: Floats, their_excess: Floats) -> Floats:
-    if len(my_excess) > _BLAS_WIDTH:
-        twice = np.einsum("jx,x->j", sides, my_excess), np.einsum("jx,jx->j", sides, their_excess)
-    else:
-        twice = np.matvec(sides, my_excess), np.vecdot(sides, their_excess)
+    twice = row_products(sides, my_excess), row_products(sides, their_excess)
     return np.asarray(np.divide(twice, 2))

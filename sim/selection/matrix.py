@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
-from sim.selection.kernel import BLOCK_CELLS, Kernel, kept_sets
+from sim.selection.kernel import BLOCK_CELLS, Kernel, kept_sets, row_products
 from sim.selection.models import likelihoods
 from sim.selection.oracle import Library, Oracle
 from sim.selection.samples import numbers, observed, require, tally
@@ -16,6 +16,9 @@ SUM_TOLERANCE = 1e-5
 """Lets through rows that were normalised in float32."""
 RANKED_CELLS = 2**23
 """The largest matrix that is copied, in a quicker form, before all its pairs are compared."""
+SHORTLIST = 32
+"""How many hypotheses are measured against the sample, to find a promising one."""
+_STEP = 2.0**-12
 
 
 class Matrix(Library):
@@ -108,6 +111,27 @@ class MatrixOracle(Oracle):
     def _excesses(self, i: int, others: Ints) -> Floats:
         return self._kernel.compare(i, others)
 
+    def promising(self) -> int:
+        """Rank all by their mass where the sample is dense, and take the nearest of the first few.
+
+        That one test also raises the floors of the hypotheses that fail it badly.
+        """
+        dense = self.shares > 1 / self.query_cost
+        masses = row_products(self.rows, dense.astype(self.rows.dtype))
+        # Rounding hides the last bits of these sums, which vary by processor.
+        misses = np.rint(np.abs(masses.astype(float) - self.shares[dense].sum()) / _STEP) * _STEP
+        few = min(SHORTLIST, self.n * int(np.count_nonzero(~dense)) // (2 * self.query_cost)) or 1
+        listed = np.flatnonzero(misses <= np.partition(misses, few - 1)[few - 1])
+        listed = listed[misses[listed].argsort(kind="stable")[:few]]
+        best = int(listed[self._kernel.distances(listed).argmin()])
+        self.operations += self.n * int(dense.sum()) + (few > 1) * few * self.query_cost
+        # j is at least misses[j] - misses[best] from the best, and w(j|best) is that distance
+        # less w(best|j), which is at most the ceiling.
+        rounding = 2 * _STEP + self.query_cost * float(np.finfo(self.rows.dtype).eps)
+        proved = misses - (misses[best] + self.ceiling(best) + rounding)
+        np.maximum(self.floors, proved, out=self.floors)
+        return best
+
     def ceiling(self, i: int) -> float:
         return self._outside / 2 + self._kernel.distance(i)
 
@@ -119,7 +143,7 @@ class MatrixOracle(Oracle):
         if noise >= 1 or (nearest := self.distance(chosen)) <= noise:
             return 0.0
         rivals = np.flatnonzero(self.floors <= nearest)  # a distance is at least its floor
-        return self._outside / 2 + self._kernel.nearest(rivals) - noise
+        return self._outside / 2 + float(self._kernel.distances(rivals).min()) - noise
 
     def log_likelihoods(self) -> tuple[Floats, Floats]:
         seen = np.flatnonzero(self.counts)

@@ -1,5 +1,6 @@
-"""One way to talk to SciPy's two kinds of distribution, and to users' own models."""
+"""One way to talk to SciPy's distributions, scikit-learn's densities and users' own models."""
 
+import copy
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,8 +11,8 @@ import numpy as np
 from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
 
-_POINTS_LAST = ("dirichlet_frozen", "wishart_frozen", "invwishart_frozen")
-"""These list draws along the first axis, but their densities take points along the last."""
+_POINTS_LAST = ("dirichlet_frozen", "wishart_frozen", "invwishart_frozen", "gaussian_kde")
+"""SciPy classes whose densities take points along the last axis."""
 
 
 def first_method(model: Any, *names: str) -> Any:
@@ -32,23 +33,39 @@ def is_discrete(model: Any) -> bool:
 
 def log_density(model: Any, points: Array, discrete: bool) -> Floats:
     name = "pmf" if discrete else "pdf"
-    given = np.moveaxis(points, 0, -1) if type(model).__name__ in _POINTS_LAST else points
+    points_last = any(kind.__name__ in _POINTS_LAST for kind in type(model).__mro__)
+    given = np.moveaxis(points, 0, -1) if points_last else points
     with np.errstate(divide="ignore", invalid="ignore"):
         if hasattr(model, "log" + name):
             logs = getattr(model, "log" + name)(given)
         elif density := first_method(model, name, "density"):
             logs = np.log(density(given))
+        elif hasattr(model, "score_samples"):
+            logs = model.score_samples(_as_fitted(model, points.reshape(len(points), -1)))
         else:
-            raise TypeError("it has no method pdf(x), pmf(x) or density(x)")
+            raise TypeError("it has no method pdf(x), pmf(x), density(x) or score_samples(x)")
     checked = np.asarray(logs, dtype=float).reshape(-1)
     if len(checked) != len(points) or np.isnan(checked).any():
         raise ValueError("its density must give one number for each point, not negative or NaN")
     return checked
 
 
+def _as_fitted(model: Any, rows: Array) -> Any:
+    """Name the columns if scikit-learn was fitted on named ones, or it warns."""
+    if not hasattr(model, "feature_names_in_"):
+        return rows
+    import pandas as pd
+
+    return pd.DataFrame(rows, columns=model.feature_names_in_)
+
+
 def draw(model: Any, size: int, rng: np.random.Generator) -> Array:
     if hasattr(model, "rvs"):
         points = np.asarray(model.rvs(size=size, random_state=rng))
+    elif hasattr(model, "resample"):  # SciPy's gaussian_kde
+        points = model.resample(size, rng).T
+    elif hasattr(model, "score_samples") and hasattr(model, "get_params"):
+        points = _draw_sklearn(model, size, int(rng.integers(2**32)))
     elif hasattr(model, "sample"):
         points = np.asarray(model.sample(size, rng=rng))
     else:
@@ -56,6 +73,17 @@ def draw(model: Any, size: int, rng: np.random.Generator) -> Array:
     if points.shape[:1] != (size,):
         raise ValueError(f"asked for {size} draws, it gave shape {points.shape}")
     return points
+
+
+def _draw_sklearn(model: Any, size: int, seed: int) -> Array:
+    if not hasattr(model, "random_state"):  # KernelDensity
+        try:
+            return np.asarray(model.sample(size, random_state=seed))
+        except NotImplementedError:
+            raise ValueError("only the kernels 'gaussian' and 'tophat' can be drawn from") from None
+    mixture = copy.copy(model)  # a mixture draws with its own seed, which is not ours to change
+    mixture.random_state = seed
+    return np.asarray(mixture.sample(size)[0])
 
 
 def likelihoods(logs: Iterable[Floats], times: Ints) -> tuple[Floats, Floats]:
@@ -67,6 +95,11 @@ def likelihoods(logs: Iterable[Floats], times: Ints) -> tuple[Floats, Floats]:
         # A logarithm's last bit varies by processor, so it is rounded away.
         totals.append((np.rint(row[possible] * 2**32) * times[possible]).sum() / 2**32)
     return np.array(ruled_out), np.array(totals)
+
+
+def likeliest(ruled_out: Floats, totals: Floats) -> int:
+    """Return the likeliest of the models that rule out the fewest samples."""
+    return int(np.where(ruled_out == ruled_out.min(), totals, -np.inf).argmax())
 
 
 @contextmanager

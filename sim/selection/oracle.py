@@ -95,6 +95,10 @@ class Oracle(ABC):
     def _excesses(self, i: int, others: Ints) -> Floats:
         """Return the two rows ``H_i(T) - E(T)`` and ``H_j(T) - E(T)``, with a column for each j."""
 
+    def promising(self) -> int:
+        """Return a hypothesis that is likely to score low, for less than a row's cost."""
+        return 0
+
     def ceiling(self, i: int) -> float:
         """Return an upper bound on i's score that needs no pair query."""
         return math.inf
@@ -128,8 +132,12 @@ class Library(ABC):
     def oracle(self, samples: ArrayLike | None = None, counts: ArrayLike | None = None) -> Oracle:
         """Return a fresh oracle for this sample."""
 
+    def binning_loss(self, index: int) -> float:
+        """Return the most by which bins understate this hypothesis's distance from another."""
+        return 0.0
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Library":
-        return self  # never changed, and possibly huge
+        return self  # copies of a learner share its hypotheses, which may be huge
 
 
 def deviation(sets: int, draws: int, delta: float) -> float:

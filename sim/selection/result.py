@@ -42,13 +42,15 @@ class Selection:
     """No hypothesis is nearer the truth than this, but for a chance ``delta``."""
     exact: bool
     """Whether the choice is known to be the minimum-distance estimate."""
+    decided_by: str
+    """The method, if it ran to its own end; or ``"certificate"`` or ``"budget"``."""
     sample_size: int
     pair_queries: int
     operations: int
     rounds: int
     """Steps of queries, each of which had to wait for the answers before it."""
     bins: int | None
-    """If distributions were binned, into how many. Distances are between the binned ones."""
+    """If distributions were binned, into how many. The guarantee allows for what they hide."""
     discrete: bool
     """Whether the hypotheses have masses, and not densities."""
 
@@ -64,8 +66,9 @@ class Selection:
         binned = f" (on {self.bins:,} bins)" if self.bins else ""
         claim = f"{self.guarantee}{binned}" if self.guarantee else "no guarantee"
         misfit = f"at least {self.lower_bound:.3g} from the truth: none fits exactly"
+        stopped = f", stopped early by the {self.decided_by}" * (self.decided_by != self.method)
         lines = {
-            "choice": f"{self.index}, by {self.method}",
+            "choice": f"{self.index}, by {self.method}{stopped}",
             "distance": f"{self.distance:.3g} from the {self.sample_size:,} samples",
             "guarantee": claim,
             "best of all": misfit if self.lower_bound > 0 else "may fit exactly",

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
-from sim.selection.models import blaming, draw, is_discrete, likelihoods, log_density
+from sim.selection.models import blaming, draw, is_discrete, likeliest, likelihoods, log_density
 from sim.selection.oracle import Library, Oracle, deviation
 from sim.selection.samples import Seed, checked_seed, observed
 from sim.units import whole_number
@@ -21,8 +21,9 @@ class Sampled(Library):
     """Models in any number of dimensions, each drawn from once.
 
     A model needs ``pdf(x)``, ``pmf(x)`` or ``density(x)`` (or ``logpdf``, ``logpmf``), and
-    ``rvs(size, random_state)`` or ``sample(size, rng)``. The guarantee allows for the draws'
-    error, so more of them tighten it.
+    ``rvs(size, random_state)`` or ``sample(size, rng)``. ``gaussian_kde``, ``GaussianMixture``
+    and ``KernelDensity`` work too. The guarantee allows for the draws' error, so more of them
+    tighten it.
 
     >>> from scipy.stats import multivariate_normal as normal
     >>> from sim.selection import select
@@ -55,13 +56,21 @@ class Sampled(Library):
         return self.models[index]
 
     def log_density(self, index: int, points: Array) -> Floats:
+        shaped = points.reshape(len(points), *self.points[index].shape[1:])
         with blaming(index):
-            return log_density(self.models[index], points, self.discrete)
+            return log_density(self.models[index], shaped, self.discrete)
 
     def oracle(self, samples: ArrayLike | None = None, counts: ArrayLike | None = None) -> Oracle:
         values, times = observed(samples, counts, flat=False)
+        columns = list(getattr(samples, "columns", ()))
         for index, points in enumerate(self.points):
-            if points.shape[1:] != values.shape[1:]:
+            fitted_on = list(getattr(self.models[index], "feature_names_in_", columns))
+            if columns and fitted_on != columns:
+                raise InputError(
+                    f"Hypothesis {index} was fitted on the columns {fitted_on}, but the samples "
+                    f"have {columns}. Give them in the same order."
+                )
+            if (points.shape[1:] or (1,)) != (values.shape[1:] or (1,)):
                 raise InputError(
                     f"A sample has shape {values.shape[1:]}, but a draw from hypothesis {index} "
                     f"has shape {points.shape[1:]}. They must be alike."
@@ -112,8 +121,11 @@ class _SampledOracle(Oracle):
             sums[:, k] = mine - seen, theirs - seen
         return sums / 2
 
+    def promising(self) -> int:
+        return likeliest(*self.log_likelihoods())
+
     def _gap(self, i: int) -> float:
-        """Return how far the sample is from i's draws on the sets where i's density is low."""
+        """Return the widest gap between the sample and i's draws, both ordered by i's density."""
         draws = self._library.own_logs[i]
         # Rounding keeps equal densities equal, whatever the precision of the samples.
         _, levels = np.unique(np.append(draws, self._logs[i]).round(3), return_inverse=True)

@@ -19,12 +19,17 @@ LOOSEST_EPSILON = 0.1
 
 
 class Selector:
-    """Checks the settings of `select` once, for any number of selections from one library."""
+    """Checks the settings of `select` once, for any number of selections from one library.
+
+    Unless ``exact``, the default method stops within a standard error of the lowest score.
+    """
 
     def __init__(
         self,
         library: Library,
         method: str = "auto",
+        exact: bool = True,
+        /,
         *,
         epsilon: float | None = None,
         delta: float = 0.05,
@@ -33,7 +38,7 @@ class Selector:
         constants: str = "practical",
         test: str | None = None,
     ) -> None:
-        self.library, self.name = library, method
+        self.library, self.name, self.exact = library, method, exact
         self.method = find_method(method, len(library))
         self.epsilon = None if epsilon is None else between(epsilon, "epsilon", 1e-12, 1)
         self.delta = between(delta, "delta", 1e-30, 1)
@@ -58,6 +63,7 @@ class Selector:
         method = self.method
         error, _ = method.sampling_errors(oracle, self.delta)
         epsilon = self.epsilon or min(method.parts * error, LOOSEST_EPSILON) or LOOSEST_EPSILON
+        standard_error = 0.0 if self.exact else 0.5 / math.sqrt(oracle.sample_size)
         task = Task(
             epsilon,
             self.delta,
@@ -67,6 +73,7 @@ class Selector:
             self.literal,
             self.test,
             lambda: np.random.default_rng(seed),
+            min(standard_error, (self.epsilon or 1) / 2),
         )
         return method.choose(oracle, task) if oracle.n > 1 else Choice(0, exact=True)
 
@@ -76,6 +83,7 @@ class Selector:
         guarantee = None
         if method.factor is not None:
             reach = method.errors * error + choice.gap + 2 * mass_error * method.uses_apart
+            reach += self.library.binning_loss(choice.index)
             guarantee = Guarantee(method.factor, reach, self.delta)
         return Selection(
             index=choice.index,
@@ -85,6 +93,7 @@ class Selector:
             guarantee=guarantee,
             lower_bound=self._lower_bound(oracle, choice.index),
             exact=choice.exact,
+            decided_by=choice.decided_by or self.name,
             sample_size=oracle.sample_size,
             pair_queries=oracle.pair_queries,
             operations=oracle.operations,

@@ -23,7 +23,9 @@ class Task(NamedTuple):
     """Whether to run with the paper's constants and no shortcuts."""
     test: str
     make_rng: Callable[[], np.random.Generator]
-    """Making a generator would be much of a small deterministic selection's time."""
+    """Called only by methods that draw, since making a generator is slow."""
+    tolerance: float = 0.0
+    """For the default method: a score this near the lowest possible one is good enough."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,8 @@ class Choice:
     """Whether this is known to be the minimum-distance estimate."""
     rounds: int | None = None
     """Steps that waited for earlier answers, if fewer than the calls to the oracle."""
+    decided_by: str | None = None
+    """What ended the search, if the method did not run to its own end."""
 
 
 def refuse_if_endless(work: float, what: str) -> None:

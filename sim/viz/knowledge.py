@@ -79,7 +79,7 @@ class Panel:
                 self._pen.rectangle((left, top, left + length, top + thick - 1), colour)
 
     def _version_space(self, live: int) -> None:
-        """Draw a bar for each of the latest deployments, as tall as the digits of its count."""
+        """Draw the concepts left after each of the latest deployments, on a log scale."""
         self._write("by update (log scale)", style.MUTED)
         counts = [_concepts_left(note) for note in self._notes[max(0, live - 23) : live + 1]]
         heights = np.array([math.log(2 * (count or 1)) for count in counts])

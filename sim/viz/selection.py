@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from sim.arrays import Array, Floats
 from sim.errors import InputError
+from sim.selection.models import log_density
 from sim.viz import style
 
 MAX_BARS = 80
@@ -65,12 +66,14 @@ def _draw(ax: Axes, chosen: Any, values: Floats, shares: Floats) -> None:
         low, high = 0.0, len(winner) - 1.0
     else:
         low, high = _bulk(values, shares)
-    if chosen.discrete and not (values % 1).any():
+    if not (values % 1).any():
         step = math.ceil((high - low + 1) / MAX_BARS)
         edges = np.arange(low, high + step + 1, step) - 0.5
         ax.plot(
             edges[:-1] + step / 2,
-            np.diff(_cdf(winner, edges)),
+            np.diff(_cdf(winner, edges))
+            if chosen.discrete
+            else step * _mean_density(winner, edges),
             "o",
             markersize=5 if len(edges) < 40 else 3,
             label="selected",
@@ -116,5 +119,4 @@ def _mean_density(winner: Any, edges: Floats) -> Array:
     if hasattr(winner, "cdf"):
         return np.asarray(np.diff(winner.cdf(edges)) / np.diff(edges))
     middles = edges[:-1] + np.diff(edges) / 2
-    density = getattr(winner, "pdf", None) or getattr(winner, "density", None)
-    return np.asarray(density(middles) if density else np.exp(winner.logpdf(middles)))
+    return np.exp(log_density(winner, middles, discrete=False))

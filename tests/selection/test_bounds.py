@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from sim.selection import kernel, lazy, prepare, select
+from sim.selection import certificate, instance, kernel, lazy, prepare, select
 from sim.selection.methods import find_method
 
 
@@ -68,17 +68,38 @@ def test_abs4_is_accurate_whatever_it_draws(constants):
         assert p.distances[chosen.index] <= 4 * p.opt + 0.02 + 6 * max(0.005, p.error)
 
 
-@pytest.mark.parametrize("rows", [1, 2, 3])
+@pytest.mark.parametrize("rows", [0, 1, 2, 3])
 def test_the_certificate_holds_at_any_budget(rows):
     for p in PROBLEMS:
         budget = 64 + rows * (p.n - 1) * p.width
         chosen = p.select("auto", budget=budget)
         assumed = math.sqrt(math.log(2 * (p.n - 1) / 0.05) / 128)
         gap = chosen.guarantee.epsilon - 2 * assumed
-        assert chosen.operations <= budget
+        assert chosen.operations <= max(budget, 64 + p.n * p.width)  # the tally and the scan
         assert (p.apart[chosen.index] <= 2 * p.semi.max(axis=1) + gap + 1e-12).all()
         assert p.distances[chosen.index] <= 3 * p.opt + 2 * p.error + gap + 1e-12
         assert not chosen.exact or chosen.index == p.semi.max(axis=1).argmin()
+
+
+def test_the_smallest_budget_still_looks_at_the_data():
+    for family in ("dirichlet", "zipf", "half-uniform"):
+        p = instance(family, 500)
+        chosen = select(p.hypotheses, counts=p.counts, budget=1)
+        assert (p.distances()[chosen.index], chosen.decided_by) == (0, "budget")
+        assert chosen.operations < 10_000 + p.hypotheses.size
+        assert "stopped early by the budget" in str(chosen)
+
+
+def test_scans_and_short_rows_keep_the_estimate_exact(monkeypatch):
+    monkeypatch.setattr(lazy, "WORTH_A_SCAN", 0)
+    monkeypatch.setattr(certificate, "BATCH", 1)
+    for p in PROBLEMS:
+        oracle, scores = prepare(p.rows).oracle(counts=p.counts), p.semi.max(axis=1)
+        oracle.promising()
+        assert (oracle.floors <= scores).all()
+        chosen = p.select("auto")
+        assert (chosen.index, chosen.exact) == (scores.argmin(), True)
+        assert chosen.pair_queries <= p.n * (p.n - 1) // 2
 
 
 def test_costs_are_counted():
@@ -131,7 +152,7 @@ def test_a_query_is_an_exact_sum_of_rounded_masses(monkeypatch, route, dtype, or
 
 def test_a_sure_winner_spares_most_of_its_row(monkeypatch):
     before = [p.select("auto") for p in PROBLEMS]
-    monkeypatch.setattr(lazy, "WITNESSES", 2)
+    monkeypatch.setattr(certificate, "WITNESSES", 2)
     after = [p.select("auto") for p in PROBLEMS]
     for p, old, new in zip(PROBLEMS, before, after, strict=True):
         assert (new.index, new.exact) == (p.semi.max(axis=1).argmin(), True)

@@ -8,6 +8,7 @@ import pytest
 
 from sim.selection import (
     FAMILIES,
+    Planted,
     SemiDistances,
     instance,
     planted_table,
@@ -120,6 +121,34 @@ def test_an_attempt_is_refuted_only_below_opt_and_else_answers_well(literal, mon
             else:
                 assert distances[found] <= 4 * max(sigma, distances.min()) + 0.006
     assert outcomes == {True, False}
+
+
+def test_a_planted_problem_hides_each_score_behind_a_few_witnesses():
+    problem = Planted(200, witnesses=4, seed=1)
+    table = np.array([problem[i] for i in range(200)])
+    assert np.array_equal(problem.oracle().row(7).theirs, table[:, 7])
+    assert set((table > 0.05).sum(axis=1)) <= {3, 4, 5}  # less itself, plus the best
+    assert table.max(axis=1).argmin() == problem.best
+    assert np.mean(table[:, problem.best] == 0.9) == pytest.approx(0.3, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_abs3_needs_under_a_tenth_of_all_pairs(seed):
+    table, best = planted_table(4096, 3, seed)
+    chosen = select(SemiDistances(table), method="abs3", seed=seed)
+    assert chosen.pair_queries < math.comb(4096, 2) / 10
+    assert table[chosen.index, best] <= table[best].max() + 0.1
+
+
+def test_a_result_says_what_decided():
+    p = instance("dirichlet", 64)
+    ours, papers = (
+        select(p.hypotheses, None, "abs4", counts=p.counts, constants=constants)
+        for constants in ("practical", "paper")
+    )
+    assert (ours.decided_by, papers.decided_by) == ("certificate", "abs4")
+    assert "stopped early by the certificate" in str(ours)
+    assert "stopped early" not in str(papers)
 
 
 def test_a_smaller_eta_spends_more_queries_and_no_more_rounds():

@@ -37,7 +37,7 @@ def test_a_sliding_window_holds_just_its_snapshots_however_late_they_come():
         assert note["seen"] == (np.bincount(held, minlength=3) / len(held)).tolist()
 
 
-@pytest.mark.parametrize("method", [m for m in METHODS if m not in ("abs3", "abs4", "knockout")])
+@pytest.mark.parametrize("method", sorted({*METHODS} - {"auto", "abs3", "abs4", "knockout"}))
 def test_an_update_is_a_selection(method):
     rng = np.random.default_rng(0)
     joint = rng.dirichlet(np.ones(12), 30).reshape(30, 4, 3)
@@ -47,6 +47,18 @@ def test_an_update_is_a_selection(method):
     assert (update.note["index"], update.operations) == (chosen.index, chosen.operations)
     assert update.note["distance"] == chosen.distance
     assert np.array_equal(update.predictor(np.arange(4)), joint[chosen.index].argmax(axis=1))
+
+
+def test_the_default_stops_within_a_standard_error_of_the_lowest_score():
+    rng, saved = np.random.default_rng(0), 0
+    for _ in range(20):
+        rows, y = rng.dirichlet(np.ones(12), 200), rng.integers(12, size=36)
+        update = Selecting(rows, 1).update(seen(*((1, 0, label) for label in y)), 1)
+        sides, excess = np.sign(rows[:, None] - rows), rows - np.bincount(y, minlength=12) / 36
+        scores = np.abs(np.einsum("ijx,ix->ij", sides, excess)).max(axis=1) / 2
+        assert scores[update.note["index"]] <= scores.min() + 0.5 / 6
+        saved += select(rows, y).operations - update.operations
+    assert saved > 0
 
 
 def test_ties_go_to_the_smallest_label_and_unknown_instances_to_the_commonest():
