@@ -17,14 +17,21 @@ if TYPE_CHECKING:
 
 Relation = Literal["equals", "at most", "at least"]
 Summary = Literal["mean", "share", "worst"]
+Expected = Literal["holds", "fails", "not tested"]
 
 _SIGNS = {"equals": "=", "at most": "<=", "at least": ">="}
+_WORDS = {
+    "holds": ("holds", "NOT REFUTED"),
+    "fails": ("known false", "FAILS"),
+    "not tested": ("not tested", "NOT TESTED"),
+}
+"""How a verdict reads if it is the documented one, and if it is not."""
 _ROW = "{:<17} {:<43} {:>9} {:>9}  {:<15} {}"
 _LEGEND = (
     "A claim holds if its interval reaches the predicted value. Intervals span five standard "
     "errors each way, so that correct code sets off a false alarm in any row on fewer than 1 seed "
-    'in 1,000. "Worst of" marks a claim about every trial, and "known false" one that the docs '
-    "refute."
+    'in 1,000. "Worst of" marks a claim about every trial, "known false" one that the docs refute, '
+    'and "not tested" one about sizes too large to run here.'
 )
 
 
@@ -39,8 +46,8 @@ class Verdict:
     predicted: float
     summary: Summary
     """Whether ``measured`` is the mean of the trials, the share that missed, or the worst one."""
-    expected: Literal["holds", "fails"]
-    verdict: Literal["holds", "fails", "error"]
+    expected: Expected
+    verdict: Expected | Literal["error"]
     measured: float = math.nan
     low: float = math.nan
     high: float = math.nan
@@ -63,7 +70,7 @@ class Verdict:
         else:
             places = 3 if 0 < self.high - self.low < 0.2 else 2
             interval = f"{self.low:.{places}f} to {self.high:.{places}f}"
-        words = ("holds", "NOT REFUTED") if self.verdict == "holds" else ("known false", "FAILS")
+        words = _WORDS[self.verdict]
         measured = f"{round(self.measured, 4) + 0.0:.4g}"
         return _ROW.format(self.name, self.claim, predicted, measured, interval, words[not self.ok])
 

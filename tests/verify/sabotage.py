@@ -179,6 +179,35 @@ def selectors_take_the_first(patch):
     patch.setattr(selector.Selector, "choose", lambda *_: Choice(0))
 
 
+DECOYED = (
+    "thm-2 thm-2-simple thm-3 thm-3-factor mde min-loss-weight elimination lazy "
+    "shortcuts-abs3 shortcuts-abs4"
+)
+
+
+def swap_in(patch, rival):
+    def choose(original, self, *given):
+        self.method = self.method._replace(choose=rival)
+        return original(self, *given)
+
+    wrap(patch, selector.Selector, "choose", choose)
+
+
+@fault(DECOYED + " lazy-time-hard")
+def selectors_play_a_knockout(patch):
+    swap_in(patch, classical.knockout)
+
+
+@fault(DECOYED)
+def selectors_take_the_likeliest(patch):
+    swap_in(patch, classical.maximum_likelihood)
+
+
+@fault("lemma-a.3-time")
+def algorithm_3_reads_the_whole_bucket(patch):
+    patch.setitem(abs3.TESTS, "amortised", lambda buckets, witness: buckets.apply(witness) > 0)
+
+
 @fault("factor-3-tight max-likelihood")
 def selectors_take_the_nearest(patch):
     def choose(self, oracle, seed):
@@ -187,7 +216,7 @@ def selectors_take_the_nearest(patch):
     patch.setattr(selector.Selector, "choose", choose)
 
 
-@fault("thm-2-time thm-2-simple-time thm-3-time lazy-time")
+@fault("thm-2-simple-time thm-3-time lazy-time")
 def selectors_compare_all_pairs(patch):
     def choose(self, oracle, seed):
         return classical.minimum_distance(oracle, None)

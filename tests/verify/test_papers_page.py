@@ -35,3 +35,5 @@ def test_the_rows_are_those_of_the_command():
     claims = [claim for group in catalogue().values() for claim in group]
     assert names(3) == {claim.name for claim in claims}
     assert names(3, "`([^`]+)` ✗") == {claim.name for claim in claims if claim.expected == "fails"}
+    untested = {claim.name for claim in claims if claim.expected == "not tested"}
+    assert names(3, r"`([^`]+)` \(not tested\)") == untested

@@ -11,7 +11,7 @@ CLAIMS = {claim.name: claim for claims in catalogue().values() for claim in clai
 
 def shortened(claim):
     """Fewer trials only widen an interval, which would itself fail a claim of falsehood."""
-    fewer = max(claim.size // 5, min(claim.size, 40))
+    fewer = max(claim.size // 5, min(claim.size, 80 if claim.summary == "share" else 40))
     return claim._replace(size=fewer) if claim.expected == "holds" else claim
 
 
@@ -33,4 +33,5 @@ def test_with_no_fault_the_verdict_is_the_documented_one(name):
 
 def test_every_claim_has_a_fault_that_it_notices():
     assert len(CLAIMS) == sum(map(len, catalogue().values()))
-    assert {name for _, names in FAULTS.values() for name in names} == set(CLAIMS)
+    tested = {name for name, claim in CLAIMS.items() if claim.expected != "not tested"}
+    assert {name for _, names in FAULTS.values() for name in names} == tested

@@ -11,6 +11,7 @@ import sim
 from sim.cli import app
 from sim.experiments.paper.verification.claim import TAIL, Claim, judge
 from sim.experiments.paper.verification.loop import excesses_and_bounds
+from sim.experiments.paper.verification.problems import decoys
 from tests.verify.sabotage import FAULTS
 
 
@@ -107,6 +108,22 @@ def test_the_worst_trial_decides(relation, predicted, measured, verdict):
     assert (row.measured, row.verdict) == (measured, verdict)
 
 
+@pytest.mark.parametrize("value", [1, 2])
+def test_a_claim_out_of_reach_never_holds(value):
+    row = judge("", Claim("", "", "at most", 1.5, lambda *_: [value], 1, "worst", "not tested"), 0)
+    assert (row.ok, row.verdict, row.measured) == (True, "not tested", value)
+    assert str(row).endswith("not tested")
+
+
+@pytest.mark.parametrize("factor", [3, 4])
+def test_decoys_are_just_past_the_limit(factor):
+    for seed in range(20):
+        rows, truth = decoys(factor, 0.02, np.random.default_rng(seed))
+        distances = np.abs(rows - truth).sum(axis=1) / 2
+        beyond = distances - (factor * distances.min() + 0.02)
+        assert beyond[beyond > 0] == pytest.approx([0.002] * 8)
+
+
 def test_intervals():
     values = np.arange(200) < 30
     share, mean = judged(values, "at most", 0.05, "share"), judged(values, "at most", 0.05)
@@ -117,5 +134,5 @@ def test_intervals():
 
 def test_the_bound_on_selecting_is_far_from_empty():
     excess, bound = np.transpose(list(excesses_and_bounds(seed=1, windows=10)))
-    assert bound == pytest.approx(0.315, abs=0.02)
+    assert bound == pytest.approx(0.331, abs=0.02)
     assert excess == pytest.approx(0.98 / 16, abs=0.015)  # one instance in 16 has changed

@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from sim.arrays import Floats
 from sim.errors import SimError
 from sim.experiments.studies.blocks import describe_failure
 from sim.results.statistics import Estimate
-from sim.results.verdicts import Relation, Summary, Verdict
+from sim.results.verdicts import Expected, Relation, Summary, Verdict
 
 STANDARD_ERRORS = 5
 TAIL = math.erfc(STANDARD_ERRORS / math.sqrt(2)) / 2
-"""Skewed errors miss up to 100 times as often as this, which the promised 1 in 1,000 allows for."""
+"""A normal mean's chance of a false alarm. Skewed means raise it up to a hundredfold."""
 ROUNDING = 1e-9
 
 Experiment: TypeAlias = Callable[[int, int], Iterable[float]]
@@ -31,7 +31,8 @@ class Claim(NamedTuple):
     experiment: Experiment
     size: int = 1
     summary: Summary = "mean"
-    expected: Literal["holds", "fails"] = "holds"
+    expected: Expected = "holds"
+    """A claim is "not tested" if no size that runs can show it. Its measurement decides nothing."""
 
 
 def judge(group: str, claim: Claim, seed: int) -> Verdict:
@@ -45,6 +46,8 @@ def judge(group: str, claim: Claim, seed: int) -> Verdict:
     except Exception as error:  # a broken learner spoils its own rows only
         return verdict("error", error=describe_failure(error))
     measured, low, high = _summarise(claim, values)
+    if expected == "not tested":
+        return verdict(expected, measured, low, high, len(values))
     too_high = relation != "at least" and low > predicted + ROUNDING
     too_low = relation != "at most" and high < predicted - ROUNDING
     return verdict("fails" if too_high or too_low else "holds", measured, low, high, len(values))

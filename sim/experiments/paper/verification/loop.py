@@ -55,7 +55,8 @@ def excesses_and_bounds(seed: int, windows: int) -> Iterator[tuple[float, float]
         start, end = live[k], live[k + 1]
         p, q = shares(k, k + 1), shares(start, end)
         opt = np.abs(candidates - p).sum(axis=(1, 2)).min() / 2
-        epsilon = 2 * np.sqrt(np.log(2 * (len(candidates) - 1) / DELTA) / (2 * sizes[k]))
+        error = np.sqrt(np.log(2 * (len(candidates) - 1) / DELTA) / (2 * sizes[k]))
+        epsilon = 2 * error + 0.5 / np.sqrt(sizes[k])  # and the gap at which it may stop
         rate = (run.cumulative_error(end) - run.cumulative_error(start)) / (end - start)
         yield rate - q.min(axis=1).sum(), 2 * (3 * opt + epsilon + np.abs(p - q).sum() / 2)
 

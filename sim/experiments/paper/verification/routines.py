@@ -8,7 +8,7 @@ import numpy as np
 from sim.arrays import Floats, Ints
 from sim.experiments.paper.verification.claim import Claim, Experiment
 from sim.experiments.paper.verification.problems import Problem, small
-from sim.selection import SemiDistances, prepare
+from sim.selection import Planted, SemiDistances, prepare
 from sim.selection.abs3 import TESTS, Buckets
 from sim.selection.abs4 import Attempt, Search
 from sim.selection.oracle import Oracle, Pairs
@@ -73,6 +73,19 @@ def misjudged(test: str) -> Experiment:
     return experiment
 
 
+def _amortised_growth(seed: int, size: int) -> Iterator[float]:
+    """Buckets this large exceed a round of draws, so Algorithm 3 samples them."""
+    rng, few, many = np.random.default_rng(seed), 2**14, 2**20
+
+    def cost(n: int) -> int:
+        buckets = Buckets(Planted(n, math.isqrt(n), rng).oracle(), _task(0.9, 0.9, rng))
+        for witness in rng.integers(n, size=size).tolist():
+            TESTS["amortised"](buckets, witness)
+        return buckets.oracle.pair_queries
+
+    yield math.log(cost(many) / cost(few), many / few)
+
+
 def _wrong_attempts(p: Problem) -> int:
     """Count the guesses of OPT that are refuted though high enough, or answered badly."""
     error, wrong = max(p.error, 0.001), 0
@@ -129,6 +142,8 @@ CLAIMS = [
           misjudged("simple"), 400, "share"),
     Claim("lemma-a.3", "Algorithm 3: share of witnesses misjudged", "at most", 0.075,
           misjudged("amortised"), 400, "share"),
+    Claim("lemma-a.3-time", "its queries for a witness, as a power of n", "at most", 0.25,
+          _amortised_growth, 50, "worst"),
     Claim("thm-6", "Algorithm 4: guesses of OPT handled wrongly", "equals", 0,
           small(_wrong_attempts), 100, "worst"),
     Claim("thm-8", "Algorithm 5: a seed's objectors / (eta n)", "at most", 1,

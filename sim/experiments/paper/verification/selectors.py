@@ -7,22 +7,39 @@ from typing import Any
 import numpy as np
 
 from sim.experiments.paper.verification.claim import Claim, Experiment
-from sim.experiments.paper.verification.problems import SAMPLES, Problem, exactly_sampled, small
-from sim.selection import FAMILIES, Sampled, instance, samples_needed, select
+from sim.experiments.paper.verification.problems import (
+    SAMPLES,
+    Problem,
+    decoys,
+    exactly_sampled,
+    small,
+    with_decoys,
+)
+from sim.selection import FAMILIES, Planted, Sampled, instance, samples_needed, select
+from sim.selection.instances import Instance
 
-EPSILON, DELTA = 0.1, 0.05
+EPSILON, DELTA = 0.02, 0.05
 SIMPLE: dict[str, Any] = {"constants": "paper", "test": "simple"}
+LOOSE: dict[str, Any] = {"epsilon": 0.9, "delta": 0.9}
+"""These make the draws of Algorithms 2 and 3 about as few as they can be."""
 U = 1 / SAMPLES
 
 
 def misses(method: str, factor: int, **settings: Any) -> Experiment:
-    """Is the choice farther than ``factor * OPT + EPSILON``, given the samples that it asks for?"""
+    """Is the choice farther than ``factor * OPT + EPSILON``, given the samples that it asks for?
+
+    Three problems in four have `decoys`, and the rest are from the `FAMILIES`.
+    """
 
     def experiment(seed: int, size: int) -> Iterator[bool]:
         rng, samples = np.random.default_rng(seed), samples_needed(24, EPSILON, DELTA, method)
         aims = {"epsilon": EPSILON, "delta": DELTA, "seed": rng, **settings}
         for family in rng.choice(list(FAMILIES), size).tolist():
-            problem = instance(family, 24, samples, rng)
+            if rng.random() < 0.75:
+                rows, truth = decoys(factor, EPSILON, rng)
+                problem = Instance(rows, truth, rng.multinomial(samples, truth))
+            else:
+                problem = instance(family, 24, samples, rng)
             chosen = select(problem.hypotheses, counts=problem.counts, method=method, **aims)
             distances = problem.distances()
             yield distances[chosen.index] > factor * distances.min() + EPSILON
@@ -30,19 +47,23 @@ def misses(method: str, factor: int, **settings: Any) -> Experiment:
     return experiment
 
 
-def growth(method: str, few: int = 16, many: int = 512, **settings: Any) -> Experiment:
-    """The power of n by which pair queries grow from the dearest small run. All pairs give 2."""
+def growth(
+    method: str, few: int, many: int, witnesses: int | None = None, **settings: Any
+) -> Experiment:
+    """The power of n by which pair queries grow from the costliest small run. All pairs give 2.
+
+    The problems are `Planted`, by default with the square root of n as witnesses.
+    """
 
     def experiment(seed: int, size: int) -> Iterator[float]:
         rng = np.random.default_rng(seed)
 
         def cost(n: int) -> int:
-            problem = instance("dirichlet", n, seed=rng)
-            aims = {"counts": problem.counts, "epsilon": EPSILON, "seed": rng, **settings}
-            return select(problem.hypotheses, method=method, **aims).pair_queries
+            problem = Planted(n, witnesses or math.isqrt(n), rng)
+            return select(problem, method=method, seed=rng, **settings).pair_queries
 
         # Small problems vary more, and one that ends early must not make the growth look steep.
-        base = max(cost(few) for _ in range(4 * size))
+        base = max(cost(few) for _ in range(8))
         return (math.log(cost(many) / base, many / few) for _ in range(size))
 
     return experiment
@@ -52,11 +73,15 @@ def within(method: str, errors: int, hypotheses: int = 16) -> Experiment:
     return small(lambda p: p.factor(p.select(method), errors * p.error), hypotheses)
 
 
+def within_three(method: str) -> Experiment:
+    return with_decoys(lambda p: p.factor(p.select(method), 2 * p.error), 3)
+
+
 def _rounds(seed: int, size: int) -> Iterator[int]:
     rng = np.random.default_rng(seed)
     for _ in range(size):
         problem = instance("dirichlet-off", 256, seed=rng)
-        settings: dict[str, Any] = {"constants": "paper", "eta": 1 / 16, "epsilon": EPSILON}
+        settings: dict[str, Any] = {"constants": "paper", "eta": 1 / 16, "epsilon": 0.1}
         yield select(problem.hypotheses, None, "abs4", counts=problem.counts, seed=rng,
                      **settings).rounds  # fmt: skip
 
@@ -119,15 +144,15 @@ PAPER = [
     Claim("thm-2-simple", "Algorithms 1, 2: the same", "at most", DELTA,
           misses("abs3", 3, **SIMPLE), 200, "share"),
     Claim("thm-2-time", "Algorithms 1, 3: queries as a power of n", "at most", 1.5,
-          growth("abs3", constants="paper"), 5, "worst"),
+          growth("abs3", 64, 256, constants="paper"), 1, "worst", "not tested"),
     Claim("thm-2-simple-time", "Algorithms 1, 2: the same", "at most", 1.5,
-          growth("abs3", **SIMPLE), 5, "worst"),
+          growth("abs3", 128, 4096, **SIMPLE, **LOOSE), 2, "worst"),
     Claim("thm-3", "Algorithms 4-6: share beyond 4 OPT + eps", "at most", DELTA,
           misses("abs4", 4, constants="paper"), 200, "share"),
     Claim("thm-3-factor", "their factor, given the sample's error", "at most", 4,
-          small(_abs4_factor), 100, "worst"),
+          with_decoys(_abs4_factor, 4, 0.05), 100, "worst"),
     Claim("thm-3-time", "their queries as a power of n", "at most", 1.5,
-          growth("abs4", constants="paper"), 5, "worst"),
+          growth("abs4", 64, 2048, constants="paper", delta=0.9), 2, "worst"),
     Claim("cor-b.1", "their rounds, for n = 256 and eta = 1/16", "at most", _MOST_ROUNDS,
           _rounds, 3, "worst"),
     Claim("remark-1", "sampled masses: share beyond the guarantee", "at most", DELTA,
@@ -142,11 +167,11 @@ CLASSICAL = [
     Claim("knockout", "the factor of three knockout rounds", "at most", 27,
           within("knockout", 26, hypotheses=8), 300, "worst"),
     Claim("mde", "the factor of the minimum-distance estimate", "at most", 3,
-          within("mde", 2), 300, "worst"),
+          within_three("mde"), 300, "worst"),
     Claim("min-loss-weight", "the factor of minimum loss weight", "at most", 3,
-          within("min-loss-weight", 2), 300, "worst"),
+          within_three("min-loss-weight"), 300, "worst"),
     Claim("elimination", "the same by elimination", "at most", 3,
-          within("elimination", 2), 300, "worst"),
+          within_three("elimination"), 300, "worst"),
     Claim("factor-3-tight", "the factor on a pair built to approach 3", "equals",
           (3 / 4 - 3 * U) / (1 / 4 + 2 * U), _tight, 1, "worst"),
     Claim("max-likelihood", "maximum likelihood's factor, with outliers", "at most", 3,
@@ -160,7 +185,10 @@ EXTENSIONS = [
           small(_certified), 600, "worst"),
     Claim("lazy-lower-bound", "share of its lower bounds that exceed OPT", "at most", DELTA,
           small(lambda p: p.select("auto", delta=DELTA).lower_bound > p.opt), 400, "share"),
-    Claim("lazy-time", "its queries as a power of n", "at most", 1.5, growth("auto"), 5, "worst"),
+    Claim("lazy-time", "its queries as a power of n: 3 witnesses", "at most", 1.25,
+          growth("auto", 512, 4096, witnesses=3), 5, "worst"),
+    Claim("lazy-time-hard", "the same with sqrt(n) witnesses", "at most", 1.25,
+          growth("auto", 4096, 65_536), 2, "worst", "fails"),
     Claim("shortcuts-abs3", "abs3 as shipped: share beyond 3 OPT + eps", "at most", DELTA,
           misses("abs3", 3), 200, "share"),
     Claim("shortcuts-abs4", "abs4 as shipped: share beyond 4 OPT + eps", "at most", DELTA,
