@@ -11,8 +11,11 @@ def experiment(horizon=20, rate=2.0, replicates=200, seed=1):
     schedule = sim.schedules.Uniform(delta=2 / rate)
     hold, soa = sim.learners.HoldLast(initial=0), sim.learners.SOA(sim.concepts.Table([[0, 1]]))
     blind = sim.Scenario(stream, hold, schedule, horizon=horizon, setting="blind")
+    zero, never = sim.learners.Constant(0), sim.schedules.At([])
+    guessing = sim.Scenario(stream, zero, never, horizon=horizon, setting="blind")
     sighted = sim.Scenario(stream, soa, schedule, horizon=horizon)
     cases = {
+        "blind, always guessing 0": Bounded(guessing, at_least=math.floor(horizon) / 4),
         "blind, holding the last label": Bounded(blind, at_least=math.floor(horizon) / 4),
         "update-and-deploy, SOA": Bounded(sighted, at_most=0),
     }

@@ -36,6 +36,8 @@ def experiment(
     table["cost"] = look_price * table["looks"] + wrong_day_price * table["days_wrong"]
     best = table.loc[table["cost"].idxmin()]
 
+    never = wrong_day_price * season / 2  # the soil is dry half of the time
+
     def draw(figure):
         figure.set_size_inches(9, 4)
         wrong, cost = figure.subplots(1, 2, sharex=True)
@@ -47,14 +49,16 @@ def experiment(
         wrong.set(title="The price of looking seldom", ylabel="days watered wrongly in a season")
         cost.plot(gaps, table["cost"], "o-", label="total")
         cost.plot(gaps, look_price * table["looks"], ":", label="looks alone")
+        cost.axhline(never, color="grey", linestyle="-.", label="never looking")
         cost.set(title="The season's cost", ylabel="cost")
         for ax in wrong, cost:
             ax.set(xlabel="days between looks", xscale="log", ylim=0)
             ax.set_xticks(gaps, [f"{gap:g}" for gap in gaps])
-            ax.legend()
+            ax.legend(loc="upper left" if ax is wrong else "lower left")
 
     summary = (
-        f"The cheapest of these is a look every {best['days_between_looks']:g} days. The system "
+        f"The cheapest of these is a look every {best['days_between_looks']:g} days, at "
+        f"{best['cost']:,.0f} against {never:,.0f} for never looking. The system "
         "never sees the soil in between, so each further season costs as much again."
     )
     return sim.Findings(summary, table, draw)

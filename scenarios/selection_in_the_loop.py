@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 import sim
-from sim.learners import Selecting
+from sim.learners import HoldLast, Selecting
+from sim.learners.majority import Majority
 
 CUES, LABELS, HOUR = 4, 3, 3600
 
@@ -27,18 +28,9 @@ def drifting(hours, rng):
     return sim.Stream(300 * np.arange(len(x)), x, y, horizon=hours * HOUR)
 
 
-def hours_wrong(stream, seed, candidates, method, speed, window):
-    return (
-        sim.Scenario(
-            stream=stream,
-            learner=Selecting(candidates, window * HOUR, every="1h", method=method, initial=0),
-            schedule=sim.schedules.Poisson(1 / 600),
-            cost=sim.costs.PerOperation(1 / speed),
-        )
-        .run(seed)
-        .error
-        / HOUR
-    )
+def hours_wrong(stream, seed, learner, speed):
+    schedule, cost = sim.schedules.Poisson(1 / 600), sim.costs.PerOperation(1 / speed)
+    return sim.Scenario(stream, learner, schedule, cost=cost).run(seed).error / HOUR
 
 
 def best_in_hindsight(stream, candidates):
@@ -48,7 +40,7 @@ def best_in_hindsight(stream, candidates):
 
 
 def experiment(
-    methods=("auto", "abs3", "abs4", "mde", "scheffe", "min-loss-weight"),
+    methods=("auto", "abs3", "abs4", "mde", "scheffe", "min-loss-weight", "max-likelihood"),
     libraries=(4, 16, 64, 256),
     speeds=(1, 10, 100, 1000),
     windows=(0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0),
@@ -69,14 +61,11 @@ def experiment(
         queries = int(rng.integers(2**32))  # every learner is given the same snapshots
         for name, value in settings:
             size, rate, length = (usual | {name: value}).values()
-            wrong = {
-                method: hours_wrong(stream, queries, pool[:size], method, rate, length)
+            learners = {
+                method: Selecting(pool[:size], length * HOUR, "1h", method, initial=0)
                 for method in (methods[:1] if name == "window" else methods)
-            }
-            # Among candidates that are each sure of one label, the window's commonest wins.
-            wrong["majority label"] = hours_wrong(
-                stream, queries, np.eye(LABELS), "auto", 1e9, length
-            )
+            } | {"majority": Majority(length * HOUR), "hold-last": HoldLast(initial=0)}
+            wrong = {arm: hours_wrong(stream, queries, learners[arm], rate) for arm in learners}
             wrong["best in hindsight"] = best_in_hindsight(stream, pool[:size])
             rows.append({"varied": name, "value": value, **wrong})
     table = pd.DataFrame(rows).groupby(["varied", "value"], sort=False).mean()
@@ -88,8 +77,9 @@ def experiment(
         for ax, name, title in zip(axes, varied, titles, strict=True):
             part = table.loc[name]
             for number, method in enumerate(methods):
-                ax.semilogx(part[method], marker="osD^v<"[number % 6], label=method)
-            ax.plot(part["majority label"], "k:", label="the window's majority label")
+                ax.semilogx(part[method], marker="osD^v<>"[number % 7], label=method)
+            ax.plot(part["majority"], "k:", label="each cue's majority in the window")
+            ax.plot(part["hold-last"], "k-.", label="hold-last")
             ax.plot(part["best in hindsight"], "k--", label="best single candidate in hindsight")
             ax.set_xticks(part.index, [f"{value:g}" for value in part.index])
             ax.set(xlabel=title)
@@ -98,12 +88,13 @@ def experiment(
         figure.suptitle("What selection costs in time spent wrong")
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
-    by_window = table.loc["window"][methods[0]]
+    by_window, majority = table.loc["window"][methods[0]], table.loc["window"]["majority"]
     summary = (
         f"Mean hours wrong out of {hours}. Unless varied: {library} candidates, {speed:g} "
-        f"operations a second, a window of {window:g} h. The two baselines pay nothing to compute."
+        f"operations a second, a window of {window:g} h."
         f"\nOf the windows tried, the best for {methods[0]} is {by_window.idxmin():g} h, with "
-        f"{by_window.min():.3g} h wrong."
+        f"{by_window.min():.3g} h wrong; for majority, which needs no library, it is "
+        f"{majority.idxmin():g} h, with {majority.min():.3g} h."
     )
     return sim.Findings(summary, table.reset_index(), draw)
 

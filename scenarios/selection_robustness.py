@@ -29,6 +29,8 @@ def experiment(
             for method in methods:
                 chosen = select(clean.hypotheses, counts=counts, method=method, seed=rng)
                 rows.append((share, method, distances[chosen.index]))
+            to_sample = np.abs(clean.hypotheses - counts / samples).sum(axis=1)
+            rows.append((share, "nearest to the sample", distances[to_sample.argmin()]))
             rows.append((share, "nearest hypothesis", distances.min()))
     runs = pd.DataFrame(rows, columns=["outliers", "method", "distance"])
     table = runs.pivot_table("distance", "outliers", "method", "median", sort=False)
@@ -37,6 +39,9 @@ def experiment(
         ax = figure.add_subplot()
         for number, method in enumerate(methods):
             ax.plot(100 * table.index, table[method], marker="osD^v"[number % 5], label=method)
+        ax.plot(
+            100 * table.index, table["nearest to the sample"], "k--", label="nearest to the sample"
+        )
         ax.plot(100 * table.index, table["nearest hypothesis"], "k:", label="nearest hypothesis")
         ax.set(
             title="How far outliers drag the choice",
@@ -47,7 +52,7 @@ def experiment(
         ax.legend()
 
     worst = table.loc[max(outliers)]
-    reached = ", ".join(f"{method} {worst[method]:.2g}" for method in methods)
+    reached = ", ".join(f"{method} {worst[method]:.2g}" for method in table.columns)
     summary = f"Median distance from the clean source with {max(outliers):.0%} outliers: {reached}."
     return sim.Findings(summary, table.reset_index(), draw)
 

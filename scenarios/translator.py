@@ -49,6 +49,8 @@ def experiment(
     table["cost"] = fees + wrong_minute_price * table["seconds_wrong"] / 60
     best = table.loc[table["cost"].idxmin()]
 
+    never = wrong_minute_price * meeting / 60  # every first rendering is the wrong one
+
     def draw(figure):
         figure.set_size_inches(9, 4)
         wrong, cost = figure.subplots(1, 2, sharex=True)
@@ -57,6 +59,7 @@ def experiment(
         wrong.set(title="Bounded, however long the meeting", ylabel="seconds mistranslated")
         cost.plot(gaps, table["cost"], "o-", label="total")
         cost.plot(gaps, fees, ":", label="requests alone")
+        cost.axhline(never, color="grey", linestyle="-.", label="never asking")
         cost.set(title="The meeting's cost", ylabel="cost")
         for ax in wrong, cost:
             ax.set(xlabel="mean seconds between requests", xscale="log", ylim=0)
@@ -64,7 +67,8 @@ def experiment(
             ax.legend()
 
     summary = (
-        f"The cheapest of these is a request every {best['seconds_between_requests']:g} s. The "
+        f"The cheapest of these is a request every {best['seconds_between_requests']:g} s, at "
+        f"{best['cost']:.3g} against {never:.3g} for never asking. The "
         "translator hears every word, so once it has the glossary it is never wrong again."
     )
     return sim.Findings(summary, table, draw)

@@ -15,13 +15,13 @@ SEED = 1
 
 
 def camera_trap(folder):
-    fast, slow = load_script("camera-trap")(methods=("auto", "mde")).values()
-    arms = {"fast selection (auto)": fast, "slow selection (mde)": slow}
-    comparison = sim.compare(arms, seed=SEED)
-    rates = [run.error_rate for run in comparison.values()]
-    title = "A camera trap is wrong {:.0%} of the time with fast selection, and {:.0%} with slow"
-    comparison.plot(folder / "camera-trap.png", title=title.format(*rates))
-    comparison.animate(folder / "camera-trap.gif", title=title.format(*rates))
+    arms = load_script("camera-trap")(methods=("auto", "mde", "hold-last"))
+    names = "fast selection (auto)", "slow selection (mde)", "holding the last label"
+    comparison = sim.compare(dict(zip(names, arms.values(), strict=True)), seed=SEED)
+    title = "Time wrong: {:.0%} with fast selection, {:.0%} with slow, {:.0%} with the last label"
+    title = title.format(*(run.error_rate for run in comparison.values()))
+    comparison.plot(folder / "camera-trap.png", title=title)
+    comparison.animate(folder / "camera-trap.gif", title=title)
 
 
 def thresholds(delta=1.0):

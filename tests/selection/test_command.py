@@ -152,10 +152,19 @@ def test_the_picture_shows_masses_and_says_what_it_leaves_out():
 
 def test_the_papers_constants_cost_more_than_all_pairs():
     found = selection_cost.experiment(("half-uniform-flat",), sizes=(16, 64), replicates=1)
-    costs = found.table.set_index("method")["n=64"]
+    costs = found.table.set_index("method")["operations there"]
     assert costs["mde"] == 64 * 63 // 2 * 128
     assert costs[["auto", "abs3", "abs4"]].max() < costs["mde"]
     assert costs["mde"] < costs[list(selection_cost.PAPER)].min()
+    found.draw(Figure())
+
+
+def test_growth_on_planted_problems():
+    found = selection_cost.experiment(("planted-3",), planted_sizes=(256, 512), most_queries=1e6)
+    table = found.table.set_index("method")
+    assert table.loc["auto", "under all pairs from"] == "256"
+    assert table.loc["paper: Algorithms 1, 3", "under all pairs from"] == "not reached"
+    assert table.loc["paper: Algorithms 1, 3", "power"] > 1.5
     found.draw(Figure())
 
 
