@@ -22,6 +22,7 @@ def log_of(*labels, title="time"):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
+        (HEADER + ",-,\n" + BODY, "rows of units passed over: 1"),
         (HEADER + "s,°C,\n" + BODY, "rows of units passed over: 1"),
         (HEADER + "[s],[W/m2],[-]\n\n,Avg,Smp\n" + BODY, "rows of units passed over: 2"),
         (HEADER + ROWS[0] + HEADER + ROWS[1] + HEADER + ROWS[2], "repeated headers passed over: 2"),

@@ -25,6 +25,7 @@ _RULE = re.compile(r"(?=.*(?:--|==))[-=+|:,; \t]+")
 # A spreadsheet's hint, sep=;, is a comment. Its errors, such as #REF!, are not.
 COMMENT = re.compile(r'#(?!N/A|[A-Z/0]+[!?])|"?sep=.[\s",;]*$')
 _NUMERAL = re.compile(r"\W{0,2}\d")
+_NO_UNIT = re.compile(r"n/?a|[-+]?(?:nan|inf\w*)|null|none|#.+[!?A]|[?.]", re.IGNORECASE)
 _NAME = re.compile(r'"?(?!(?:n/?a|nan|null|none|inf|infinity)\b)[^\W\d]', re.IGNORECASE)
 _DATA = re.compile(r"[-+]?[.,]?\d[\d.,:/ TZ+-]*(?:e[-+]?\d+)?", re.IGNORECASE)
 
@@ -117,7 +118,7 @@ def _is_units(row: list[str], below: list[list[str]], timed: bool) -> bool:
     if any(re.match(r"(.*\s)?\W{0,2}\d", cell) or cell in column[2:] for cell, column in filled):
         return False
     units = sum(
-        bool(_NAME.match(cell.lstrip("([°%")) or cell in "%°")
+        not _NO_UNIT.fullmatch(cell)
         and 2 * sum(bool(_NUMERAL.match(value)) for value in column) > len(column)
         for cell, column in filled
     )
