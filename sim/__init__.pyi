@@ -41,7 +41,7 @@ from .results.storage import load
 from .results.study import PairedStudy, Study
 from .results.sweep import Sweep
 from .results.verdicts import Verification
-from .streams import Adversary, Snapshots, Stream, read_stream
+from .streams import Adversary, Snapshots, Stream, read_snapshots, read_stream
 
 __all__ = [
     "Adaptive",
@@ -91,6 +91,7 @@ __all__ = [
     "main",
     "patterns",
     "plan",
+    "read_snapshots",
     "read_stream",
     "rowwise",
     "schedules",

@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from sim.cli import plan, replay, run, select, show, sweep, verify
+from sim.cli import plan, replay, run, schedule, select, show, spot_checks, sweep, verify
 from sim.cli.failures import explain
 from sim.cli.output import SUFFIXES
 from sim.errors import SimError
@@ -40,6 +40,9 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 app.command("list")(run.list_scenarios)
 for each in run.run, replay.replay, plan.plan, sweep.sweep, select.select, show.show, verify.verify:
+    app.command()(_guarded(each))
+app.command()(schedule.schedule)
+for each in spot_checks.COMMANDS:
     app.command()(_guarded(each))
 
 

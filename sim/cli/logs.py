@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -41,7 +41,9 @@ class LogOptions:
     at_least: Annotated[Text, _option("NUMBER", "Make the label 1 from this value up.")] = None
     missing: Annotated[Texts, _option("CODE", "A code for no value. Repeatable.")] = None
     where: Annotated[Texts, _option("COL=VALUE", "Keep these rows only. Repeatable.")] = None
-    by: Annotated[Text, _option("none", "Take several devices' rows as one stream.")] = None
+    by: Annotated[
+        Text, _option("COL|none", "What tells devices apart; none takes them as one.")
+    ] = None
     rows: Annotated[str, _option("auto|states|checks", "Whether rows hold until the next.")] = (
         "auto"
     )
@@ -68,8 +70,7 @@ class LogOptions:
     )
 
     def scenario(self, path: str, schedule: Any) -> tuple[Log, sim.Scenario]:
-        label_delay = parse_duration(self.label_delay, "--label-delay")
-        latency, cost = parse_duration(self.latency, "--latency"), self._cost()
+        delays = self.delays()
         log, history = self._logs(path)
         loss: Any = self.loss
         if loss and (":" in loss or loss.endswith(".py")):
@@ -79,17 +80,16 @@ class LogOptions:
         if loss is None:  # a regressor hardly ever hits a label exactly
             numeric = getattr(learner, "regression", False) and log.y.dtype.kind in "biuf"
             loss = "absolute" if numeric else log.default_loss
-        return log, sim.Scenario(
-            log,
-            learner,
-            schedule,
-            label_delay=label_delay,
-            cost=cost,
-            latency=latency,
-            when_busy=self.when_busy,  # type: ignore[arg-type]
-            loss=loss,
-            unit="s",
-        )
+        return log, sim.Scenario(log, learner, schedule, loss=loss, unit="s", **delays)
+
+    def delays(self) -> dict[str, Any]:
+        """Return the stages of an update, as options of a `sim.Scenario`."""
+        return {
+            "label_delay": parse_duration(self.label_delay, "--label-delay"),
+            "cost": self._cost(),
+            "latency": parse_duration(self.latency, "--latency"),
+            "when_busy": self.when_busy,
+        }
 
     def _learner(self, log: Log, history: Log | None, loss: Any) -> Learner:
         given = {"retrain_every": self.retrain_every, "window": self.window}
@@ -122,25 +122,32 @@ class LogOptions:
             return sim.costs.Measured()
         return parse_duration(self.cost, "--cost")
 
-    def _logs(self, path: str) -> tuple[Log, Log | None]:
-        if not self.time or self.label is None:
-            raise sim.InputError("Name the log's columns with --time and --label.")
+    def reading(self) -> dict[str, Any]:
+        """Return the options of `sim.read_stream`."""
         where: dict[str, list[str]] = {}
         for name, value in pairs(self.where, "--where"):
             where.setdefault(name, []).append(value)
         same = "time label time_format day_first end uncovered at_least missing categorical"
         same += " max_gap sheet decimal encoding duration timezone comment by rows"
         options = {name: getattr(self, name) for name in same.split()}
-        options |= {"features": self.feature, "where": where, "header": not self.no_header}
+        return options | {"features": self.feature, "where": where, "header": not self.no_header}
+
+    def _logs(self, path: str) -> tuple[Log, Log | None]:
+        if not self.time or self.label is None:
+            raise sim.InputError("Name the log's columns with --time and --label.")
+        options = self.reading()
         if self.history is None:
             return sim.read_stream(path, **options), None
         return sim.streams.read_with_history(path, self.history, **options)
 
 
-def takes_log_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `LogOptions` in place of the command's second parameter."""
+def takes_log_options(
+    command: Callable[..., None], only: Collection[str] = ()
+) -> Callable[..., None]:
+    """Show Typer the fields of `LogOptions`, or some, in place of the second parameter."""
     source, _, *others = inspect.signature(command).parameters.values()
-    fields = inspect.signature(LogOptions).parameters
+    every = inspect.signature(LogOptions).parameters
+    fields = {name: every[name] for name in only or every}
 
     @functools.wraps(command)
     def gathered(**values: Any) -> None:

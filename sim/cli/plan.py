@@ -1,7 +1,7 @@
 """``sim plan``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +10,7 @@ from sim import scripts
 from sim.cli import options
 from sim.cli.logs import LogOptions, takes_log_options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
+from sim.cli.spot_checks import plan_on_checks
 from sim.experiments.studies.replicating import named_arms
 
 
@@ -28,6 +29,9 @@ def plan(
         list[str] | None, typer.Option(help="periodic, uniform or poisson. By default, all three.")
     ] = None,
     shortest: Annotated[str | None, typer.Option(help="The shortest gap to consider.")] = None,
+    cautious: Annotated[
+        bool, typer.Option("--cautious/--best-guess", help="With --rows checks: leave a margin.")
+    ] = True,
     settings: options.Settings = None,
     arm: Annotated[str | None, typer.Option(help="Which of a script's scenarios to plan.")] = None,
     workers: options.Workers = None,
@@ -41,27 +45,24 @@ def plan(
     json: options.Json = False,
 ) -> None:
     """Find the cheapest sampling that meets a target, or that balances two prices."""
+    asked: dict[str, Any] = {"label_price": label_price, "error_price": error_price, "seed": seed}
+    asked |= {"shortest": shortest, "workers": workers, "cluster": cluster}
+    if schedule:
+        asked["schedule"] = [kind.lower() for kind in schedule]
     with users_prints_to_stderr(json):
         if source in scripts.bundled() or source.endswith(".py"):
             if log_options != LogOptions():
                 raise sim.InputError("A script sets its own learner and delays. Use --set.")
-            heading, scenario = "", _from_script(source, settings, arm)
+            heading, result = "", sim.plan(_from_script(source, settings, arm), target, **asked)
         elif settings or arm:
             raise sim.InputError("--set and --arm are for scripts, not logs.")
+        elif log_options.rows == "checks":
+            heading, result = plan_on_checks(
+                source, log_options, target, cautious=cautious, **asked
+            )
         else:
             log, scenario = log_options.scenario(source, sim.schedules.At([]))
-            heading = f"{log.summary}\n\n"
-        result = sim.plan(
-            scenario,
-            target,
-            label_price=label_price,
-            error_price=error_price,
-            schedule=[kind.lower() for kind in schedule or sim.schedules.KINDS],
-            shortest=shortest,
-            seed=seed,
-            workers=workers,
-            cluster=cluster,
-        )
+            heading, result = f"{log.summary}\n\n", sim.plan(scenario, target, **asked)
     print_result(result.to_dict(), f"{heading}{result}", json)
     stem = out / f"{Path(source).stem}-plan"
     write_files(result, stem, plot=plot, report=report, save=save, csv=csv)

@@ -94,6 +94,8 @@ def audit(
     notes = [*snapshots.notes, *sample.notes]
     if unpredicted := np.count_nonzero((truth >= 0) & ~known):
         notes.append(f"{unpredicted:,} checks have no prediction, and count as blank.")
+    if sample.design in RANDOM and (running or blank):
+        notes.append("The intervals by class are for one reading, and leave out blank checks.")
     if updates_model is None and sample.design in ("stratified", "uniform"):
         notes.append(
             "This holds only if the model does not learn from these checks. If it does, use "

@@ -85,16 +85,19 @@ def sample_of(snapshots: Snapshots, design: str | None, every: Duration | None) 
         raise unknown("design", design, DESIGNS)
     gap = None if every is None else duration(every, "The planned gap", positive=True)
     texts = [] if snapshots.designs is None else snapshots.designs.tolist()
-    sheets = {t: plan for t in set(texts) if isinstance(t, str) and (plan := Design.parse(t))}
+    stated = {text: Design.parse(text) for text in set(texts) if isinstance(text, str)}
+    sheets = {sheet for sheet in stated.values() if sheet}
     if len(sheets) > 1:
         raise InputError(f"The rows come from {len(sheets)} sheets. Audit each sheet by itself.")
-    for text, sheet in sheets.items():
+    for sheet in sheets:
         if design not in (None, sheet.kind) or gap not in (None, sheet.gap):
             raise InputError(
                 f"The sheet says that it is {sheet.kind}, every {format_duration(sheet.gap)}. "
                 f"Leave out {option('design')} and {option('every')}."
             )
-        return _from_sheet(snapshots, sheet, np.flatnonzero([each == text for each in texts]))
+        return _from_sheet(
+            snapshots, sheet, np.flatnonzero([bool(stated.get(text)) for text in texts])
+        )
     if design is None:
         raise InputError(
             f"Say how the times of the checks were chosen, in {option('design')}: stratified (one "

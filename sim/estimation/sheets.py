@@ -109,7 +109,7 @@ class Design:
     @classmethod
     def parse(cls, text: str) -> Design | None:
         """Return the design that a sheet states, or ``None`` if the text is not a sheet's."""
-        if not (found := _WRITTEN.fullmatch(text.strip())):
+        if not (found := _WRITTEN.fullmatch(" ".join(text.split()))):
             return None
         kind, every, first, last, zone, hours, seed = found.groups()
         try:

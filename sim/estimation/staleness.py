@@ -23,6 +23,9 @@ class Staleness(NamedTuple):
     deviations: Floats
     """Of the log of each error rate, by the delta method."""
 
+    def error_at(self, gaps: float | Floats) -> Any:
+        return np.interp(gaps, np.append(0, self.gaps), np.append(0, self.error_rates))
+
     def gap_for(self, target: float) -> float:
         """Return the period at which the error first reaches the target, or the longest listed."""
         over = np.flatnonzero(self.error_rates > target)

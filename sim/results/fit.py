@@ -224,6 +224,8 @@ class FitPlan(Plan):
     """The mean gap that just meets the target if the fit is exact, unless that needs no labels."""
     cautious: float | None
     """The gap with a margin for the fit's uncertainty."""
+    fitted_error_rate: float
+    """By the fit's formula where there is one, which `study` then confirms."""
     fit_interval: tuple[float, float]
     """Of `error_rate`, at 95%, from the uncertainty of the fit's rates."""
     close_pairs: int
@@ -232,6 +234,10 @@ class FitPlan(Plan):
     """Whether those are too few to show what happens at such gaps."""
     warnings: list[str]
     notes: list[str]
+
+    @property
+    def error_rate(self) -> float:
+        return self.fitted_error_rate
 
     @property
     def headline(self) -> str:

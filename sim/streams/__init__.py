@@ -2,7 +2,7 @@
 
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
 from sim.streams.daily import DailyMarkov
-from sim.streams.logs import Log, read_column, read_stream, read_with_history
+from sim.streams.logs import Log, read_column, read_snapshots, read_stream, read_with_history
 from sim.streams.snapshots import Snapshots
 from sim.streams.stream import Adversary, Stream
 from sim.streams.switching import DriftingRegimes, Markov
@@ -20,6 +20,7 @@ __all__ = [
     "TreeWalk",
     "coin_cell_bound",
     "read_column",
+    "read_snapshots",
     "read_stream",
     "read_with_history",
 ]

@@ -91,16 +91,22 @@ def test_the_error_curve_and_its_deviation_match_the_closed_form(steady):
 def test_the_engine_confirms_a_plan_on_the_fitted_stream(name, request):
     fit = request.getfixturevalue(name)
     best, cautious = (fit.plan("5%", cautious=each, seed=1) for each in (False, True))
-    assert best.error_rate == pytest.approx(0.05, rel=0.04)
+    assert best.error_rate == pytest.approx(0.05, rel=0.005)
+    assert best.study.error_rate == pytest.approx(0.05, rel=0.05)
     assert cautious.every == best.cautious < best.every == cautious.best_guess
     assert not cautious.extrapolated
     assert "audit the model" in str(cautious)
     assert cautious.to_dict()["target"] == 0.05
 
 
+def test_a_small_target_is_confirmed_too(steady):
+    plan = steady.plan("0.1%", cautious=False, seed=1)
+    assert plan.study.error_rate == pytest.approx(0.001, rel=0.08)
+
+
 def test_delays_shorten_the_gap_and_are_called_untested(steady):
-    delayed = steady.plan("10%", latency="30min", seed=1)
-    assert delayed.every < 0.75 * steady.plan("10%").every
+    delayed = steady.plan("20%", latency="1h", seed=1)
+    assert delayed.every < 0.75 * steady.plan("20%").every
     assert "measured only for periodic" in str(delayed)
 
 

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 
 import sim
 from sim.estimation.staleness import staleness
@@ -84,6 +85,15 @@ def test_a_prediction_log_narrows_recall(real_logs):
     assert covered >= (0.94 if FULL else 0.85)
 
 
+def as_truth(snapshots, target):
+    """The period that meets the target if each check held until the next."""
+    times = snapshots.times - snapshots.times[0]
+    thinned = sim.Stream(times, None, snapshots.labels, times[-1])
+    return brentq(
+        lambda gap: reference.hold_last_error(thinned, gap) - target, 1, times[-1] / 8, rtol=0.01
+    )
+
+
 def plans(folder, name, gap, target):
     """For each thinning: the real error of both plans, and what the fit said."""
     rows = []
@@ -99,14 +109,14 @@ def plans(folder, name, gap, target):
         if name == "chain":
             decay = 0.3 * np.array([best, cautious]) / HOUR
             errors = 4 / 9 * (1 + np.expm1(-decay) / decay)
+        naive = as_truth(checks(log, times), target) if FULL else best
         close = np.count_nonzero(fit.pairs["gap"] < best)
         rows.append([*errors, fit.model == "daily", close < 20, bool(fit.misfit(best))])
-    best, cautious, daily, extrapolated, warned = np.array(rows, float).T
-    print(
-        f"{name} {gap:.3g} h: {np.median(best):.1%}, {np.median(cautious):.1%}, "
-        f"met {np.mean(cautious <= target):.0%}, daily {daily.mean():.0%}, "
-        f"extrapolated {extrapolated.mean():.0%}, warned {warned.mean():.0%}"
-    )
+        rows[-1].append(reference.hold_last_error(log, naive))
+    best, cautious, daily, extrapolated, warned, naive = np.array(rows, float).T
+    medians = np.median([naive, best, cautious], axis=1).round(3)
+    shares = np.mean([cautious <= target, daily, extrapolated, warned], axis=1)
+    print(name, gap, "as truth, best, cautious:", medians, "met, daily, extra, warned:", shares)
     return best, cautious, daily, extrapolated, warned
 
 

@@ -20,7 +20,11 @@ from sim.wall_clock import DAY
 
 FEWEST_CLOSE_PAIRS = 20
 """With fewer pairs of checks closer than the planned gap, a third of plans miss by half."""
-RUNS, GAPS_PER_RUN = 64, 500
+RUNS, STAYS_PER_RUN = 64, 60
+"""A run is long enough that the wait for its first label adds under 1% to its error."""
+QUERIES = 1_000_000
+"""Past this many in all, fewer runs are made."""
+LEAST_TARGET = 1e-4
 
 
 def plan_on_fit(
@@ -57,12 +61,14 @@ def plan_on_fit(
     if "learner" in options:
         raise InputError("Checks hold no features, so a plan on them is for hold-last alone.")
     wanted = None if target is None else share(target, "The target")
-    if wanted is not None and not 0 < wanted < 1:
-        raise InputError(f"The target is a share of time, such as 5% or 0.05; got {target}.")
+    if wanted is not None and not LEAST_TARGET <= wanted < 1:
+        raise InputError(
+            f"The target is a share of time from {LEAST_TARGET:.2%} up, such as 5%; got {target}."
+        )
     seed, curve = chosen_seed(seed), staleness(fit)
     if wanted and not curve.cautious(wanted) > wanted / 100:
         raise InputError("The rates are too uncertain to plan on. Add closer checks, or the prior.")
-    horizon = GAPS_PER_RUN * min(curve.gap_for(wanted or 0.05), 10 * fit.stream.mean_length)
+    horizon = STAYS_PER_RUN * fit.stream.mean_length
     scenario = Scenario(
         fit.stream,
         HoldLast(fit.labels[fit.shares.argmax()]),
@@ -105,6 +111,7 @@ def plan_on_fit(
         margin = "The margin is no guarantee: on real logs it met the target in most trials."
     else:
         margin = "The margin was measured only for periodic queries without delays."
+    rate = curve.error_at(chosen.gap) if plain and chosen.gap else chosen.error_rate
     reach = float(curve.reach(chosen.gap or np.inf))
     fields = {each.name: getattr(chosen, each.name) for each in dataclasses.fields(chosen)}
     fields["goal"] = dataclasses.replace(chosen.goal, target=wanted)
@@ -112,7 +119,8 @@ def plan_on_fit(
         **fields,
         best_guess=best.every,
         cautious=careful.every if careful else None,
-        fit_interval=(chosen.error_rate / reach, min(chosen.error_rate * reach, 1.0)),
+        fit_interval=(rate / reach, min(rate * reach, 1.0)),
+        fitted_error_rate=float(rate),
         close_pairs=close,
         extrapolated=close < FEWEST_CLOSE_PAIRS,
         warnings=warnings,
@@ -132,14 +140,16 @@ def _by_formula(fit: Fit, curve: Staleness, scenario: Scenario, goal: Goal, seed
         scenario = dataclasses.replace(scenario, schedule=with_mean_gap("periodic", gap))
     centre = curve.gap_for(min(goal.target, least))
     gaps = centre * 2 ** np.linspace(-3, 3, 49)
-    rates = np.interp(gaps, np.append(0, curve.gaps), np.append(0, curve.error_rates))
+    rates = curve.error_at(gaps)
     reach = curve.reach(gaps)
     return Plan(
         goal=goal,
         verdict="no labels" if gap is None else "sample",
         choice=constant if gap is None else "periodic",
         gap=gap,
-        study=scenario.replicate(RUNS, seed),
+        study=scenario.replicate(
+            int(np.clip(QUERIES * centre / (scenario.end or 1), 8, RUNS)), seed
+        ),
         error_rate_without_delays=None,
         curve={
             "schedule": np.full(len(gaps), "periodic"),

@@ -51,10 +51,11 @@ def refuse_several_devices(
             continue
         if names_a_device(title) or (_take_turns(groups) and oddities.explained_by(groups)):
             shown = ", ".join(repr(value[:40]) for value in values[:3].to_pylist())
+            together = f"To fit them together, set {option('by', title)}. "
             raise InputError(
                 f"The rows of {table.source} seem to come from several devices, told apart by the "
                 f"column {title!r} ({shown}{', ...' * (len(values) > 3)}). Pick one, with "
-                f"where (--where '{title}=VALUE'). {_AS_ONE}"
+                f"where (--where '{title}=VALUE'). {together * (options.rows == 'checks')}{_AS_ONE}"
             )
 
 

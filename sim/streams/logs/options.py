@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from sim.errors import InputError, unknown
@@ -13,20 +13,22 @@ from sim.units import duration
 CALENDAR = ("time-of-day", "weekday")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     time: list[str]
     label: str
     features: list[str]
-    end: list[str]
-    duration: str | None
+    optional: list[str] = field(default_factory=list)
+    """Columns to take if the file has them."""
+    end: list[str] = field(default_factory=list)
+    duration: str | None = None
     timezone: str | None
     time_format: str | None
     day_first: bool | None
     missing: list[str]
     where: dict[str, list[str]]
-    max_gap: float | Literal["auto"] | None
-    uncovered: Any
+    max_gap: float | Literal["auto"] | None = "auto"
+    uncovered: Any = None
     at_least: float | None
     categorical: list[str]
     by: str | None
@@ -62,11 +64,11 @@ class ReadOptions:
     @property
     def wanted(self) -> Wanted:
         """What to take from the file."""
-        derived = [name for name in self.features if name in CALENDAR]
+        optional = [*(name for name in self.features if name in CALENDAR), *self.optional]
         features = [name for name in self.features if name not in CALENDAR]
         times = [*self.time, *self.end, *several(self.duration)]
         names = several([*times, self.label, *features, *self.where, *self.categorical])
-        return Wanted(names, self.file_format, derived, timed=True, others=self.by is None)
+        return Wanted(names, self.file_format, optional, timed=True, others=self.by is None)
 
 
 def several(given: Any) -> list[str]:

@@ -134,8 +134,9 @@ def read_stream(
         )
     if options.rows == "checks":
         raise InputError(
-            "A replay or a plan needs the states between the rows, which spot checks do not "
-            f"give. If each row does hold until the next, set {option('rows', 'states')}."
+            "A stream needs the states between the rows, which spot checks do not give. Read them "
+            "with sim.read_snapshots (the commands plan, fit and audit do). "
+            f"If each row does hold until the next, set {option('rows', 'states')}."
         )
     from sim.streams.logs.assemble import assemble
     from sim.streams.logs.rows import read_rows

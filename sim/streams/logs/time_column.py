@@ -51,6 +51,11 @@ class Times:
     unit: str | None = None
     """The unit of times that were written as numbers."""
 
+    @property
+    def zero(self) -> float:
+        """The first time in seconds, if it is a plain number. With dates, `origin` says it."""
+        return 0.0 if self.dated else int(self.ticks.min()) * self.stretch / self.per_second
+
     def elapsed(self) -> tuple[Floats, int]:
         """Return ticks since the first time, and how many make a second.
 

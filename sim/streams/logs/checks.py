@@ -1,0 +1,104 @@
+"""A file of spot checks, whose rows tell of their own instants alone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from sim.arrays import Array, find_missing
+from sim.streams.logs.names import FileFormat, option
+from sim.streams.logs.options import ReadOptions, filters, one_column, several, threshold
+from sim.streams.logs.reader import Names, Source
+from sim.streams.snapshots import Snapshots
+
+_PER = {"min": "a minute", "h": "an hour", "d": "a day", "w": "a week", "y": "a year"}
+
+
+def read_snapshots(
+    source: Source,
+    time: Names = "time",
+    label: str | int = "label",
+    prediction: str | int | None = None,
+    by: str | int | None = None,
+    *,
+    time_format: str | None = None,
+    day_first: bool | None = None,
+    timezone: str | None = None,
+    at_least: float | str | None = None,
+    missing: Any = (),
+    where: Mapping[Any, Any] | None = None,
+    categorical: Names = (),
+    header: bool = True,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    comment: str | None = None,
+) -> Snapshots:
+    """Read spot checks for `sim.audit` or `sim.fit`. Every row counts, the last one too.
+
+    The defaults fit a sheet from ``sim schedule``. Other options are those of `read_stream`.
+
+    Parameters
+    ----------
+    prediction
+        The column of what the model said at each check. By default, one of that name, if any.
+    by
+        The column that tells units apart, or ``"none"`` to take all the rows as one unit's.
+
+    >>> import pandas as pd
+    >>> read_snapshots(pd.DataFrame({"time": [1, 5, 6], "label": ["dry", None, "wet"]}))
+    <3 snapshots, 1 blank>
+    """
+    from sim.streams.logs.rows import read_rows
+    from sim.streams.logs.time_units import SECONDS
+    from sim.streams.logs.values import read_values
+
+    said = "prediction" if prediction is None else one_column(prediction, "prediction")
+    unit = None if by in (None, "none") else one_column(by, "by")
+    options = ReadOptions(
+        time=several(time),
+        label=one_column(label, "label"),
+        features=[*several(prediction), *several(unit)],
+        optional=[said, "design"],
+        time_format=str(time_format) if time_format else None,
+        day_first=day_first,
+        timezone=None if timezone is None else str(timezone),
+        at_least=threshold(at_least),
+        missing=several(missing),
+        where=filters(where),
+        categorical=several(categorical),
+        by=None if by is None else str(by),
+        rows="checks",
+        file_format=FileFormat(bool(header), sheet, encoding, decimal, comment),
+    )
+    rows = read_rows(source, options)
+    table, written = rows.table, rows.times
+
+    def column(name: str | None, *, as_text: bool = True) -> Array | None:
+        if name not in table.columns:
+            return None
+        return read_values(table, name, options.missing, "text" if as_text else "label")
+
+    predictions, units = column(said, as_text=options.keeps_as_text(said)), column(unit)
+    if predictions is not None and (absent := find_missing(predictions)) is not None:
+        predictions = None if absent.all() else predictions
+    if units is not None and (absent := find_missing(units)) is not None:
+        raise table.refuse(
+            int(absent.argmax()), f"the unit, in {option('by')}, is blank. Fill it in."
+        )
+    snapshots = Snapshots(
+        rows.starts / rows.per_second + written.zero,
+        rows.labels,
+        predictions,
+        units=units,
+        origin=rows.origin,
+        unit="s",
+        designs=column("design"),
+    )
+    if rows.origin is None:
+        snapshots.per = (
+            _PER.get(written.unit or "s", "a second"),
+            SECONDS.get(written.unit or "s", 1),
+        )
+    snapshots.notes = [f"In {table.source}, {note}." for note in table.notes]
+    return snapshots

@@ -1,0 +1,121 @@
+"""From an empty sheet to a plan, on the command line and with files as people save them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sim
+from tests.cli.conftest import command  # noqa: F401
+from tests.estimation.reference import HOUR, at, chain, held
+
+TRUTH = chain(np.random.default_rng(0))
+MODEL = held(TRUTH, 2 * HOUR)
+NAMES = np.array(["empty", "in use"])
+SCHEDULE = "schedule --start 2025-01-07 --end 60d --every 3h --seed 1"
+
+
+@pytest.fixture
+def run(request):
+    return request.getfixturevalue("command")
+
+
+@pytest.fixture
+def sheet(run):
+    """The sheet filled in, beside the model's log, and how many checks are mistaken."""
+    assert run(SCHEDULE).code == 0
+    rows = pd.read_csv("checks.csv", parse_dates=["time"])
+    times = (rows["time"] - TRUTH.origin).dt.total_seconds().to_numpy()
+    rows["label"], rows["said"] = NAMES[at(TRUTH, times)], NAMES[at(MODEL, times)]
+    rows.to_csv("checks.csv", index=False)
+    stamps = TRUTH.origin + pd.to_timedelta(MODEL.starts, "s")
+    pd.DataFrame({"time": stamps, "prediction": NAMES[MODEL.y]}).to_csv("log.csv", index=False)
+    return rows, int((rows["label"] != rows["said"]).sum())
+
+
+def test_a_sheet_is_audited_with_nothing_named(run, sheet):
+    found = run("audit checks.csv --predictions log.csv --json --save").json
+    assert (found["design"], found["checks"], found["mistaken"]) == ("stratified", 480, sheet[1])
+    assert found["scored_time"] == 60 * 24 * HOUR
+    assert run("audit checks.csv --prediction said --json").json["interval"] == found["interval"]
+    assert found["headline"] in run("show plots/checks-audit.sim").out
+    assert "Poisson" in run("audit checks.csv --predictions log.csv --updates-model").err
+
+
+def test_a_sheet_survives_a_spreadsheet(run, sheet):
+    rows, mistaken = sheet
+    rows = rows.assign(prediction=rows["said"].str.upper()).drop(columns="said")
+    extra = pd.DataFrame({"time": rows["time"][:3] + pd.Timedelta("1min"), "label": "empty"})
+    rows = pd.concat([rows, extra]).sort_values("label")
+    rows.to_csv("saved.csv", sep=";", date_format="%d.%m.%Y %H:%M", index=False)
+    rows.to_excel("saved.xlsx", index=False)
+    for name in "saved.csv", "saved.xlsx":
+        found = run("audit --json", name).json
+        assert (found["checks"], found["mistaken"], found["blank"]) == (480, mistaken, 0)
+        assert found["warnings"] == []
+        assert any("3 rows" in note for note in found["notes"])
+
+
+def test_a_filled_sheet_is_never_replaced(run, sheet):
+    before = Path("checks.csv").read_bytes()
+    assert "exists" in run(SCHEDULE).err
+    assert Path("checks.csv").read_bytes() == before
+
+
+def test_a_sheet_keeps_to_its_hours_through_a_clock_change(run):
+    line = "schedule --start 2025-03-24 --end 2w --every 1h --timezone Europe/Paris --hours"
+    assert run(line, Path("Mon-Fri 9am-5pm")).code == 0
+    rows = pd.read_csv("checks.csv")
+    local = pd.to_datetime(rows["time"], utc=True).dt.tz_convert("Europe/Paris")
+    assert local.dt.hour.tolist() == list(range(9, 17)) * 10
+    rows.assign(label=[0, 1] * 40, prediction=0).to_csv("checks.csv", index=False)
+    found = run("audit checks.csv --json").json
+    assert (found["error"], found["blank"], found["warnings"]) == (40 * HOUR, 0, [])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--start 2025-02-01 --end 2025-01-01 --every 1h", "after the start"),
+        ("--start 01/02/2025 --end 1w --every 1h", "2025-03-01"),
+        ("--end 1w --every 2w", "change the gap"),
+        ("--end 100w --every 1s", "change the gap"),
+        ("--end 1w --every 1h --timezone Paris", "no time zone"),
+        ("--end 1w --every 1h --design periodic", "stratified, poisson"),
+    ],
+)
+def test_bad_schedules_are_refused(run, options, cause):
+    assert cause in run("schedule", options).err
+    assert not Path("checks.csv").exists()
+
+
+def test_files_without_dates_share_the_clock_that_is_written_in_them(run):
+    Path("checks.csv").write_text("time,label\n103,a\n111,a\n118,b\n125,b\n")
+    Path("log.csv").write_text("t,guess\n50,a\n110,b\n130,b\n")
+    line = "audit checks.csv --design uniform --predictions log.csv --json"
+    found = run(line, "--prediction guess --predictions-option time=t").json
+    assert (found["checks"], found["mistaken"]) == (4, 1)
+    assert "log.csv: There is no column" in run(line).err
+
+
+def test_a_plan_on_checks_is_the_fits(run, sheet):
+    plan = sim.fit(sim.read_snapshots("checks.csv")).plan("5%", seed=1)
+    line = "plan checks.csv --rows checks --target 5% --seed 1"
+    assert run(line, "--json").json["every"] == plan.cautious
+    assert run(line, "--json --best-guess").json["every"] == plan.best_guess
+    assert "no features" in run(line, "--learner tree --feature said").err
+
+
+def test_the_fit_of_cav_is_msms(run, real_logs):
+    """R's msm 1.8.2 gives these figures."""
+    line = "fit --time years --label state --json --no-prior"
+    assert "--by" in run(line, real_logs / "cav.csv").err
+    allowed = [f"--allowed {each}" for each in ["1>2", "1->4", "2:1", "2>3", "2>4", "3>2", "3>4"]]
+    found = run(line, real_logs / "cav.csv", "--by PTNUM", *allowed).json
+    rates = [0.12607, 0.04864, 0.23789, 0.30506, 0.07589, 0.15064, 0.33439]
+    errors = [0.00896, 0.00480, 0.03527, 0.03441, 0.02210, 0.03773, 0.04603]
+    assert -2 * found["log_likelihood"] == pytest.approx(3986.0871, abs=0.001)
+    assert found["rates"]["rate"] == pytest.approx(rates, abs=1e-4)
+    assert found["rates"]["standard_error"] == pytest.approx(errors, abs=1e-4)
+    assert (found["rates_are"], found["units"]) == ("a year", 622)
