@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.arrays import column
+from sim.learners.window import Window
 from sim.protocols import Frozen, Snapshot, Update
 from sim.units import Duration, duration
 
@@ -23,23 +24,25 @@ class Majority:
 
     def __init__(self, window: Duration) -> None:
         self.window = duration(window, "Majority's window", positive=True)
-        self._recent: list[Snapshot] = []
+        self._recent = Window(length=self.window)
 
     def start(self, rng: np.random.Generator) -> None:
-        self._recent = []
+        self._recent = Window(length=self.window)
 
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
-        kept = (each for each in [*self._recent, *snapshots] if each.time >= now - self.window)
-        self._recent = sorted(kept, key=lambda each: -each.time)
-        if not self._recent:
+        if snapshots:
+            times, x, y, _ = zip(*snapshots, strict=True)
+            self._recent.add(np.array(times, float), column(x), column(y))
+        self._recent.slide(now)
+        if not len(self._recent.times):
             return Update(operations=0)
-        labels = defaultdict(list)
-        for each in self._recent:
-            labels[each.x].append(each.y)
-        usual = {x: _commonest(seen) for x, seen in labels.items()}
-        overall = _commonest([each.y for each in self._recent])
+        instances, labels = (each[::-1].tolist() for each in self._recent.columns)
+        seen = defaultdict(list)
+        for instance, label in zip(instances, labels, strict=True):
+            seen[instance].append(label)
+        usual, overall = {each: _commonest(seen[each]) for each in seen}, _commonest(labels)
         predictor = Frozen(lambda x: column([usual.get(each, overall) for each in x.tolist()]))
-        return Update(predictor, operations=len(self._recent))
+        return Update(predictor, operations=len(labels))
 
 
 def _commonest(labels: Sequence[Any]) -> Any:

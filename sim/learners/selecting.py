@@ -1,9 +1,7 @@
 """A learner that picks, again and again, the candidate that fits its recent snapshots."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
-from decimal import Context, Decimal
 from typing import Any
 
 import numpy as np
@@ -12,13 +10,13 @@ from numpy.typing import ArrayLike
 from sim.arrays import column
 from sim.errors import InputError
 from sim.learners.candidates import Candidates
+from sim.learners.window import Window
 from sim.protocols import Constant, Predictor, Snapshot, Timeline, Update
 from sim.selection.matrix import MatrixOracle
 from sim.selection.selector import Selector
 from sim.units import Duration, duration
 
 KNOWN_PAIRS = 10_000
-_EXACTLY = Context(prec=700)  # so that a window of 0.3 that ends at 0.9 starts at 0.6
 
 
 class Selecting:
@@ -64,7 +62,6 @@ class Selecting:
         self.every = duration(
             window if every is None else every, "Selecting's every", positive=True
         )
-        self._exact_window = Decimal(str(self.window))
         self.method, self.initial = method, initial
         self._selector = Selector(self.candidates.library, method, False, **settings)
         self.start(np.random.default_rng(0))
@@ -85,8 +82,7 @@ class Selecting:
 
     def start(self, rng: np.random.Generator) -> Predictor | None:
         self._rng = rng
-        self._times: list[float] = []
-        self._cells: list[int] = []
+        self._recent = Window(length=self.window)
         self._known: dict[tuple[Any, Any], int] = {}
         self._winners: dict[int, tuple[Predictor, list[float]]] = {}
         is_label = not (isinstance(self.initial, Timeline | None) or callable(self.initial))
@@ -99,11 +95,14 @@ class Selecting:
         number of ``snapshots``, and for each of ``labels`` its share under the ``winner`` and
         among those ``seen``.
         """
-        self._slide(snapshots, now)
-        if not (size := len(self._times)):
+        if snapshots:
+            times, x, y, _ = zip(*snapshots, strict=True)
+            self._recent.add(np.array(times, float), np.array(self._number(x, y)))
+        self._recent.slide(now)
+        if not (size := len(self._recent.times)):
             return Update(None, operations=0)
         candidates = self.candidates
-        counts, by_label = candidates.tally(np.fromiter(self._cells, np.int64, size))
+        counts, by_label = candidates.tally(self._recent.columns[0])
         oracle = MatrixOracle(candidates.library, counts, size)
         choice = self._selector.choose(oracle, self._rng)
         index = choice.index
@@ -121,20 +120,6 @@ class Selecting:
             "seen": [count / size for count in by_label.tolist()],
         }
         return Update(predictor, oracle.operations, note)
-
-    def _slide(self, snapshots: Sequence[Snapshot], now: float) -> None:
-        """Keep the window's times in order, each with its snapshot's cell."""
-        kept, cells = self._times, self._cells
-        if snapshots:
-            times, x, y, _ = zip(*snapshots, strict=True)
-            overtaken = bisect_right(kept, min(times))
-            kept += times
-            cells += self._number(x, y)
-            if (tail := kept[overtaken:]) != sorted(tail):
-                in_order = sorted(zip(tail, cells[overtaken:], strict=True))
-                kept[overtaken:], cells[overtaken:] = zip(*in_order, strict=True)
-        expired = bisect_left(kept, float(_EXACTLY.subtract(Decimal(str(now)), self._exact_window)))
-        del kept[:expired], cells[:expired]
 
     def _number(self, x: Sequence[Any], y: Sequence[Any]) -> list[int]:
         """Return the snapshots' cells. Most streams repeat a few pairs, which are looked up."""
