@@ -83,8 +83,8 @@ def grid(
     have seen the samples that select among them, or the guarantee is void.
 
     ``families`` are SciPy's, or their names. A mapping, or its pairs, also fixes parameters:
-    ``{"gamma": {"loc": 0}, "norm": {}}``. By default whole numbers get ``poisson``, ``nbinom``,
-    ``geom`` and ``binom``, and other samples get `DEFAULT_FAMILIES`.
+    ``{"gamma": {"loc": 0}, "norm": {}}``. By default whole numbers get ``poisson``, ``geom``, and
+    by their spread ``nbinom`` or ``binom``; other samples get `DEFAULT_FAMILIES`.
 
     >>> from sim.selection import select
     >>> waits = np.random.default_rng(1).lognormal(0, 0.8, size=4000)
@@ -147,8 +147,10 @@ def _fit_whole_numbers(building: Floats) -> _Fit:
     # These families start at 0, so they are shifted to reach negative samples.
     start = min(0.0, np.floor(bulk[0] - bulk.std())) if np.quantile(bulk, 0.05) < 0 else 0.0
     shift = {"loc": start} if start else {}
-    families = {"poisson": shift, "nbinom": shift, "geom": shift}
+    families = {"poisson": shift, "geom": shift}
     mean, variance = bulk.mean() - start, bulk.var()
+    if variance > mean * (1 + np.sqrt(8 / len(bulk))):  # else it would only imitate a Poisson
+        families["nbinom"] = shift
     if variance < 0.8 * mean:  # narrower than a Poisson
         families["binom"] = {"n": max(round(mean**2 / (mean - variance)), 1), **shift}
     discrete = _fit(_families(families), building)
