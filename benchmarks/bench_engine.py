@@ -5,16 +5,17 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import simpy
 
 import sim
 from benchmarks import plain_simpy, plain_variants
 from benchmarks.plain_simpy import Case
-from benchmarks.timing import Row, Timed, best_of
+from benchmarks.timing import Row, Timed, best_of, in_turns
 
 WORKLOADS = [
-    ("W1: 1M segments, 1k queries, halving", plain_simpy.w1, 100),
-    ("W2: 10k segments, 1M queries, halving", plain_simpy.w2, 50),
-    ("W3: 200k segments, 100k delayed deployments", plain_simpy.w3, 10),
+    ("W1: 1M segments, 1k queries, halving", plain_simpy.w1, 150, 1),
+    ("W2: 10k segments, 1M queries, halving", plain_simpy.w2, 150, 1.5),
+    ("W3: 200k segments, 100k delayed deployments", plain_simpy.w3, 30, 2),
 ]
 
 
@@ -31,7 +32,7 @@ class UsersLearner:
     def update(self, snapshots, now):
         _, x, y, _ = snapshots[0]
         if not self.model.update(x, y):
-            return sim.Update()
+            return None
         return sim.Update(sim.Constant(y) if self.kind == "hold" else self.model.freeze())
 
 
@@ -64,7 +65,7 @@ def timed(case: Case, repeats: int = 9, **changes) -> Timed:
     return best_of(lambda: scenario(case, **changes).run(seed=1).error, repeats)
 
 
-def workload(job: str, case: Case, target: float) -> Iterator[Row]:
+def workload(job: str, case: Case, target: float, users_target: float) -> Iterator[Row]:
     from benchmarks import salabim_model
 
     name, built = job[:2], scenario(case)
@@ -75,7 +76,7 @@ def workload(job: str, case: Case, target: float) -> Iterator[Row]:
     salabim = best_of(lambda: salabim_model.error_integral(case), 1)
     yield side_by_side(name, "salabim", salabim, ours, 2)
     users = timed(case, 3, learner=UsersLearner(case.kind))
-    yield side_by_side(f"{name} with a user's learner", "plain SimPy", plain, users, 1)
+    yield side_by_side(f"{name} with a user's learner", "plain SimPy", plain, users, users_target)
 
 
 def variations() -> Iterator[Row]:
@@ -110,7 +111,7 @@ def variations() -> Iterator[Row]:
         yield side_by_side(f"hold-last, 100,000 segments, {job}", "plain SimPy", plain, ours, 2)
     job = "hold-last, 100,000 segments, "
     busy = best_of(lambda: plain_variants.busy_error(case, 2.0))
-    yield side_by_side(job + "a busy learner", "plain SimPy", busy, timed(case, cost=2.0), 2)
+    yield side_by_side(job + "a busy learner", "plain SimPy", busy, timed(case, cost=2.0), 1)
     adaptive = best_of(lambda: plain_variants.backoff_error(case, 1.5, 8.0))
     ours = timed(case, schedule=sim.schedules.Backoff(1.5, 8.0))
     yield side_by_side(job + "an adaptive schedule", "plain SimPy", adaptive, ours, 2)
@@ -118,7 +119,40 @@ def variations() -> Iterator[Row]:
     yield side_by_side(job + "a user's schedule of single times", "plain SimPy", plain, ours, 1)
 
 
+def on_one_clock(job: str, cases: list[Case], events: int) -> Row:
+    """Both sides also play the unrelated events."""
+
+    def play(start):
+        def others():
+            for _ in range(events):
+                yield env.timeout(cases[0].horizon / events)
+
+        env = simpy.Environment()
+        started = [start(env, case) for case in cases]
+        env.process(others())
+        env.run()
+        return started
+
+    plain, ours = in_turns(
+        lambda: sum(model.integral for model in play(plain_variants.held_labels)),
+        lambda: sum(
+            view.result().error for view in play(lambda env, c: scenario(c).attach(env, 1))
+        ),
+        repeats=3,
+    )
+    return side_by_side(job, "plain SimPy", plain, ours, 5)
+
+
+def shared_clocks() -> Iterator[Row]:
+    rng = np.random.default_rng(12)
+    sensors = [plain_simpy.random_case(rng, 1000, 300, "hold", 1.7) for _ in range(1000)]
+    yield on_one_clock("1,000 unrelated sensors of 1,000 segments on one clock", sensors, 0)
+    case = plain_simpy.random_case(rng, 100_000, 30_000, "hold", 1.7)
+    yield on_one_clock("100,000 segments beside 10,000 unrelated events", [case], 10_000)
+
+
 def measure() -> Iterator[Row]:
-    for job, cases, target in WORKLOADS:
-        yield from workload(job, cases()[0], target)
+    for job, cases, *targets in WORKLOADS:
+        yield from workload(job, cases()[0], *targets)
+    yield from shared_clocks()
     yield from variations()

@@ -43,7 +43,7 @@ def fixed_stream(segments: int, count: int, kind: str = "halving", *, users: boo
         lambda rng: case._replace(queries=poisson_times(rng, segments, case.horizon)),
         bench_engine.scenario(case, schedule=schedule, **changes),
         count,
-        1 if users else 2,
+        None if users else {20: 1, 200: 2, 2000: 4}[segments],
     )
 
 
@@ -56,7 +56,7 @@ def markov(segments: int, count: int) -> Row:
 
     parts = sim.streams.Markov([0, 1, 2], 1), sim.learners.HoldLast(), sim.schedules.Poisson(1)
     job = f"a new Markov stream of {segments:,} segments and Poisson queries, hold-last"
-    return against_plain(job, draw_case, sim.Scenario(*parts, horizon=segments), count, 2)
+    return against_plain(job, draw_case, sim.Scenario(*parts, horizon=segments), count, None)
 
 
 def workers(job: str, count: int, repeats: int, target: float) -> Row:

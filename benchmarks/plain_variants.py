@@ -1,4 +1,4 @@
-"""Hold-last in plain SimPy, with what `plain_simpy` lacks: a busy learner, or adaptive queries."""
+"""Hold-last in plain SimPy, with a busy learner, adaptive queries or a shared clock."""
 
 import simpy
 
@@ -8,8 +8,8 @@ from benchmarks.plain_simpy import Case
 class Model:
     """One event for each segment, query, update and deployment. No two of them may tie."""
 
-    def __init__(self, case: Case) -> None:
-        self.case, self.env = case, simpy.Environment()
+    def __init__(self, case: Case, env: simpy.Environment | None = None) -> None:
+        self.case, self.env = case, env or simpy.Environment()
         self.truth = self.live = None
         self.since = self.error = 0.0
 
@@ -25,6 +25,8 @@ class Model:
         ):
             self.show(label, self.live)
             yield env.timeout(end - env.now)
+        self.show(None, None)
+        self.integral = self.error
 
     def deploy(self, label) -> None:
         self.env.timeout(self.case.delay, label).callbacks.append(self.arrive)
@@ -36,8 +38,7 @@ class Model:
         stream = self.env.process(self.adversary())
         self.env.process(learner)
         self.env.run(stream)
-        self.show(None, None)
-        return self.error
+        return self.integral
 
 
 def busy_error(case: Case, cost: float) -> float:
@@ -77,3 +78,17 @@ def backoff_error(case: Case, shortest: float, longest: float) -> float:
             yield model.env.timeout(wait)
 
     return model.run(learner())
+
+
+def held_labels(env: simpy.Environment, case: Case) -> Model:
+    """Start hold-last on the case's queries, on a clock that others may share."""
+    model = Model(case, env)
+
+    def learner():
+        for time in case.queries.tolist():
+            yield env.timeout(time - env.now)
+            model.deploy(model.truth)
+
+    env.process(model.adversary())
+    env.process(learner())
+    return model

@@ -11,7 +11,7 @@ import numpy as np
 from sim import learners, schedules
 from sim.arrays import Array, column, flat_column, is_none
 from sim.engine import Scenario
-from sim.engine.copying import copy_for_run
+from sim.engine.copying import Copier
 from sim.engine.randomness import Seed, Source
 from sim.engine.setup import offers
 from sim.errors import BrokenPromiseError, InputError, name_of
@@ -21,6 +21,7 @@ from sim.streams import Adversary, Stream
 
 QUERIES = 200
 PROBES = 64
+NEVER_CHANGES = "a predictor never changes after it is deployed"
 USE_THE_GENERATOR = (
     "Draw only from the generator that you are given, and keep no state in globals or the class."
 )
@@ -40,6 +41,8 @@ def check(part: Any, stream: Stream | Adversary | None = None) -> list[str]:
     for promise, test in _promises(part):
         try:
             fault = test(scenario)
+        except BrokenPromiseError as error:
+            raise _broken(part, NEVER_CHANGES, str(error)) from error
         except Exception as error:
             fault = " ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())])
             if stream is None and not isinstance(part, Scenario):
@@ -60,7 +63,7 @@ def _promises(part: Any) -> Iterator[tuple[str, Callable[[Scenario], str | None]
     yield "the same seed gives the same result", _repeats
     if isinstance(part, Scenario) or hasattr(part, "update") or _is_predictor(part):
         yield "a prediction depends on its own instance alone", _rowwise
-        yield "a predictor never changes after it is deployed", _frozen
+        yield NEVER_CHANGES, _frozen
         yield "its fast paths give the result of update", _fast_paths
 
 
@@ -109,7 +112,7 @@ def _early_horizon(source: Adversary) -> float:
         return source.horizon
     ends = [1.0]
     with suppress(Exception):  # the engine will say what is wrong, and say it better
-        chunks = copy_for_run(source).chunks(Seed(0, 0).generator(Source.ADVERSARY))
+        chunks = _copy(source).chunks(Seed(0, 0).generator(Source.ADVERSARY))
         ends += (chunk.horizon for chunk in itertools.islice(chunks, 3))
     return ends[-1]
 
@@ -200,10 +203,10 @@ class _Lesson(NamedTuple):
 
 def _lessons(scenario: Scenario) -> Iterator[_Lesson]:
     """Teach a copy of the learner a run's snapshots, and yield what it hands over, uncopied."""
-    run, learner = scenario.run(0), copy_for_run(scenario.learner)
+    run, learner = scenario.run(0), _copy(scenario.learner)
     queries = run.recording.queries
     answered = np.flatnonzero(~is_none(queries["y"]))
-    x = next(copy_for_run(scenario.stream).chunks(np.random.default_rng(0))).x[:PROBES]
+    x = next(_copy(scenario.stream).chunks(np.random.default_rng(0))).x[:PROBES]
     if run.feature_names and hasattr(learner, "name_features"):
         learner.name_features(run.feature_names)
     yield _Lesson(0.0, x, _rules(learner.start(np.random.default_rng(0))))
@@ -212,8 +215,12 @@ def _lessons(scenario: Scenario) -> Iterator[_Lesson]:
         snapshot = Snapshot(float(time), _native(seen), _native(y), float(loss))
         pair = column([snapshot.x]), flat_column([snapshot.y])
         informative = not offers(learner, "informative") or learner.informative(*pair)[0]
-        predictor = learner.update([snapshot], snapshot.time).predictor
+        predictor = (learner.update([snapshot], snapshot.time) or Update()).predictor
         yield _Lesson(snapshot.time, x, _rules(predictor), bool(informative))
+
+
+def _copy(part: Any) -> Any:
+    return Copier(part).for_run()[0]
 
 
 def _native(value: Any) -> Any:

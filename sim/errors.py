@@ -19,7 +19,7 @@ class ContradictionError(InputError):
 
 
 class BrokenPromiseError(InputError):
-    """`sim.check` found a fault in a user's object."""
+    """`sim.check`, or a run, found a fault in a user's object."""
 
 
 class MissingExtraError(SimError, ImportError):

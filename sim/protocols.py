@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias, runtime_checkable
 
@@ -21,6 +21,10 @@ class Immutable:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+    def is_shared(self) -> bool:
+        """A user's subclass may well change, so each run gets a copy of that."""
+        return type(self).__module__.startswith("sim.")
 
 
 class Snapshot(NamedTuple):
@@ -82,18 +86,11 @@ class Frozen:
         return self.rule(x)
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class Variant(Frozen):
-    """The predictor ``rule(x, parameter)``. Many with one rule are scored in one call.
+class RowByRow:
+    """Base of predictors that are quicker on a few instances when asked about each alone."""
 
-    The rule also takes an array with a parameter for each instance.
-    """
-
-    rule: Callable[..., ArrayLike]
-    parameter: Any
-
-    def __call__(self, x: Array) -> ArrayLike:
-        return self.rule(x, self.parameter)
+    def one(self, x: Any) -> Any:
+        raise NotImplementedError
 
 
 def rowwise(function: Callable[..., Any]) -> Callable[..., Array]:
@@ -127,15 +124,23 @@ class Learner(Protocol):
     A learner may also have:
 
     - ``every``, a duration: update at its multiples, and not on each answer;
+    - ``answers_needed``, a number: an update waits for so many answers, which is free;
     - ``name_features(names)``, called before `start` if the stream names its features;
+    - ``waits_for_next_row``: on a log of regular rows, nothing goes live before the next one;
+    - ``learns_in_place``: every update deploys the learner's own model and costs an operation for
+      each snapshot, so the engine may put the update off until then, and copy nothing;
+    - ``finish()``, called at the horizon;
     - the methods of `Skipping`, `Blockwise` or `Adaptive`.
     """
 
     def start(self, rng: np.random.Generator) -> Predictor | None:
         """Return the predictor that is live from time 0, if there is one."""
 
-    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
-        """Learn from the snapshots that arrived since the last update, in order of arrival."""
+    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update | None:
+        """Learn from the snapshots that arrived since the last update, in order of arrival.
+
+        ``None`` means no change, and costs no time. ``Update()`` is charged, and deploys nothing.
+        """
 
 
 class Skipping(Protocol):
@@ -150,20 +155,6 @@ class Blockwise(Protocol):
 
     def update_block(self, times: Floats, x: Array, y: Array) -> Array:
         """Do one update for each snapshot, in order, and return the label that each deploys."""
-
-
-class Unjudged(Protocol):
-    """The fast paths of built-in learners, which read no snapshot's loss. Not public."""
-
-    never_draws: bool
-    """If true, `start` needs no generator."""
-    never_notes: bool
-    """If true, no update has a note."""
-
-    def updates_that_deploy(
-        self, answers: Iterable[tuple[float, Any, Any, int]], with_notes: bool
-    ) -> list[tuple[int, Frozen, Any]]:
-        """Update on each ``(time, x, y, place)``. Return each ``(place, predictor, note)``."""
 
 
 @runtime_checkable

@@ -33,6 +33,9 @@ class Concepts(Immutable, ABC):
     labels: tuple[Any, ...] = (0, 1)
     """The labels of the class before any restriction, smallest first."""
 
+    def is_shared(self) -> bool:
+        return True  # a user's own class too, so that runs share the dimensions worked out
+
     @property
     @abstractmethod
     def size(self) -> int:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Self
 
 from sim.arrays import Array, Mask
 from sim.concepts.base import KEPT_RULES, Concepts, balanced_value
 from sim.concepts.domain import Integers, brief
-from sim.protocols import Rule, Variant
+from sim.protocols import Frozen, Rule
 from sim.units import Duration, whole_number
 
 
@@ -94,5 +94,5 @@ class Thresholds(Concepts):
 
 
 @lru_cache(KEPT_RULES)
-def _at_least(domain: Integers, cut: int) -> Variant:
-    return Variant(domain.at_least, cut)
+def _at_least(domain: Integers, cut: int) -> Frozen:
+    return Frozen(partial(domain.at_least, position=cut))

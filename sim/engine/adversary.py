@@ -1,15 +1,14 @@
-"""The adversary: publishes its stream a chunk at a time, and sees nothing else."""
+"""The adversary: plays its stream a chunk at a time, and sees nothing else."""
 
 import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from simpy.events import ProcessGenerator
 
 from sim.arrays import Array
-from sim.engine.clock import Clock, Turn
+from sim.engine.clock import Alarm, Clock, Turn
 from sim.engine.randomness import Seed, Source
 from sim.errors import InputError, blame, name_of
 from sim.streams.stream import Adversary, Stream
@@ -19,29 +18,31 @@ MAX_SEGMENTS_WITHOUT_HORIZON = 50_000_000
 MAX_CHUNKS_WITHOUT_HORIZON = 20_000
 GATHERED = 8192
 """Smaller chunks are joined up to this many values, to share out what each chunk costs."""
-TINY = 1024
 _ENDED = object()
 
 
 class AdversaryActor:
-    def __init__(self, source: Adversary, horizon: float | None, seed: Seed) -> None:
-        self._chunks = _gathered(_checked(source, math.inf if horizon is None else horizon, seed))
-        self.chunk, self.last = next(self._chunks)
-        """The part of the stream that holds now, and whether the run ends with it."""
-        x = self.chunk.x
-        self.tiny = self.last and _size(x.base if isinstance(x.base, np.ndarray) else x) <= TINY
-        """Whether the stream holds so little memory that many runs can keep theirs at once."""
+    def __init__(self, clock: Clock, source: Adversary, seed: Seed, stepwise: bool) -> None:
+        self._clock, self._stepwise = clock, stepwise
+        self._chunks = _gathered(_checked(source, clock.end, seed))
+        self.chunk = next(self._chunks)
+        """The part of the stream that is playing."""
 
-    def act(self, clock: Clock) -> ProcessGenerator:
+    def live(self) -> ProcessGenerator:
+        """Hold each segment until the next, and end the run with the last."""
+        alarm = Alarm(self._clock)
         while True:
-            yield clock.wake_at(self.chunk.horizon, Turn.ADVERSARY)
-            if self.last:
+            if self._stepwise:
+                for change in self.chunk.starts[1:].tolist():
+                    yield alarm.at(change, Turn.STREAM)
+            yield alarm.at(self.chunk.horizon, Turn.STREAM)
+            if (following := next(self._chunks, None)) is None:
+                self._clock.end = self.chunk.horizon
                 return
-            self.last = True  # if the adversary fails now, so that the others stop
-            self.chunk, self.last = next(self._chunks)
+            self.chunk = following
 
 
-def _gathered(chunks: Iterator[Stream]) -> Iterator[tuple[Stream, bool]]:
+def _gathered(chunks: Iterator[Stream]) -> Iterator[Stream]:
     first = next(chunks)
     later: list[Stream] = []
     size = _size(first.x)
@@ -50,9 +51,9 @@ def _gathered(chunks: Iterator[Stream]) -> Iterator[tuple[Stream, bool]]:
         if size <= GATHERED and chunk.column_types == first.column_types:
             later.append(chunk)
         else:
-            yield first.followed_by(later) if later else first, False
+            yield first.followed_by(later) if later else first
             first, later, size = chunk, [], _size(chunk.x)
-    yield first.followed_by(later) if later else first, True
+    yield first.followed_by(later) if later else first
 
 
 def _size(x: Array) -> int:

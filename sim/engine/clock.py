@@ -1,9 +1,11 @@
-"""SimPy's environment, with exact wake-ups, a fixed order of actors, and faithful errors."""
+"""A run's time on a SimPy environment: exact wake-ups, a fixed order, and faithful errors."""
 
+import itertools
 import math
-from enum import IntEnum
-from typing import cast
+from collections.abc import Callable
+from typing import Any, cast
 
+import numpy as np
 import simpy
 from simpy.events import NORMAL, EventPriority, ProcessGenerator
 
@@ -12,70 +14,139 @@ from sim.errors import InputError, blame
 MAX_EVENTS_PER_INSTANT = 1_000_000
 
 
-class Turn(IntEnum):
-    """Who goes first at one instant. The priorities of users' events start at 0."""
+class Turn:
+    """The order of the engine's events at one instant. Users' events, from 0 up, come last."""
 
-    ADVERSARY = -3
-    PREDICTOR = -2
-    LEARNER = -1
+    AT_ONCE = -9
+    STREAM = -8
+    CATCH_UP = -7
+    SCORE = -6
+    ANSWER = -5
+    WORK = -4
+    DEPLOYMENT = -3
+    QUERY = -2
+    TIMER = -1
 
 
-class _Alarm(simpy.Event):
+_RANKS = 2**48
+_next_rank = itertools.count().__next__
+
+
+class Clock:
+    """The time since a run was attached to an environment."""
+
+    def __init__(self, env: simpy.Environment, end: float | None) -> None:
+        self.env, self.start = env, float(env.now)
+        self.end = math.inf if end is None else end
+        self.rank = _next_rank()
+        """In one turn, runs on the same environment go in the order they were attached."""
+        self.last_rung = 0.0
+
+    @property
+    def now(self) -> float:
+        now = float(self.env.now)
+        # Taking `start` off again may not give the very float that an alarm was set for.
+        return self.last_rung if now <= self.start + self.last_rung else now - self.start
+
+    def process(self, story: ProcessGenerator) -> simpy.Process:
+        return simpy.Process(self.env, self._raising_faithfully(story))
+
+    def schedule(self, callback: Callable[[Any], None], time: float, turn: int) -> None:
+        """Call back with an event whose value is ``(time, turn)``, at exactly that time."""
+        env, now, target = self.env, self.env.now, self.start + time
+        if type(now) is not float:
+            now = np.float64(now)  # a user's float32 wait makes SimPy's clock a float32
+        gap = target - now if target > now else now - now
+        event = _Ring(env)
+        event._value = time, turn
+        if now + gap == target or not gap:
+            event.callbacks.append(callback)
+        else:  # rounding would miss the time: stop just short, from where the gap is exact
+            event.callbacks.append(lambda _: self.schedule(callback, time, turn))
+            gap = type(gap)(math.nextafter(gap, 0.0))
+        env.schedule(event, cast(EventPriority, turn * _RANKS + self.rank), gap)
+
+    def _raising_faithfully(self, story: ProcessGenerator) -> ProcessGenerator:
+        """SimPy would raise a copy of the error, rebuilt from its ``args``, without its notes."""
+        try:
+            yield from story
+        except Exception as error:
+
+            def fail(_: simpy.Event, error: Exception = error) -> None:
+                raise error
+
+            self.schedule(fail, self.now, Turn.AT_ONCE)
+
+
+class _Ring(simpy.Event):
     """A `simpy.Timeout` that can be scheduled with any priority."""
 
-    _ok, _value = True, None
+    _ok = True
 
 
-class Clock(simpy.Environment):
+class Alarm(simpy.Event):
+    """Wakes the process that yields it, with ``(time, turn)``, at each time that it is set for.
+
+    Others may set it too while the process sleeps, so a process checks why it woke.
+    """
+
+    _ok = True
+
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(clock.env)
+        self._clock = clock
+        self._set_for: set[tuple[float, int]] = set()
+
+    def at(self, time: float, turn: int) -> "Alarm":
+        if time <= self._clock.end and time < math.inf and (time, turn) not in self._set_for:
+            self._set_for.add((time, turn))
+            self._clock.schedule(self._ring, time, turn)
+        return self
+
+    def _ring(self, event: simpy.Event) -> None:
+        self._value = moment = event._value
+        self._set_for.discard(moment)
+        if moment > (self._clock.end, Turn.SCORE):  # nothing happens from the horizon on
+            return
+        self._clock.last_rung = moment[0]
+        sleepers, self.callbacks = self.callbacks, []
+        for wake in sleepers:
+            wake(self)
+
+
+class OwnEnvironment(simpy.Environment):
+    """The environment of `Scenario.run`, which catches the usual slips in users' processes."""
+
     def __init__(self) -> None:
         super().__init__(0.0)
         self._ended: simpy.Event | None = None
 
-    def wake_at(self, time: float, turn: Turn, alarm: simpy.Event | None = None) -> simpy.Event:
-        """Return an event that fires in an actor's turn, when the clock equals ``time`` exactly."""
-        alarm = alarm or _Alarm(self)
-        gap = time - self.now
-        if self.now + gap == time:
-            self.schedule(alarm, EventPriority(turn), gap)
-        else:  # rounding would miss the time: stop just short, from where the gap is exact
-            hop = _Alarm(self)
-            hop.callbacks.append(lambda _: self.wake_at(time, turn, alarm))  # type: ignore[arg-type]
-            self.schedule(hop, EventPriority(turn), math.nextafter(gap, 0.0))
-        return alarm
-
     def schedule(
         self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0
     ) -> None:
-        super().schedule(event, priority, float(delay))  # a float32 would make the clock one
+        if delay != delay:
+            raise InputError(f"A process waited for NaN at time {self.now}.")
+        simpy.Environment.schedule(self, event, priority, float(delay))  # never a float32
 
     def process(self, generator: ProcessGenerator) -> simpy.Process:
-        """Start a user's process, and keep track of how it ends."""
         process = simpy.Process(self, generator)
-        process.callbacks.append(self._note_end)
+        process.callbacks.append(lambda ended: setattr(self, "_ended", ended))
         return process
 
-    def play(self, *actors: simpy.Process, until: simpy.Process) -> None:
-        """Step until one process ends. Raise any failure as it was first raised."""
-        instant, events = self.now, 0
+    def play(self, over: Callable[[], bool]) -> None:
+        """Step until the run is over. Raise a process's error as it was first raised."""
+        instant, events, step = self.now, 0, self.step
         try:
-            while until.is_alive:
-                self.step()
-                if self.now > instant:
-                    instant, events = self.now, 0
-                elif self.now != instant:
-                    raise InputError(f"A process waited for NaN, at or before time {instant}.")
+            while not over():
+                step()
+                if (now := self.now) > instant:
+                    instant, events = now, 0
                 elif (events := events + 1) > MAX_EVENTS_PER_INSTANT:
                     raise InputError(
                         f"A process loops at time {instant} without letting time pass."
                     )
         finally:
-            # SimPy raises a rebuilt copy of a process's error, which can lose or garble it.
-            for process in (*actors, until, self._ended):
-                if process and process.triggered and not (process.ok or process.defused):
-                    error = cast(BaseException, process.value)
-                    if process is self._ended:
-                        blame(error, "process", cast(simpy.Process, process).name, self.now)
-                    raise error from error.__cause__
-
-    def _note_end(self, process: simpy.Event) -> None:
-        self._ended = process
+            if isinstance(ended := self._ended, simpy.Process) and not (ended.ok or ended.defused):
+                error = cast(BaseException, ended.value)
+                blame(error, "process", ended.name, self.now)
+                raise error from error.__cause__

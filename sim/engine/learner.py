@@ -1,153 +1,215 @@
-"""The learner: queries, waits for answers, and has the trainer work on them."""
-
-from __future__ import annotations
+"""The learner: waits for its query time, takes a snapshot, and passes the answer to its trainer."""
 
 import math
-from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Iterator
 from heapq import heappop, heappush
 from typing import Any
 
+import numpy as np
 import simpy
 from simpy.events import ProcessGenerator
-from simpy.resources.resource import Preempted
 
+from sim.arrays import BLOCK
 from sim.engine.adversary import AdversaryActor
-from sim.engine.clock import Clock, Turn
-from sim.engine.predictor import MAX_HELD_FUNCTIONS, PredictorActor
-from sim.engine.querying import MAX_QUERIES, AdaptiveTimes, FixedTimes, too_many_queries
+from sim.engine.bulk import Answer, Bulk, Queries, affordable_rows
+from sim.engine.clock import Alarm, Clock, Turn
+from sim.engine.predictor import PredictorActor
+from sim.engine.query_times import MAX_QUERIES, QueryTimes, round_up, too_many_queries
 from sim.engine.randomness import Seed
 from sim.engine.setup import Setup
-from sim.engine.training import Trainer
+from sim.engine.trainer import Trainer
 from sim.protocols import Snapshot
+from sim.results.recording import Recording, expand_queries
+
+_new_tuple: Any = tuple.__new__  # half the cost of a named tuple's constructor
 
 
 class LearnerActor:
+    """It sleeps through the steps that nobody can observe, and takes them when it catches up."""
+
     def __init__(
         self,
+        clock: Clock,
         setup: Setup,
         seed: Seed,
-        adversary: AdversaryActor,
         predictor: PredictorActor,
         trainer: Trainer,
-        times: FixedTimes | AdaptiveTimes,
-        shortcut: Callable[[LearnerActor, float], bool] | None,
+        times: QueryTimes,
+        bulk: Bulk | None,
+        recording: Recording | None,
     ) -> None:
-        self.adversary, self.predictor, self.trainer = adversary, predictor, trainer
-        self.times, self.budget, self.ledger = times, setup.budget, predictor.ledger
-        self._label_delay = setup.label_delay.of(seed)
-        self.in_flight: list[tuple[float, int, Snapshot]] = []
-        self.query_count = self.empty_queries = 0
-        self._next_check = MAX_HELD_FUNCTIONS
-        self.paused = self._query_held = False
-        self._shortcut = shortcut
-        """Makes a block of queries before a time in one step if it can, and says whether it did."""
-        self._segment: tuple[float, int, Any, Any] = (0.0, 0, None, None)
+        self._clock, self._alarm = clock, Alarm(clock)
+        self._predictor, self._trainer, self._times, self._bulk = predictor, trainer, times, bulk
+        self._budget, self._recording = setup.budget, recording
+        at_once = setup.label_delay.constant == 0 and not setup.stepwise
+        self._label_delay = None if at_once else setup.label_delay.of(seed)
+        self.punctual = setup.stepwise or trainer.starts_on_answers
+        """Whether it wakes for each step, even with nobody waiting for one."""
+        self.queried: simpy.Event | None = None
+        self.query_count = self.empty_queries = self.mistaken_queries = 0
+        self._paused = self._missed_a_query = False
+        self._next_check = min(self._budget, BLOCK)
+        self._asked_at: list[float] = []  # single queries, until they are booked together
+        self._losses: list[float] = []
+        self._requests: list[float] = []  # the times of looks that a user has asked for
+        self._travelling: list[Answer] = []
+        self._answers_before = self._queries_before = 0.0
+        self._steps = self._story()
 
-    def start(self, clock: Clock) -> simpy.Process:
-        process = self._process = simpy.Process(clock, self._act(clock))
-        self.trainer.on_grant = lambda _: process.interrupt()
-        return process
-
-    def _act(self, clock: Clock) -> ProcessGenerator:
+    def live(self, adversary: AdversaryActor) -> ProcessGenerator:
+        """Wake at the end of each chunk, and for each step that somebody could notice."""
+        now, turn = 0.0, Turn.CATCH_UP
         while True:
-            # Run ahead of SimPy's clock while nobody else is due. A resource reads that clock.
-            limit = math.nextafter(clock.now, math.inf)
-            if self.trainer.processor is None:
-                limit = max(limit, clock.peek())
-            try:
-                yield clock.wake_at(self.run_until(limit), Turn.LEARNER)
-            except simpy.Interrupt as interrupt:
-                if isinstance(interrupt.cause, Preempted):
-                    self.trainer.preempted(clock.now)
-                self.trainer.work(clock.now)
+            self.catch_up(now, turn)
+            if turn == Turn.CATCH_UP:
+                self._book_single_queries()
+                if now >= self._clock.end:
+                    break
+                self._alarm.at(adversary.chunk.horizon, Turn.CATCH_UP)
+            now, turn = yield self._alarm
+        self._steps = iter(())
+        self._trainer.stop(now)
 
-    def run_until(self, limit: float) -> float:
-        """Do all that falls due before ``limit``, and return when the next thing does."""
-        trainer, times, in_flight = self.trainer, self.times, self.in_flight
+    def catch_up(self, now: float, turn: int) -> None:
+        """Take every step up to this turn of this instant."""
+        through_now = math.nextafter(now, math.inf)
+        self._answers_before = through_now if turn >= Turn.ANSWER else now
+        self._queries_before = through_now if turn >= Turn.QUERY else now
+        step = next(self._steps, None)
+        if step and (self.punctual or self.queried or self._predictor.deployed):
+            self._alarm.at(*step)
+
+    def _story(self) -> Iterator[tuple[float, int]]:
+        """Query and receive answers. Yield the time of the next step whenever it is not due."""
+        times, trainer, predictor = self._times, self._trainer, self._predictor
+        travelling, requests, label_delay = self._travelling, self._requests, self._label_delay
+        note_time, note_loss = self._asked_at.append, self._losses.append
+        bulk, adaptive = self._bulk, times.answered
+        x, y, loss = None, None, math.nan
         while True:
-            now = times.next_time if self.query_count < self.budget else math.inf
-            if trainer.work_ends < now:
-                now = trainer.work_ends
-            if trainer.next_tick < now:
-                now = trainer.next_tick
-            if in_flight and in_flight[0][0] < now:
-                now = in_flight[0][0]
-            if now >= limit:
-                return now
+            now = times.next_time
+            if requested := requests and requests[0] < now:
+                now = requests[0]
 
-            # The order of one instant. Deployments need no step: they are live once due.
-            while in_flight and in_flight[0][0] <= now:
-                self.deliver(*heappop(in_flight))
-            if trainer.work_ends <= now:
-                trainer.work(now)
-            if times.next_time <= now and self.query_count < self.budget:
-                self._query(now, limit)
-            if trainer.next_tick <= now:
-                trainer.tick(now)
+            if travelling and travelling[0][0] <= now:
+                if travelling[0][0] >= self._answers_before:
+                    yield travelling[0][0], Turn.ANSWER
+                    continue
+                now, query, snapshot, row_ends = heappop(travelling)
+            elif now >= self._queries_before:
+                yield now, Turn.QUERY
+                continue
+            else:
+                query = self.query_count
+                if requested:
+                    heappop(requests)
+                elif bulk and query >= bulk.next_try and self._query_in_bulk(bulk):
+                    continue
+                else:
+                    times.advance()
+                if query >= self._next_check and self._gives_up(bool(requested)):
+                    continue
+
+                if now >= predictor.seen_until:
+                    x, y, loss = predictor.look(now)
+                snapshot, row_ends = _new_tuple(Snapshot, (now, x, y, loss)), predictor.row_ends
+                if now in predictor.atoms:
+                    snapshot = self._atom(now, *predictor.atoms[now])
+                else:
+                    note_time(now)
+                    note_loss(loss)
+                self.query_count = query + 1
+                if self.queried:
+                    event, self.queried = self.queried, None
+                    event.succeed(snapshot)
+                while now == trainer.next_tick:  # the timer fires before the answer is back
+                    yield now, Turn.TIMER
+                if label_delay:
+                    arrives = now + label_delay(query)
+                    heappush(travelling, (arrives, query, snapshot, row_ends))
+                    if self._recording and arrives > now:
+                        self._recording.answer_buffer.add_row((arrives, now))
+                    continue
+
+            if snapshot[2] is not None and trainer.receive(now, query, snapshot, row_ends):
+                while trainer.starting:
+                    yield now, Turn.ANSWER
+            if adaptive and self.query_count < self._budget:
+                adaptive(snapshot, now)
+
+    def _gives_up(self, requested: bool) -> bool:
+        """Say whether the query that is due falls to the budget or to a pause."""
+        if self.query_count >= self._budget:
+            self._times.stop()
+            return True
+        if self.query_count >= MAX_QUERIES:
+            raise too_many_queries(self.query_count + 1)
+        if self._paused:
+            self._missed_a_query |= not requested
+            return not requested
+        self._book_single_queries()
+        self._next_check = min(self._budget, MAX_QUERIES, self.query_count + BLOCK)
+        return False
+
+    def _query_in_bulk(self, bulk: Bulk) -> bool:
+        if self._paused or self._requests:
+            return False
+        room = min(self._budget, MAX_QUERIES) - self.query_count
+        queries = bulk.take(self.query_count, room, self._answers_before, self._travelling)
+        if queries is not None:
+            self._book_single_queries()
+            self._book(queries)
+            self.query_count += len(queries.times)
+        return queries is not None
+
+    def _book_single_queries(self) -> None:
+        if self._asked_at:
+            times, losses = np.array(self._asked_at), np.array(self._losses)
+            del self._asked_at[:], self._losses[:]
+            chunk = self._predictor.chunk
+            if not self._recording and chunk.missing is None:
+                self.mistaken_queries += int(np.count_nonzero(losses > 0))
+                return
+            rows = chunk.rows_at(times)
+            missing = None if chunk.missing is None else chunk.missing[rows]
+            most = affordable_rows(chunk)
+            for part in (slice(first, first + most) for first in range(0, len(rows), most)):
+                x, y = chunk.x[rows[part]], chunk.y[rows[part]]
+                self._book(
+                    Queries(
+                        times[part],
+                        x,
+                        y,
+                        None if missing is None else missing[part],
+                        1,
+                        losses[part],
+                    )
+                )
+
+    def _book(self, queries: Queries) -> None:
+        self.mistaken_queries += queries.total(queries.loss > 0)
+        if queries.missing is not None:
+            self.empty_queries += queries.total(queries.missing)
+        if self._recording:
+            self._recording.query_buffer.add(*queries, expand=expand_queries)
+
+    def _atom(self, now: float, x: Any, y: Any) -> Snapshot:
+        empty = y is None or (isinstance(y, float) and math.isnan(y))
+        snapshot = Snapshot(now, x, None, math.nan) if empty else Snapshot(now, x, y, 0.0)
+        self.empty_queries += empty
+        if self._recording:
+            self._book_single_queries()
+            self._recording.query_buffer.add_row(snapshot)
+        return snapshot
+
+    def request(self, now: float) -> None:
+        heappush(self._requests, float(round_up(now)) if self._predictor.chunk.in_rounds else now)
+
+    def pause(self) -> None:
+        self._paused, self._next_check = True, 0
 
     def resume(self, now: float) -> None:
-        self.paused = False
-        if self._query_held and isinstance(self.times, AdaptiveTimes):
-            self._query_held = False
-            self.times.set(now)
-            self._process.interrupt()
-
-    def deliver(self, now: float, query: int, snapshot: Snapshot) -> None:
-        if snapshot.y is not None:
-            self.trainer.receive(query, snapshot, now)
-        if type(self.times) is AdaptiveTimes and self.query_count < self.budget:
-            self.times.ask(snapshot if snapshot.y is not None else snapshot._replace(x=None), now)
-
-    def pass_over(self, queries: int, answered: int) -> None:
-        """Count a block of queries as made."""
-        self.query_count += queries
-        self.empty_queries += queries - answered
-        self.times.advance(queries)
-
-    def _query(self, now: float, limit: float) -> None:
-        if self.paused:
-            self._query_held = True
-            self.times.advance()
-            return
-        query, ledger = self.query_count, self.ledger
-        if query >= self._next_check:
-            if query >= MAX_QUERIES:
-                raise too_many_queries(query + 1)
-            self._next_check = min(query + MAX_HELD_FUNCTIONS, MAX_QUERIES)
-            self.predictor.release(now)
-        if self._shortcut and self._shortcut(self, limit):
-            return
-        snapshot = self._look(now)
-        self.query_count += 1
-        if snapshot.y is None:
-            self.empty_queries += 1
-        elif snapshot.loss > 0:
-            ledger.mistaken_queries += 1
-        if ledger.recording:
-            ledger.recording.query_buffer.add_row(snapshot)
-        self.times.advance()
-        arrives = now + self._label_delay(query)
-        if arrives == now < self.trainer.next_tick:  # nothing can come in between
-            self.deliver(now, query, snapshot)
-        else:
-            heappush(self.in_flight, (arrives, query, snapshot))
-
-    def _look(self, now: float) -> Snapshot:
-        chunk = self.adversary.chunk
-        if now in chunk.atoms:
-            x, y = chunk.atoms[now]
-            return Snapshot(now, x, None, math.nan) if _is_missing(y) else Snapshot(now, x, y, 0.0)
-        ends, row, x, y = self._segment
-        if now >= ends:
-            row = bisect_right(chunk.starts.data, now) - 1
-            ends = chunk.starts.item(row + 1) if row + 1 < len(chunk.starts) else chunk.horizon
-            x = chunk.x.item(row) if chunk.x.ndim == 1 else chunk.x[row]
-            y = None if chunk.missing is not None and chunk.missing[row] else chunk.y.item(row)
-            self._segment = (ends, row, x, y)
-        loss = math.nan if y is None else self.predictor.judge(now, row, y)
-        return tuple.__new__(Snapshot, (now, x, y, loss))  # half the cost of the constructor
-
-
-def _is_missing(label: Any) -> bool:
-    return label is None or (isinstance(label, float) and math.isnan(label))
+        if self._missed_a_query:
+            self._times.make_up(now)
+            self._alarm.at(now, Turn.QUERY)
+        self._paused = self._missed_a_query = False

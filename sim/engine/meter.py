@@ -1,118 +1,173 @@
-"""The error integral, and the count of mistaken queries, for one run or for many at once."""
+"""The error integral: what was predicted, set against the truth over exact intervals."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from sim.arrays import Array, Floats, Mask
-from sim.engine.assessing import Assessor
-from sim.engine.ledger import Ledger
-from sim.engine.playlist import COLD
-from sim.engine.timelines import Stacked, cut, joined, joined_masks, live_before
-from sim.results.recording import expand_pieces, expand_queries
+from sim.arrays import Array, Floats, Mask, flat_column, join
+from sim.errors import InputError, blame, name_of
+from sim.losses import Loss, zero_one
+from sim.results.recording import Recording, expand_pieces
 from sim.streams.stream import Stream
 
 
-class Span(NamedTuple):
-    """The segments and the playlist entries of one run on ``[begin, end)``, which is not empty."""
-
-    ledger: Ledger
-    begin: float
-    end: float
-    starts: Floats
-    x: Array
-    y: Array
-    missing: Mask | None
-    due: Sequence[float]
-    entries: list[Any]
-
-
-class Queries(NamedTuple):
-    """One or more queries of a run, numbered from ``first``, and the entries that they may meet."""
-
-    ledger: Ledger
-    first: int
-    times: Floats
-    x: Array
-    y: Array
-    missing: Mask | None
-    due: Sequence[float]
-    entries: list[Any]
-    causes: Sequence[int]
-
-
 class Meter:
-    """Measures at once, or lets small pieces of work wait until there are enough for arrays.
+    """Collects predictions as a timeline of labels, and scores it an array at a time."""
 
-    A run's sums are over its own rows alone, so they have the same bits either way.
-    """
+    def __init__(self, loss: Loss, recording: Recording | None, marks: Floats | None) -> None:
+        self.loss, self._recording, self._marks = loss, recording, marks
+        self.cold_loss = 1.0 if loss is zero_one else math.nan
+        self.cold_until = math.inf
+        """When the first predictor went live."""
+        self.times: list[float] = []
+        self.labels: list[Any] = []
+        """``labels[i]`` is predicted from ``times[i]`` until the next."""
+        self._blocks: list[tuple[Floats, Array]] = []  # the timeline before `times`
+        self._scored_to = self._unscored = self.error = self._rounding = 0.0
+        self.by_mark: Any = 0.0
+        """Two rows: the error and the scored time before each of the ``marks``."""
+        self.labels_met: set[Any] | None = set() if hasattr(loss, "check_labels") else None
 
-    def __init__(self, assessor: Assessor) -> None:
-        self.assessor = assessor
-        self.waiting_spans: list[Span] = []
-        self.waiting_queries: list[Queries] = []
-        self._chunk: Stream | None = None
-        self._kind: tuple[Any, ...] = ()
+    @property
+    def scored_time(self) -> float:
+        return self._scored_to - self._unscored
 
-    def admit(self, chunk: Stream) -> None:
-        """Make ready for a run on this chunk. Only rows of one type can wait together."""
-        if chunk is not self._chunk:
-            kind = chunk.column_types
-            if kind != self._kind:
-                self.settle()
-            self._chunk, self._kind = chunk, kind
+    def note_atoms(self, chunk: Stream) -> None:
+        if self._recording:
+            self._recording.atoms += chunk.atoms
 
-    def settle(self) -> None:
-        if self.waiting_queries:
-            self.judge(self.waiting_queries)
-        if self.waiting_spans:
-            self.score(self.waiting_spans)
-        self.waiting_queries, self.waiting_spans = [], []
+    def extend(self, times: Floats, labels: Array) -> None:
+        self._pack()
+        self._blocks.append((times, labels))
 
-    def score(self, spans: Sequence[Span]) -> None:
-        """Integrate the loss over each span."""
-        ledgers, begins, ends, starts, xs, ys, masks, due, entries = zip(*spans, strict=True)
-        pieces = cut(begins, ends, starts, due)
-        rows, firsts, missing = pieces.rows, pieces.firsts, joined_masks(masks, ys)
-        x, y = joined(xs)[rows], joined(ys)[rows]
-        missing = None if missing is None else missing[rows]
-        times = begins if pieces.which is None else pieces.starts
-        loss, asked, prediction = self.assessor.assess(entries, pieces.which, times, x, y, missing)
-        terms = pieces.lengths * loss, pieces.lengths
-        if asked is not None:
-            unscored = np.isnan(loss)
-            terms[0][unscored] = terms[1][unscored] = 0.0
+    def score_until(self, chunk: Stream, end: float) -> None:
+        """Score the timeline up to ``end``. Its last label goes on holding."""
+        if end <= self._scored_to:
+            return
+        self._pack()
+        first, stop = chunk.starts.searchsorted((math.nextafter(self._scored_to, end), end))
+        rows: Any = slice(first - 1, stop)
+        starts, predictions = chunk.starts[rows], None
+        if self._blocks:
+            times, labels = _joined(self._blocks)
+            self._blocks = [(np.array([end]), labels[-1:])]
+            starts, rows, which = _merged(starts, times, self._scored_to, end)
+            rows, predictions = rows + (first - 1), labels[which]
+        self._integrate(chunk, starts, rows, predictions, end)
 
-        sums = [np.add.reduceat(each, firsts).tolist() for each in terms]
-        edges = [*firsts.tolist(), len(loss)]
-        for span, error, scored_time, a, b in zip(spans, *sums, edges, edges[1:], strict=False):
-            ledger = span.ledger
-            ledger.errors.append(error)
-            ledger.scored_times += self._exact(span) if span.missing is None else (scored_time,)
-            if ledger.marks is not None:
-                at = np.concatenate(((span.begin,), pieces.starts[a + 1 : b], (span.end,)))
-                ledger.mark(at, np.array([terms[0][a:b], terms[1][a:b]]))
-        if recording := ledgers[0].recording:  # which never waits, so the rows are all its own
-            columns = begins[0], pieces.starts, y, missing, asked, prediction, loss
-            recording.piece_buffer.add(*columns, expand=expand_pieces)
+    def score_rows(
+        self, chunk: Stream, begin: float, rows: slice, predictions: Array, end: float
+    ) -> None:
+        """Score ``[begin, end)`` with a prediction for each row, so there is nothing to merge."""
+        self.score_until(chunk, begin)
+        self._blocks, self.times[:], self.labels[:] = [], (), ()
+        self._integrate(chunk, chunk.starts[rows], rows, predictions, end)
 
-    def judge(self, blocks: Sequence[Queries]) -> None:
-        """Find the loss of each query under the predictor that was live just before it."""
-        ledgers, numbers, times, xs, ys, masks, due, entries, causes = zip(*blocks, strict=True)
-        queries, missing = Stacked(times, joined(times)), joined_masks(masks, ys)
-        which = live_before(queries, numbers, due, causes)
-        x, y = joined(xs), joined(ys)
-        loss = self.assessor.assess(entries, which, queries.times, x, y, missing).loss
-        counts = np.add.reduceat(loss > 0, queries.sizes.cumsum() - queries.sizes, dtype=np.int64)
-        for ledger, count in zip(ledgers, counts.tolist(), strict=True):
-            ledger.mistaken_queries += count
-        if recording := ledgers[0].recording:
-            recording.query_buffer.add(times[0], x, y, missing, 1, loss, expand=expand_queries)
+    def finish(self) -> None:
+        if self.labels_met is not None:
+            self.loss.check_labels(self.labels_met)  # type: ignore[attr-defined]
 
-    def _exact(self, span: Span) -> tuple[float, ...]:
-        """Return a labelled span's scored time as terms that cancel exactly across spans."""
-        if span.entries[0] is not COLD or not math.isnan(self.assessor.cold_loss):
-            return span.end, -span.begin
-        return (span.end, -span.due[1]) if len(span.due) > 1 else ()
+    def losses(
+        self, y: Array, missing: Mask | None, cold: int, predictions: Array | None, time: float
+    ) -> tuple[Array, Mask | None]:
+        """Return each row's loss, NaN if unscored, and which rows were predicted, unless all.
+
+        The first ``cold`` rows had no predictor.
+        """
+        if missing is None and not cold and predictions is not None:
+            return self._lose(y, predictions, time), None
+        asked = np.ones(len(y), bool) if missing is None else ~missing
+        asked[:cold] = False
+        loss = np.full(len(y), self.cold_loss)
+        if missing is not None:
+            loss[missing] = math.nan
+        if predictions is not None and asked.any():
+            loss[asked] = self._lose(y[asked], predictions[asked], time)
+        return loss, asked
+
+    def _pack(self) -> None:
+        if self.times:
+            self._blocks.append((np.array(self.times), flat_column(self.labels)))
+            self.times.clear()
+            self.labels.clear()
+
+    def _integrate(
+        self, chunk: Stream, starts: Floats, rows: Any, predictions: Array | None, end: float
+    ) -> None:
+        """Add pieces. The first runs from where scoring stopped, and the last to ``end``."""
+        begin, self._scored_to = self._scored_to, end
+        lengths = np.empty(len(starts))
+        np.subtract(starts[1:], starts[:-1], lengths[:-1])
+        lengths[-1] = end - starts.item(-1)
+        lengths[0] = (starts.item(1) if len(starts) > 1 else end) - begin
+        y, missing = chunk.y[rows], None if chunk.missing is None else chunk.missing[rows]
+        cold = int(starts.searchsorted(self.cold_until)) if begin < self.cold_until else 0
+        loss, asked = self.losses(y, missing, cold, predictions, begin)
+        errors = lengths * loss
+        if asked is not None and (unscored := np.isnan(loss)).any():
+            errors[unscored] = 0.0
+            everything = unscored.all()  # then no rounding may leave a sliver of scored time
+            self._unscored += float(lengths[unscored].sum())
+            if everything and self._scored_to - self._unscored < 1e-12 * end:
+                self._unscored = end
+            lengths[unscored] = 0.0
+        self._add(float(np.add.reduce(errors)))
+
+        if self._marks is not None:
+            edges, totals = np.concatenate((starts, (end,))), np.zeros((2, len(starts) + 1))
+            edges[0] = begin
+            np.add.accumulate((errors, lengths), axis=1, out=totals[:, 1:])
+            self.by_mark += np.array([np.interp(self._marks, edges, row) for row in totals])
+        if self.labels_met is not None:
+            self.labels_met.update((y if missing is None else y[~missing]).tolist())
+            self.labels_met.update(() if predictions is None else predictions[cold:].tolist())
+        if self._recording:
+            columns = begin, starts, y, missing, asked, predictions, loss
+            self._recording.piece_buffer.add(*columns, expand=expand_pieces)
+
+    def _add(self, error: float) -> None:
+        """Kahan's sum, so that a million looks at the error cost it no digits."""
+        term = error - self._rounding
+        total = self.error + term
+        self.error, self._rounding = total, (total - self.error) - term
+
+    def _lose(self, y: Array, prediction: Array, time: float) -> Array:
+        if self.loss is zero_one:
+            return zero_one(y, prediction)
+        try:
+            loss = np.array(self.loss(y, prediction), dtype=float)
+        except Exception as error:
+            blame(error, "loss", self.loss, time)
+            raise
+        if loss.shape != y.shape:
+            raise InputError(
+                f"The loss {name_of(self.loss)} returned shape {loss.shape} for {len(y)} labels. "
+                "It must return one loss for each: lift a one-row function with sim.rowwise."
+            )
+        if not (proper := (loss >= 0) & (loss < np.inf)).all():
+            at = int(proper.argmin())
+            raise InputError(
+                f"The {name_of(self.loss)} loss of predicting {prediction.item(at)!r} for "
+                f"{y.item(at)!r} is {loss[at]}, at or after time {time:.12g}. A loss must be "
+                "finite and not negative."
+            )
+        return loss
+
+
+def _joined(blocks: list[tuple[Floats, Array]]) -> tuple[Floats, Array]:
+    if len(blocks) == 1:
+        return blocks[0]
+    times, labels = zip(*blocks, strict=True)
+    return np.concatenate(times), join(labels)
+
+
+def _merged(starts: Floats, times: Floats, begin: float, end: float) -> tuple[Floats, Any, Any]:
+    """Cut ``[begin, end)`` at both kinds of change. Return each piece's start, row and label."""
+    edges = np.concatenate((starts, times, (end,)))
+    edges[0] = begin
+    order = edges.argsort(kind="stable")  # a linear merge of the sorted halves
+    edges = edges[order]
+    kept = (edges[1:] > edges[:-1]).nonzero()[0]
+    changes = np.add.accumulate(order >= len(starts), dtype=np.intp)[kept]
+    return edges[kept], kept - changes, changes - 1

@@ -1,175 +1,290 @@
-"""The deployed predictor: has its loss integrated over the stream, exactly."""
+"""The deployed predictor: one cursor that walks the stream and the deployments together."""
 
-import itertools
+import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from typing import Any
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
+import simpy
 from simpy.events import ProcessGenerator
 
-from sim.arrays import BLOCK, Array, Floats, Mask
-from sim.engine.adversary import TINY, AdversaryActor
-from sim.engine.clock import Clock, Turn
-from sim.engine.ledger import Ledger
-from sim.engine.meter import Meter, Queries, Span
-from sim.engine.playlist import COLD, Playlist
+from sim.arrays import BLOCK, Array, Floats, Ints, flat_column, join
+from sim.engine.adversary import AdversaryActor
+from sim.engine.clock import Alarm, Clock, Turn
+from sim.engine.meter import Meter
+from sim.engine.setup import Setup
+from sim.errors import InputError, blame, name_of
 from sim.losses import zero_one
-from sim.protocols import Frozen
+from sim.protocols import Constant, Frozen, RowByRow, Rule
+from sim.streams.stream import Stream
 
-MAX_HELD_FUNCTIONS = 256
-"""Past predictors may be large models, so only this many wait to be scored."""
-MAX_HELD_LABELS = 2 * BLOCK
-ROWS_WORTH_A_SPAN = TINY  # no less, or a run that waits would be summed in another order
-"""With this many segments to a predictor, scoring each alone beats merging the two timelines."""
+FEW_ROWS = 16
+"""A predictor with a form for one row is asked by that until it has lived this long."""
+MANY_ROWS = 512
+"""So many predictions of one function are scored on the spot, and fewer with later ones."""
+COLD = object()
+"""The label while there is no predictor."""
+
+
+class Lesson(NamedTuple):
+    """A deployment whose model learns only when it falls due, so that it needs no copy."""
+
+    learn: Callable[[], Frozen | None]
 
 
 class PredictorActor:
-    def __init__(
-        self,
-        adversary: AdversaryActor,
-        playlist: Playlist,
-        meter: Meter,
-        ledger: Ledger,
-        unwatched: bool,
-    ) -> None:
-        self._adversary, self.playlist, self._meter = adversary, playlist, meter
-        self.ledger, self.assessor = ledger, meter.assessor
-        self._chunk = chunk = adversary.chunk
-        self._may_wait = unwatched and meter.assessor.built_in and adversary.tiny
-        if self._may_wait:
-            meter.admit(chunk)
-        self._scored_to = 0.0
-        self._reading = (0.0, 0, 0.0, 0.0)
-        self._judged: tuple[Any, Any, int, float] = (None, None, 0, 0.0)
+    """A deployment is a `Frozen` function, a `Lesson`, or a constant predictor's bare label."""
 
-    def act(self, clock: Clock) -> ProcessGenerator:
-        last = False
-        while not last:
-            self._chunk, last = self._adversary.chunk, self._adversary.last
-            if self.ledger.recording:
-                self.ledger.recording.atoms += self._chunk.atoms
-            yield clock.wake_at(self._chunk.horizon, Turn.PREDICTOR)
-            self.end_chunk()
+    def __init__(self, clock: Clock, adversary: AdversaryActor, meter: Meter, setup: Setup) -> None:
+        self._clock, self._alarm, self._adversary = clock, Alarm(clock), adversary
+        self.meter, self._learner_name, self._stepwise = meter, setup.name, setup.stepwise
+        self.punctual = setup.stepwise or setup.takes_time
+        """Whether it wakes for each deployment, even with nobody waiting for one."""
+        self.deployed: simpy.Event | None = None
+        self.over = False
+        self._arriving: deque[tuple[float, Any, bool]] = deque()
+        self._label: Any = COLD
+        self._function: Rule | None = None
+        self._last_life = 0  # the number of rows for which the function before this one was live
+        self._enter(adversary.chunk)
 
-    def end_chunk(self) -> None:
-        """Score what is left of the chunk, once the learner is through with it."""
-        end, playlist = self._chunk.horizon, self.playlist
-        if self._may_wait and not playlist.has_functions and len(playlist.due) <= TINY:
-            self._meter.waiting_spans.append(self._span(self.ledger, 0.0, end))
-        else:
-            self.release(end)
-            self._commit(end)
+    def _enter(self, chunk: Stream) -> None:
+        self.chunk, self._starts, self._rows = chunk, chunk.starts.data, len(chunk.starts)
+        self._instance = chunk.x.item if chunk.x.ndim == 1 else chunk.x.__getitem__
+        self.row, self.atoms = -1, chunk.atoms
+        self.seen_until = self.row_ends = self._since = chunk.starts.item(0)
+        self._born = self._first = self._stop = 0
+        self._said: Any = []
+        """The live function's predictions on rows ``[_first, _stop)``, unscored from ``_since``."""
+        self.meter.note_atoms(chunk)
 
-    def release(self, now: float) -> None:
-        """Score and forget old predictors if there are many, at times that they alone decide."""
-        due = self.playlist.due
-        most = MAX_HELD_FUNCTIONS if self.playlist.has_functions else MAX_HELD_LABELS
-        while len(due) > most and due[most] <= now:
-            self._commit(due[most])
+    def live(self, learner_catch_up: Callable[[float, int], None]) -> ProcessGenerator:
+        """Go live with each deployment as it falls due, and integrate the loss."""
+        while True:
+            while (moment := (yield self._next_alarm()))[0] < self.chunk.horizon:
+                learner_catch_up(*moment)
+                self.advance(moment[0])
+            self.score_until(self.chunk.horizon)
+            if self.chunk is self._adversary.chunk:
+                break
+            self._enter(self._adversary.chunk)
+        self.meter.finish()
+        self.over = True
+        self._arriving.clear()
 
-    def error_until(self, now: float) -> float:
-        """Return the error so far. It is summed apart, so that looking changes no bit."""
-        since, counted, committed, extra = self._reading
-        if counted < len(errors := self.ledger.errors):
-            since, committed, extra = self._scored_to, sum(errors[counted:], committed), 0.0
-        self._score(apart := Ledger(), since, now)
-        extra = sum(apart.errors, extra)
-        self._reading = (now, len(errors), committed, extra)
-        return committed + extra
+    def _next_alarm(self) -> Alarm:
+        if self._stepwise:
+            self._alarm.at(self.row_ends, Turn.SCORE)
+        self.wake_for_deployment()
+        return self._alarm.at(self.chunk.horizon, Turn.SCORE)
 
-    def judge(self, time: float, row: int, label: Any) -> float:
-        """Return the loss on one segment of the predictor that is live at ``time``."""
-        playlist, chunk = self.playlist, self._chunk
-        entry = playlist.entries[playlist.index_at(time)]
-        if self.assessor.loss is zero_one and not isinstance(entry, Frozen):
-            return 1.0 if entry != label else 0.0
-        judged = self._judged
-        if not (judged[0] is entry and judged[1] is chunk and judged[2] == row):
-            [loss] = self._losses(entry, time, chunk.x[row : row + 1], chunk.y[row : row + 1])
-            judged = self._judged = (entry, chunk, row, loss)
-        return judged[3]
+    def wake_for_deployment(self) -> None:
+        if self._arriving and (self.punctual or self.deployed):
+            self._alarm.at(self._arriving[0][0], Turn.DEPLOYMENT)
 
-    def judge_each(
-        self, times: list[float], x: Array, y: Array, labels: list[Any], losses: list[float]
-    ) -> Iterator[float]:
-        """`judge` queries in turn, also into ``losses``. Deployments may come in between.
+    def receive(self, due: float, deployment: Any, is_new: bool = True) -> None:
+        """Take what goes live at ``due``. The later pieces of a `Timeline` are not new."""
+        arriving = self._arriving
+        while arriving and arriving[-1][0] > due:  # an older predictor never replaces a newer one
+            arriving.pop()
+        arriving.append((due, deployment, is_new))
+        if due < self.seen_until:
+            self.seen_until = due
+        if self.punctual or self.deployed:
+            self.wake_for_deployment()
 
-        A predictor is asked about as many queries ahead as it, or the last one, has lived for.
+    def look(self, now: float) -> tuple[Any, Any, float]:
+        """Return the instance, the label and the live loss, which hold until `seen_until`."""
+        self.advance(now)
+        chunk, row, arriving = self.chunk, self.row, self._arriving
+        ends = self.row_ends
+        self.seen_until = arriving[0][0] if arriving and arriving[0][0] < ends else ends
+        x = self._instance(row)
+        if chunk.missing is not None and chunk.missing[row]:
+            return x, None, math.nan
+        y = chunk.y.item(row)
+        prediction = self._label if self._function is None else self.prediction
+        if prediction is COLD:
+            return x, y, self.meter.cold_loss
+        if self.meter.loss is zero_one:
+            return x, y, 1.0 if prediction != y else 0.0
+        loss, _ = self.meter.losses(chunk.y[row : row + 1], None, 0, flat_column([prediction]), now)
+        return x, y, loss.item()
+
+    def advance(self, now: float) -> None:
+        """Move the cursor to ``now``, having made every prediction up to then."""
+        arriving = self._arriving
+        while arriving and arriving[0][0] <= now:
+            self._go_live(*arriving.popleft())
+        if now >= self.row_ends:
+            starts, row, rows = self._starts, self.row + 1, self._rows
+            near = row + 4  # the next row is seldom far, and a long search is slow
+            row = bisect_right(
+                starts, now, row, near if near < rows and now < starts[near] else rows
+            )
+            self.row, self.row_ends = row - 1, starts[row] if row < rows else self.chunk.horizon
+        if self._function is not None and self.row >= self._stop:
+            self._predict_through(self.row, ahead=True)
+
+    def score_until(self, now: float) -> None:
+        self.advance(math.nextafter(now, 0.0))
+        if self._function is not None:
+            self._hand_in(now)
+        self.meter.score_until(self.chunk, now)
+
+    @property
+    def rule(self) -> Rule | None:
+        """The live predictor."""
+        return self._function or (None if self._label is COLD else Constant(self._label))
+
+    @property
+    def prediction(self) -> Any:
+        """What the live predictor says at the cursor."""
+        if self._function is None:
+            return self._label
+        said, place = self._said, self.row - self._first
+        return said[place] if isinstance(said, list) else said.item(place)
+
+    @property
+    def next_due(self) -> float:
+        return self._arriving[0][0] if self._arriving else math.inf
+
+    def ask(self, rule: Rule, x: Array, time: float) -> Array:
+        try:
+            answer = rule(x)
+        except Exception as error:
+            blame(error, f"predictor of {self._learner_name},", rule, time)
+            if isinstance(error, TypeError | ValueError):
+                error.add_note("Predictors get arrays. Lift a one-row function with sim.rowwise.")
+            raise
+        labels = flat_column(answer) if isinstance(answer, list) else np.array(answer)
+        if labels.shape != (len(x),):
+            raise InputError(
+                f"The predictor of {self._learner_name}, {name_of(rule)}, returned shape "
+                f"{labels.shape} for {len(x)} instances at time {time:.12g}. It must return one "
+                "label for each: lift a one-row function with sim.rowwise, or use sim.Constant."
+            )
+        return labels
+
+    def predictions_on(self, rows: slice | Ints, time: float) -> Array | None:
+        """Ask the live predictor about rows. One with no label repeats a neighbour's answer."""
+        if (rule := self.rule) is None:
+            return None
+        x, missing = self.chunk.x[rows], self.chunk.missing
+        if missing is None or (known := ~missing[rows]).all():
+            return self.ask(rule, x, time)
+        return self.ask(rule, x[known], time)[known.cumsum() - 1] if known.any() else None
+
+    def deploys_only_labels(self, until: float) -> bool:
+        for due, deployment, _ in self._arriving:
+            if due > until or isinstance(deployment, Frozen | Lesson):
+                return due > until and self._function is None
+        return self._function is None
+
+    def receive_labels(
+        self, due: Floats, labels: Array, queries: Floats, sent_before: Ints
+    ) -> tuple[Array, int]:
+        """`receive` constants and `look` at ``queries``, all at once.
+
+        Query i comes after ``sent_before[i]`` of the labels were sent. Return the prediction that
+        each query met, and how many came before the first predictor.
         """
-        due, entries, index_at = self.playlist.due, self.playlist.entries, self.playlist.index_at
-        by_equality = self.assessor.loss is zero_one
-        asked, first, stop, ahead = COLD, 0, 0, [0.0]
-        for row, time in enumerate(times):
-            entry = entries[-1 if time >= due[-1] else index_at(time)]
-            if entry is asked and row < stop:
-                loss = ahead[row - first]
-            elif by_equality and not isinstance(entry, Frozen):
-                loss = 1.0 if entry != labels[row] else 0.0
-            else:
-                reach = 2 * (row - first) - 1 if row else 8
-                asked, first, stop = entry, row, row + max(reach, 2 * (entry is asked))
-                try:
-                    ahead = self._losses(entry, time, x[first:stop], y[first:stop])
-                except Exception:  # perhaps on a later row, by when it may be replaced
-                    ahead = []
-                if not ahead:
-                    stop = row + 1
-                    ahead = self._losses(entry, time, x[row:stop], y[row:stop])
-                loss = ahead[0]
-            losses.append(loss)
-            yield loss
+        arriving, now = self._arriving, queries.item(-1)
+        while arriving and arriving[-1][0] > due.item(0):
+            arriving.pop()
+        earlier = [] if self._label is COLD else [(queries.item(0), self._label)]
+        while arriving and arriving[0][0] <= now:
+            earlier.append(arriving.popleft()[:2])
+        if earlier:
+            times, held = zip(*earlier, strict=True)
+            due, labels = np.concatenate((times, due)), join([flat_column(held), labels])
+        met = np.minimum(due.searchsorted(queries, "right"), sent_before + len(earlier))
+        live = int(due.searchsorted(now, "right"))
+        if live:
+            self.meter.cold_until = min(self.meter.cold_until, due.item(0))
+            self.meter.extend(due[:live], labels[:live])
+            self._label = labels.item(live - 1)
+        later = zip(due[live:].tolist(), labels[live:].tolist(), strict=True)
+        arriving.extend((time, label, True) for time, label in later)
+        self.seen_until = now
+        if live > BLOCK // 2:
+            self.score_until(now)
+        return labels[met - 1], int(met.searchsorted(1))
 
-    def judge_afterwards(
-        self, first: int, times: Floats, x: Array, y: Array, missing: Mask | None
-    ) -> None:
-        """`judge` queries, numbered from ``first``, whose deployments are posted already."""
-        playlist, ledger = self.playlist, self.ledger
-        due, entries, causes = playlist.due, playlist.entries, playlist.causes
-        if self._may_wait and first + x.size <= TINY and not playlist.has_functions:
-            block = Queries(ledger, first, times, x, y, missing, due, entries, causes)
-            self._meter.waiting_queries.append(block)  # what is posted later cannot reach these
+    def _go_live(self, due: float, deployment: Any, is_new: bool) -> None:
+        meter = self.meter
+        if self._function is not None:
+            self._hand_in(due)
+            self._last_life = self._first - self._born
+        kind = type(deployment)
+        if kind is Lesson and (deployment := deployment.learn()) is None:
             return
-        live = min(bisect_left(causes, first), bisect_right(due, times.item(0))) - 1
-        met = slice(live, bisect_right(due, times.item(-1)))
-        block = Queries(ledger, first, times, x, y, missing, due[met], entries[met], causes[met])
-        self._meter.judge([block])
+        if len(meter.times) > BLOCK:
+            meter.score_until(self.chunk, due)
+        if kind is Frozen or kind is Lesson:
+            if self._function is None:
+                self._first = bisect_right(self._starts, due) - 1
+            self._function, self._since, self._said = deployment.rule, due, []
+            self._born = self._stop = self._first
+        else:
+            self._function, self._label = None, deployment
+            meter.times.append(due)
+            meter.labels.append(deployment)
+        if due < meter.cold_until:
+            meter.cold_until = due
+        if self.deployed and is_new:
+            event, self.deployed = self.deployed, None
+            event.succeed()
 
-    def _losses(self, entry: Any, time: float, x: Array, y: Array) -> list[float]:
-        self.release(time)
-        return self.assessor.losses(entry, time, x, y)
+    def _predict_through(self, row: int, ahead: bool) -> None:
+        """Have the live function predict up to this row, and perhaps on the chance beyond it."""
+        if self._first < self._stop:
+            self._hand_in(self._starts[self._stop])
+        rule, first, stop = self._function, self._first, row + 1
+        if (
+            isinstance(rule, RowByRow)
+            and stop - self._born <= FEW_ROWS
+            and self._last_life < FEW_ROWS
+        ):
+            missing = self.chunk.missing
+            if missing is None or not missing[first:stop].any():
+                try:
+                    self._said = list(map(rule.one, map(self._instance, range(first, stop))))
+                except Exception as error:
+                    blame(error, f"predictor of {self._learner_name},", rule, self._since)
+                    raise
+                self._stop = stop
+                return
+        if ahead:  # a call costs more than a row, and it may well live as long again
+            reach = max(stop + (stop - self._born), self._born + self._last_life) + 8
+            reach = bisect_left(self._starts, self.next_due, stop, min(reach, self._rows))
+            with suppress(Exception):  # on a row that it may never meet
+                self._said, self._stop = self.predictions_on(slice(first, reach), 0.0), reach
+                return
+        self._said, self._stop = self.predictions_on(slice(first, stop), self._since), stop
 
-    def _commit(self, until: float) -> None:
-        self._meter.settle()  # waiting queries read the playlist
-        self._score(self.ledger, self._scored_to, until)
-        self._scored_to = until
-        self.playlist.forget_before(until)
-
-    def _score(self, ledger: Ledger, begin: float, end: float) -> None:
-        playlist, chunk = self.playlist, self._chunk
-        rows = len(chunk) * (end - begin) / (chunk.horizon - chunk.starts.item(0))  # roughly
-        cuts: Any = ()
-        if rows > ROWS_WORTH_A_SPAN and len(chunk) > ROWS_WORTH_A_SPAN:
-            first, stop = playlist.index_at(begin) + 1, bisect_left(playlist.due, end)
-            few = not playlist.labels_only and (stop - first) * ROWS_WORTH_A_SPAN < rows
-            cuts = playlist.due[first:stop] if few else [playlist.cold_until]
-        edges = sorted({begin, end, *(cut for cut in cuts if begin < cut < end)})
-        for a, b in itertools.pairwise(edges):
-            self._meter.score([self._span(ledger, a, b)])
-
-    def _span(self, ledger: Ledger, begin: float, end: float) -> Span:
-        chunk, due = self._chunk, self.playlist.due
-        starts, x, y, missing = chunk.starts, chunk.x, chunk.y, chunk.missing
-        if begin or end < chunk.horizon:
-            rows = slice(starts.searchsorted(begin, "right") - 1, starts.searchsorted(end))
-            starts, x, y = starts[rows], x[rows], y[rows]
-            missing = None if missing is None else missing[rows]
-        if self.playlist.labels_only and max(len(x), x.size) > ROWS_WORTH_A_SPAN:
-            changes = np.append(True, y[1:] != y[:-1]).nonzero()[0]  # no instance will be read
-            starts, missing = starts[changes], None if missing is None else missing[changes]
-            x = y = y[changes]
-        entries, first = self.playlist.entries, bisect_right(due, begin) - 1
-        if first or due[-1] >= end:
-            live = slice(first, bisect_left(due, end))
-            due, entries = due[live], entries[live]
-        return Span(ledger, begin, end, starts, x, y, missing, due, entries)
+    def _hand_in(self, until: float) -> None:
+        """Give the meter the live function's predictions before ``until``."""
+        if until <= self._since:
+            return
+        starts, meter = self._starts, self.meter
+        stop = self._first + 1
+        if stop < self._rows and starts[stop] < until:
+            stop = bisect_left(starts, until, stop)
+        if stop > self._stop:
+            self._predict_through(stop - 1, ahead=False)
+        first, said, since = self._first, self._said, self._since
+        self._first = stop if stop < self._rows and starts[stop] == until else stop - 1
+        self._since = until
+        if said is None:  # none of the rows has a label
+            return
+        self._said, said = said[self._first - first :], said[: stop - first]
+        if len(said) >= MANY_ROWS:
+            meter.score_rows(self.chunk, since, slice(first, stop), said, until)
+        else:
+            meter.times.append(since)
+            meter.times += starts[first + 1 : stop]
+            meter.labels += said if isinstance(said, list) else said.tolist()

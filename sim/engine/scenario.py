@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Real
 from typing import Any, Literal
 
 import simpy
@@ -14,9 +15,10 @@ from sim import losses
 from sim.conveniences import Replicable
 from sim.costs import CostModel
 from sim.engine.adversary import MAX_SEGMENTS, too_many_segments
-from sim.engine.querying import MAX_QUERIES, too_many_queries
+from sim.engine.query_times import MAX_QUERIES, too_many_queries
 from sim.engine.randomness import Delay, Seed, chosen_seed, constant_delay
-from sim.engine.simulation import Simulation
+from sim.engine.setup import Setup
+from sim.engine.site import Site
 from sim.engine.view import View
 from sim.errors import InputError, name_of, unknown
 from sim.protocols import Adaptive, Learner, Schedule
@@ -57,6 +59,10 @@ class Scenario(Replicable):
     setting: Literal["update-and-deploy", "blind"] = "update-and-deploy"
     processor: Callable[[simpy.Environment], simpy.Resource] | None = None
     """Makes the resource that the learner computes on."""
+    priority: int = 0
+    """Of the learner's requests for the processor. As in SimPy, lower goes first."""
+    when_preempted: Literal["resume", "abandon"] = "resume"
+    """Whether an update that loses the processor goes on later, or deploys nothing."""
     processes: Sequence[Callable[[simpy.Environment, View], ProcessGenerator]] = ()
     """Your own SimPy processes."""
     unit: str | None = None
@@ -74,6 +80,8 @@ class Scenario(Replicable):
             from sim.streams.logs import check_history
 
             check_history(self.stream, history)
+        if hasattr(self.stream, "check_question"):
+            self.stream.check_question(self.learner, self.schedule)
         constant_delay(self.label_delay, "label_delay")
         constant_delay(self.latency, "latency")
         if not hasattr(self.cost, "charge"):
@@ -82,17 +90,70 @@ class Scenario(Replicable):
             losses.resolve(self.loss)
         if self.when_busy not in (policies := ("batch", "queue", "drop")):
             raise unknown("when_busy policy", self.when_busy, policies)
+        if self.when_preempted not in (choices := ("resume", "abandon")):
+            raise unknown("when_preempted policy", self.when_preempted, choices)
+        if not isinstance(self.priority, Real):
+            raise InputError(f"The priority must be a number, not {self.priority!r}.")
         if self.setting not in (settings := ("update-and-deploy", "blind")):
             raise unknown("setting", self.setting, settings)
         if self.processor is not None and not callable(self.processor):
-            raise InputError("processor must make a resource: pass simpy.Resource, say.")
+            raise InputError(
+                "processor must make a resource: pass simpy.Resource, say. To share one that you "
+                "have, use scenario.attach(env, processor=resource)."
+            )
         if not isinstance(self.processes, Sequence) or not all(map(callable, self.processes)):
             raise InputError("processes must be a list of functions of (env, view).")
 
-    def run(self, seed: int | None = None, *, replicate: int = 0, record: bool = True) -> Run:
-        """Simulate once. ``replicate=k`` is run k of a study; ``record=False`` keeps no tables."""
-        chosen = Seed(chosen_seed(seed), whole_number(replicate, "The replicate"))
-        return Simulation(self).run(chosen, record=record)
+    def run(
+        self,
+        seed: int | None = None,
+        *,
+        replicate: int = 0,
+        record: bool = True,
+        stepwise: bool = False,
+    ) -> Run:
+        """Simulate once, on a new environment.
+
+        ``replicate=k`` is run k of a study, and ``record=False`` keeps no tables. With
+        ``stepwise=True`` every step is a SimPy event, and the result is the same.
+        """
+        return Site.played(Setup(self, stepwise), _seed(seed, replicate), record).result()
+
+    def attach(
+        self,
+        env: simpy.Environment,
+        seed: int | None = None,
+        *,
+        processor: simpy.Resource | None = None,
+        priority: int | None = None,
+        when_preempted: Literal["resume", "abandon"] | None = None,
+        replicate: int = 0,
+        record: bool = True,
+        stepwise: bool = False,
+    ) -> View:
+        """Start the three actors on your own environment. The run's time 0 is ``env.now``.
+
+        ``processor`` is a resource of that environment. It, ``priority`` and ``when_preempted``
+        take the place of the scenario's own. The rest are as for `run`.
+
+        >>> import sim
+        >>> stream = sim.Stream([0, 10], None, ["A", "B"], horizon=20)
+        >>> scenario = Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(10), cost=3)
+        >>> env = simpy.Environment()
+        >>> cpu = simpy.Resource(env)
+        >>> views = [scenario.attach(env, processor=cpu) for _ in range(2)]
+        >>> env.run()
+        >>> [view.result().error for view in views]
+        [6.0, 12.0]
+        """
+        if not isinstance(env, simpy.Environment):
+            raise InputError(f"attach needs a simpy.Environment first, not {name_of(env)}.")
+        changes: dict[str, Any] = {"priority": priority, "when_preempted": when_preempted}
+        if processor is not None:
+            changes["processor"] = processor if callable(processor) else lambda _: processor
+        changes = {name: value for name, value in changes.items() if value is not None}
+        setup = Setup(replace(self, **changes) if changes else self, stepwise)
+        return View(Site(env, setup, _seed(seed, replicate), record), len(self.processes))
 
     @property
     def end(self) -> float | None:
@@ -143,3 +204,7 @@ def _require(part: Any, field: str, kind: str, *methods: str) -> None:
         raise InputError(
             f"{field} must be {kind}, with a method {' or '.join(methods)}; got {name_of(part)}."
         )
+
+
+def _seed(seed: int | None, replicate: int) -> Seed:
+    return Seed(chosen_seed(seed), whole_number(replicate, "The replicate"))

@@ -1,52 +1,84 @@
 """What a user's own process may see and do."""
 
+from __future__ import annotations
+
+import math
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import simpy
 
-from sim.engine.clock import Clock
-from sim.engine.learner import LearnerActor
-from sim.engine.playlist import COLD, Playlist
-from sim.engine.randomness import Seed, Source
-from sim.protocols import Constant, Frozen, Rule
+from sim.engine.clock import Turn
+from sim.engine.randomness import Source
+from sim.protocols import Rule
+from sim.results.run import Run
+
+if TYPE_CHECKING:
+    from sim.engine.site import Site
 
 
 class View:
     """The run as it stands at ``env.now``, after all that the engine does at that instant."""
 
-    def __init__(
-        self, clock: Clock, learner: LearnerActor, playlist: Playlist, seed: Seed, number: int
-    ) -> None:
-        self._clock, self._learner, self._playlist = clock, learner, playlist
-        self._seed, self._number = seed, number
+    def __init__(self, site: Site, number: int) -> None:
+        self._site, self._number = site, number
 
     @property
     def error(self) -> float:
         """The error integral so far."""
-        return self._learner.predictor.error_until(self._clock.now)
+        if (now := self._catch_up()) is not None:
+            self._site.predictor.score_until(now)
+        return self._site.meter.error
 
     @property
     def query_count(self) -> int:
-        return self._learner.query_count
+        self._catch_up()
+        return self._site.learner.query_count
 
     @property
     def predictor(self) -> Rule | None:
         """The live predictor (of a `Timeline`, its current piece), or ``None`` if there is none."""
-        entry = self._playlist.entries[self._playlist.index_at(self._clock.now)]
-        if isinstance(entry, Frozen):
-            return entry.rule if type(entry) is Frozen else entry
-        return None if entry is COLD else Constant(entry)
+        if (now := self._catch_up()) is not None:
+            self._site.predictor.advance(now)
+        rule = self._site.predictor.rule
+        return rule and self._site.trainer.deployer.copy_if_live(rule)
 
     @property
     def processor(self) -> simpy.Resource | None:
         """The resource that the learner computes on, if the scenario has one."""
-        return self._learner.trainer.processor
+        return self._site.trainer.processor
 
     @cached_property
     def rng(self) -> np.random.Generator:
         """This process's own generator, from the run's seed."""
-        return self._seed.generator(Source.PROCESSES, self._number)
+        return self._site.seed.generator(Source.PROCESSES, self._number)
+
+    @property
+    def queried(self) -> simpy.Event:
+        """The next query, as an event whose value is its `Snapshot`."""
+        learner = self._site.learner
+        self._catch_up()
+        event = learner.queried = learner.queried or simpy.Event(self._site.clock.env)
+        self._catch_up()  # now that somebody waits, the learner sets its alarm
+        return event
+
+    @property
+    def deployed(self) -> simpy.Event:
+        """The next time that a predictor goes live, as an event."""
+        predictor = self._site.predictor
+        if (now := self._catch_up()) is not None:
+            predictor.advance(now)
+        event = predictor.deployed = predictor.deployed or simpy.Event(self._site.clock.env)
+        self._catch_up()
+        predictor.wake_for_deployment()
+        return event
+
+    def query(self) -> None:
+        """Look now, beside the schedule's queries and even in a pause. It counts to a `Budget`."""
+        if (now := self._catch_up()) is not None:
+            self._site.learner.request(now)
+            self._catch_up()
 
     def pause(self) -> None:
         """Stop querying until `resume`. Answers on their way still arrive.
@@ -54,8 +86,23 @@ class View:
         A fixed schedule loses the queries that fall due meanwhile. An adaptive schedule's query
         is made on resuming.
         """
-        self._learner.paused = True
+        self._catch_up()
+        self._site.learner.pause()
 
     def resume(self) -> None:
         """Query again, whichever process paused."""
-        self._learner.resume(self._clock.now)
+        if (now := self._catch_up()) is not None:
+            self._site.learner.resume(now)
+
+    def result(self) -> Run:
+        """Return the run, once the environment has reached its horizon."""
+        return self._site.result()
+
+    def _catch_up(self) -> float | None:
+        """Bring the learner up to the clock, and return the run's time unless it is over."""
+        site = self._site
+        if site.predictor.over:
+            return None
+        now = min(site.clock.now, math.nextafter(site.predictor.chunk.horizon, 0.0))
+        site.learner.catch_up(now, Turn.TIMER)
+        return now

@@ -7,16 +7,18 @@ import numpy as np
 
 from sim import protocols
 from sim.arrays import Array, Floats, Mask
-from sim.protocols import Immutable, Snapshot, Update
+from sim.protocols import Snapshot, Update
 
 
 class HoldLast:
-    """Predicts the label of the snapshot taken last, and ``initial`` (if any) before the first."""
+    """Predicts the label of the snapshot taken last, and ``initial`` (if any) before the first.
 
-    never_draws = never_notes = True
+    With ``waits_for_next_row``, a label from a log of regular rows goes live no earlier than the
+    next row, as what a model learns does. That makes it a fair baseline for one.
+    """
 
-    def __init__(self, initial: Any = None) -> None:
-        self.initial = initial
+    def __init__(self, initial: Any = None, *, waits_for_next_row: bool = False) -> None:
+        self.initial, self.waits_for_next_row = initial, waits_for_next_row
         self._newest = -np.inf
 
     def start(self, rng: np.random.Generator) -> protocols.Constant | None:
@@ -34,10 +36,8 @@ class HoldLast:
         return y
 
 
-class Constant(Immutable):
+class Constant:
     """Predicts one label and learns nothing."""
-
-    never_draws = True
 
     def __init__(self, label: Any) -> None:
         self.label = label

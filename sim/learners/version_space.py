@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from sim.errors import ContradictionError, InputError
 from sim.protocols import Frozen, Rule, Snapshot, Update
 from sim.units import Duration, duration
 
-Answer: TypeAlias = tuple[float, Any, Any, Any]
 _NO_CHANGE = Update()
 
 
@@ -27,8 +26,6 @@ class VersionSpaceLearner(ABC):
     learner begins again from the concepts of the full class that fit that snapshot, or from
     all of them if none does.
     """
-
-    never_draws = True
 
     def __init__(self, concepts: Concepts, restart: bool = False) -> None:
         self.concepts = self.version_space = concept_class(concepts, type(self).__name__)
@@ -47,21 +44,16 @@ class VersionSpaceLearner(ABC):
 
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
         left = self.version_space
-        for _, narrower in self._narrowings(snapshots):
-            left = narrower
+        for time, x, y, _ in snapshots:
+            try:
+                left = left.restrict(x, y) or self._restarted(time, x, y)
+            except InputError:
+                if not isinstance(x, Reveal):  # no concept says anything about those
+                    raise
         if left is self.version_space:
             return _NO_CHANGE
         self.version_space = left
         return Update(self._predictor(), 1, _note(left))
-
-    def updates_that_deploy(
-        self, answers: Iterable[Answer], with_notes: bool
-    ) -> list[tuple[int, Frozen, Any]]:
-        updates = []
-        for place, left in self._narrowings(answers):
-            self.version_space = left
-            updates.append((place, self._predictor(), _note(left) if with_notes else None))
-        return updates
 
     def informative(self, x: Array, y: Array) -> Mask:
         try:
@@ -72,19 +64,6 @@ class VersionSpaceLearner(ABC):
     def _predictor(self) -> Frozen:
         rule = self.rule()
         return rule if isinstance(rule, Frozen) else Frozen(rule)
-
-    def _narrowings(self, answers: Iterable[Answer]) -> Iterator[tuple[Any, Concepts]]:
-        """Yield the last field of each answer that changes the version space, and the new one."""
-        left = self.version_space
-        for time, x, y, tag in answers:
-            try:
-                fitting = left.restrict(x, y) or self._restarted(time, x, y)
-            except InputError:
-                if not isinstance(x, Reveal):  # no concept says anything about those
-                    raise
-            else:
-                if fitting is not left:
-                    yield tag, (left := fitting)
 
     def _restarted(self, time: float, x: Any, y: Any) -> Concepts:
         fitting = self.concepts.restrict(x, y)

@@ -24,16 +24,22 @@ def unscored_start(loss: str, cold_start: Any) -> Any:
     return cold_start * (loss != "zero-one")
 
 
-def scored_from(run: Run, start: float) -> tuple[float, float]:
-    """Return a run's error and scored time on ``[start, horizon)``."""
-    unscored = unscored_start(run.loss, run.cold_start)
-    if max(start, unscored) >= run.horizon:
+def fair_score(
+    totals: Mapping[str, Any], loss: str, start: float, before: Any
+) -> tuple[float, float]:
+    """Return a run's error and scored time from ``start`` on, given both ``before`` then."""
+    unscored = unscored_start(loss, totals["cold_start"])
+    if max(start, unscored) >= totals["horizon"]:
         return math.nan, 0.0  # having no score must not look like having no error
-    if not start or start == unscored:
-        return run.error, run.scored_time
-    before, total = run.cumulative_error([start, run.horizon]).tolist()
-    skipped, scored = run.cumulative_scored_time([start, run.horizon]).tolist()
-    return total - before, scored - skipped
+    if start <= unscored:
+        return totals["error"], totals["scored_time"]
+    return max(totals["error"] - before[0], 0.0), max(totals["scored_time"] - before[1], 0.0)
+
+
+def scored_from(run: Run, start: float) -> tuple[float, float]:
+    late = start > unscored_start(run.loss, run.cold_start)
+    before = (run.cumulative_error(start), run.cumulative_scored_time(start)) if late else None
+    return fair_score(vars(run), run.loss, start, before)
 
 
 def _deciders(run: Run) -> dict[str, int]:

@@ -11,7 +11,7 @@ from sim.results.storage import Storable
 
 
 class Recording(Storable):
-    """Four buffers, and the tidy columns that each gives. Missing labels are ``None``."""
+    """Buffers, and the tidy columns that each gives. Missing labels are ``None``."""
 
     def __init__(self, *, stream_in_memory: bool) -> None:
         self.horizon = 0.0
@@ -22,6 +22,7 @@ class Recording(Storable):
         )
         self.query_buffer = ColumnBuffer("time", "x", "y", "loss")
         self.deployment_buffer = ColumnBuffer("time", "sent", "snapshot_time", "note")
+        self.answer_buffer = ColumnBuffer("time", "snapshot_time")
         self.work_buffer = ColumnBuffer("ready", "start", "end", "operations")
 
     @cached_property
@@ -38,6 +39,11 @@ class Recording(Storable):
         return self.query_buffer.read()
 
     @cached_property
+    def answers(self) -> Columns:
+        """When each answer that had a delay was due."""
+        return self.answer_buffer.read()
+
+    @cached_property
     def deployments(self) -> Columns:
         """Those that went live: not overtaken by a newer one, and due before the horizon."""
         posted = self.deployment_buffer.read()
@@ -50,7 +56,7 @@ class Recording(Storable):
         return self.work_buffer.read()
 
     def stored_fields(self) -> dict[str, Any]:
-        names = "horizon", "atoms", "pieces", "queries", "deployments", "work"
+        names = "horizon", "atoms", "pieces", "queries", "answers", "deployments", "work"
         return {name: getattr(self, name) for name in names}
 
     @classmethod
@@ -66,12 +72,14 @@ def expand_pieces(
     truth: Array,
     missing: Mask | None,
     asked: Mask | None,
-    prediction: Array,
+    prediction: Array | None,
     loss: Array,
 ) -> tuple[Array, ...]:
-    """Make the columns of a scored span, whose predictions cover the ``asked`` pieces only."""
-    if asked is not None:
-        prediction = _spread(prediction, asked)
+    """Make the columns of a scored span, whose predictions count on the ``asked`` pieces only."""
+    if prediction is None:
+        prediction = np.full(len(truth), None)
+    elif asked is not None:
+        prediction = _labels(prediction, ~asked)
     return np.append(begin, starts[1:]), _labels(truth, missing), prediction, loss.astype(float)
 
 

@@ -18,6 +18,7 @@ from sim.results import frames
 from sim.results.recording import Recording
 from sim.results.storage import Storable
 from sim.results.text import describe_run
+from sim.results.trace import trace
 from sim.units import Duration, duration
 
 if TYPE_CHECKING:
@@ -126,6 +127,11 @@ class Run(Playable, Storable):
     def work(self) -> pd.DataFrame:
         """Stretches of waiting and computing: ``ready``, ``start``, ``end``, ``operations``."""
         return frames.frame(self.recording.work)
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        """What the three actors did, in order: ``time``, ``actor``, ``event``, ``detail``."""
+        return trace(self.recording)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pytest
 import simpy
 
 import sim
-from sim.engine import adversary, learner, predictor
+from sim.engine import adversary, bulk, predictor
 from tests.engine.oracle import STEP, BruteForce, Case
 
 
@@ -176,10 +176,9 @@ def test_long_cases_with_a_busy_learner_or_a_timer(seed):
 
 
 def test_the_ways_of_scoring_a_large_chunk_change_nothing(monkeypatch):
-    monkeypatch.setattr(predictor, "ROWS_WORTH_A_SPAN", 2)
-    for module in learner, predictor:
-        monkeypatch.setattr(module, "MAX_HELD_FUNCTIONS", 3)
-    monkeypatch.setattr(predictor, "MAX_HELD_LABELS", 5)
+    monkeypatch.setattr(predictor, "MANY_ROWS", 2)
+    monkeypatch.setattr(predictor, "BLOCK", 3)
+    monkeypatch.setattr(bulk, "WORTH_ARRAYS", 2)
     for seed in range(300):
         case = draw_case(seed, long=seed < 40, timed=seed < 20)
         assert_agrees(case, chunk_size=1000)

@@ -136,7 +136,7 @@ def fails_at_the_end(rng):
     [
         ({"learner": part(start=lambda rng: None, update=boom), "schedule": At([3])}, "Mine", 3),
         ({"learner": part(start=boom, update=boom)}, "learner Mine", 0),
-        ({"learner": deploying(boom), "schedule": At([2])}, "predictor of Mine, boom", 2),
+        ({"learner": deploying(boom), "schedule": At([2])}, "predictor of Mine, boom", 0),
         ({"schedule": part(next_query=lambda last, rng: boom() if last else 4)}, "schedule", 4),
         ({"stream": part(chunks=fails_at_the_end)}, "adversary Mine", 10),
         ({"loss": boom, "schedule": At([1, 6])}, "loss boom", 6),

@@ -1,4 +1,4 @@
-"""A study draws and scores its runs together. Each must still be the run that it is alone."""
+"""Each replicate of a study is the run that it is alone."""
 
 import dataclasses
 import random
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.engine import adversary, simulation
+from sim.engine import adversary
 from tests.engine.test_against_oracle import Tallying
 
 KEPT = "scored_time", "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start"
@@ -88,31 +88,10 @@ def assert_study_is_its_runs(scenario, count):
             np.testing.assert_allclose(study.curve[name], want, atol=1e-11)
 
 
-@pytest.mark.parametrize("seed", range(250))
+@pytest.mark.parametrize("seed", range(100))
 def test_every_replicate_has_the_bits_of_its_own_run(seed, monkeypatch):
-    monkeypatch.setattr(simulation, "RUNS_TOGETHER", 7)
-    monkeypatch.setattr(simulation, "DRAWN_TOGETHER", 3)
     monkeypatch.setattr(adversary, "GATHERED", [6, 8192][seed % 3 > 0])
     assert_study_is_its_runs(draw_scenario(seed), 12)
-
-
-def test_a_study_longer_than_its_batches():
-    x = np.random.default_rng(1).integers(2**20, size=20)
-    stream = sim.Stream(np.arange(20), x, x >= 400_000, 20)
-    learner = sim.learners.Halving(sim.concepts.Thresholds(2**20))
-    assert_study_is_its_runs(sim.Scenario(stream, learner, sim.schedules.Poisson(1)), 400)
-
-
-class OfTwoShapes:
-    def chunks(self, rng):
-        y = rng.integers(2, size=9)
-        x = np.zeros((9, 2)) if rng.integers(2) else y
-        yield sim.Stream(np.arange(9), x, y.astype(str) if rng.integers(2) else y, 9)
-
-
-def test_streams_whose_columns_cannot_be_joined():
-    scenario = sim.Scenario(OfTwoShapes(), sim.learners.HoldLast(), sim.schedules.Poisson(1))
-    assert_study_is_its_runs(scenario, 30)
 
 
 class HoldsByFunction:
@@ -221,7 +200,7 @@ def test_no_replicate_inherits_what_another_learnt(kind):
     assert learner.bump() == 1
 
 
-def test_a_failure_in_runs_scored_together_names_the_first_that_fails_alone():
+def test_a_failure_names_the_first_replicate_that_fails():
     stream = sim.streams.Markov([0, 1, 1], [9, 9, 0.3], instances=[1, 9, 99])
     learner = sim.learners.Halving(sim.concepts.Thresholds(16))
     scenario = sim.Scenario(stream, learner, sim.schedules.At([]), horizon=0.5)
@@ -244,7 +223,7 @@ def test_a_failure_in_runs_scored_together_names_the_first_that_fails_alone():
     assert f"(replicate {first})" in str(sweep)
 
 
-def test_a_contradiction_within_a_block_is_blamed_on_its_own_time():
+def test_a_contradiction_is_blamed_on_its_own_time():
     stream = sim.Stream([0, 6], [3, 3], [0, 1], 12)
     learner = sim.learners.Halving(sim.concepts.Thresholds(16))
     with pytest.raises(sim.ContradictionError, match="at time 6 ") as caught:

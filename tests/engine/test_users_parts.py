@@ -7,7 +7,6 @@ import pytest
 import simpy
 
 import sim
-from sim.engine.assessing import Assessor
 from sim.learners import Halving, HoldLast
 from sim.schedules import At, Periodic, Poisson
 
@@ -15,8 +14,6 @@ STEP = sim.Stream([0, 50], [0, 1], [0, 1], 300)
 
 
 class Deploys:
-    never_draws = False
-
     def __init__(self, make):
         self.make = make
 
@@ -98,22 +95,6 @@ def test_a_float32_wait_leaves_the_clock_exact():
     parts = sim.Stream([0], None, [1], 2**26), HoldLast(), At([1])
     run = sim.Scenario(*parts, cost=1, processor=simpy.Resource, processes=[hog]).run(1)
     assert (run.error, run.compute_time) == (2**25 + 1, 1)
-
-
-def test_deployments_on_their_way_are_not_handled_again_at_each_event(monkeypatch):
-    def counting(self, playlists, *rest):
-        handled.append(sum(map(len, playlists)))
-        return assess(self, playlists, *rest)
-
-    def tick(env, view):
-        while True:
-            yield env.timeout(10)
-
-    handled, assess = [], Assessor.assess
-    monkeypatch.setattr(Assessor, "assess", counting)
-    stream = sim.Stream([0], None, [0], 4000)
-    sim.Scenario(stream, HoldLast(), Periodic(1), latency=1000, processes=[tick]).run(record=False)
-    assert 3000 < sum(handled) < 8000
 
 
 @pytest.mark.parametrize("cost", [0, 0.5])

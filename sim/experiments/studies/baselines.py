@@ -22,7 +22,10 @@ def baselines(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
     arms = without_labels(scenario, seed)
     if type(scenario.learner) is learners.HoldLast or scenario.schedule is None:
         return arms
-    hold = dataclasses.replace(scenario, learner=learners.HoldLast(), cost=0.0, bound=None)
+    waits = getattr(scenario.learner, "waits_for_next_row", False)
+    stream = getattr(scenario.stream, "as_states", lambda: scenario.stream)()
+    learner = learners.HoldLast(waits_for_next_row=waits)
+    hold = dataclasses.replace(scenario, stream=stream, learner=learner, cost=0.0, bound=None)
     return {"hold-last": hold, **arms}
 
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.engine import Scenario
-from sim.engine.ledger import TOTALS
-from sim.engine.simulation import Simulation
+from sim.engine.randomness import Seed
+from sim.engine.setup import Setup
+from sim.engine.site import Site
 from sim.errors import SimError
 from sim.results.buffer import Columns
-from sim.results.comparison import unscored_start
+from sim.results.comparison import fair_score
 
 _KEPT = "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start"
 COLUMNS = "error", "scored_time", *_KEPT, "scored_from"
@@ -55,52 +56,28 @@ def describe_failure(error: BaseException) -> str:
 
 
 def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:
+    began, scenario = time.perf_counter(), scenarios[block.cell]
+    starts = np.zeros(len(block.replicates)) if block.starts is None else block.starts
+    rows, curves, times, replicate = [], {}, np.zeros(1), block.replicates.start
     try:
-        return _run(scenarios[block.cell], block)
+        setup = Setup(scenario)
+        if block.curves and replicate < CURVE_REPLICATES:
+            end = scenario.end or scenario.run(block.seed, record=False).horizon
+            times = np.linspace(0, end, CURVE_POINTS)
+        for replicate, start in zip(block.replicates, starts.tolist(), strict=True):
+            with_curve = block.curves and replicate < CURVE_REPLICATES
+            marks = np.maximum(times, start) if start else times if with_curve else None
+            site = Site.played(setup, Seed(block.seed, replicate), False, marks)
+            row, by_mark = site.totals(), site.meter.by_mark
+            before = by_mark[:, 0] if start else (0.0, 0.0)
+            row["error"], row["scored_time"] = fair_score(row, setup.loss_name, start, before)
+            rows.append(row)
+            if with_curve and not math.isnan(row["error"]):
+                curves[replicate] = by_mark - by_mark[:, :1]
     except Exception as error:
-        message, first = describe_failure(error), block.replicates.start
-    if len(block.replicates) == 1:
-        return Failed(block, f"{message} (replicate {first})", first)
-    for place in range(len(block.replicates)):  # they were scored together, so find the culprit
-        starts = None if block.starts is None else block.starts[place : place + 1]
-        one = block._replace(replicates=block.replicates[place : place + 1], starts=starts)
-        if isinstance(alone := run_block(scenarios, one), Failed):
-            return alone._replace(block=block)
-    return Failed(block, message)
-
-
-def _run(scenario: Scenario, block: Block) -> Done:
-    began, simulation, count = time.perf_counter(), Simulation(scenario), len(block.replicates)
-    starts = np.zeros(count) if block.starts is None else block.starts
-    with_curves = block.replicates[: max(CURVE_REPLICATES - block.replicates.start, 0)]
-    with_curves, times = with_curves[: count * block.curves], np.zeros(1)
-    marks: list[Floats | None] = [None] * count
-    if with_curves:
-        end = scenario.end or scenario.run(block.seed, record=False).horizon
-        times = np.linspace(0, end, CURVE_POINTS)
-        marks[: len(with_curves)] = [times] * len(with_curves)
-    late = starts.nonzero()[0].tolist()
-    for place in late:
-        marks[place] = np.maximum([*times, math.inf], starts[place])
-
-    rows, by_mark = [], []
-    for ledger in simulation.replicate(block.seed, block.replicates, marks):
-        rows.append(ledger.totals())
-        by_mark.append(ledger.by_mark)
-    columns = dict(zip(TOTALS, map(np.array, zip(*rows, strict=True)), strict=True))
-    about = simulation.setup.about(simulation.first_chunk)
-    error, scored = columns["error"], columns["scored_time"]
-    unscored = unscored_start(about["loss"], columns["cold_start"])
-    for place in late:
-        if starts[place] != unscored[place]:
-            error[place], scored[place] = by_mark[place][:, -1] - by_mark[place][:, 0]
-    no_score = np.maximum(starts, unscored) >= columns["horizon"]
-    error[no_score], scored[no_score] = math.nan, 0.0
-
-    curves = {}
-    for replicate, totals, lacking in zip(with_curves, by_mark, no_score.tolist(), strict=False):
-        if not lacking:
-            curves[replicate] = totals[:, :CURVE_POINTS] - totals[:, :1]
-    columns["scored_from"] = starts
-    columns = {name: columns[name] for name in COLUMNS}
-    return Done(block, columns, about, times, curves, time.perf_counter() - began)
+        return Failed(block, f"{describe_failure(error)} (replicate {replicate})", replicate)
+    columns = {name: np.array([row[name] for row in rows]) for name in COLUMNS[:-1]}
+    about = setup.about(site.predictor.chunk)
+    return Done(
+        block, columns | {"scored_from": starts}, about, times, curves, time.perf_counter() - began
+    )

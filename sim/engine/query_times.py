@@ -1,7 +1,7 @@
 """Where the learner's next query time comes from."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from numbers import Real
 from typing import Any
 
@@ -38,7 +38,23 @@ def _stuck(schedule: object, time: float) -> InputError:
     )
 
 
-class FixedTimes:
+class QueryTimes:
+    next_time: float
+    answered: Callable[[Snapshot, float], None] | None = None
+    """Told of each answer and when it arrived, if the times depend on that."""
+
+    def advance(self) -> None:
+        """Pass the query at `next_time`."""
+        self.next_time = math.inf
+
+    def stop(self) -> None:
+        self.next_time = math.inf
+
+    def make_up(self, now: float) -> None:
+        """A pause, in which a query fell due, has ended."""
+
+
+class FixedTimes(QueryTimes):
     """Reads a `Schedule` block by block."""
 
     def __init__(
@@ -49,21 +65,24 @@ class FixedTimes:
         trusted = type(schedule) in SORTED
         blocks: Any = schedule.times(rng, likely) if trusted else self._checked(self._drawn(rng))
         self._blocks: Iterator[Floats] = map(round_up, blocks) if in_rounds else blocks
-        self._block = next(self._blocks, _NEVER)
-        self.next_time = self._block.item(0)
+        self._next_block()
 
     def advance(self, count: int = 1) -> None:
         self._position += count
-        if self._position >= len(self._block):
-            self._block, self._position = next(self._blocks, _NEVER), 0
-        self.next_time = self._block.item(self._position)
+        try:
+            self.next_time = self._times[self._position]
+        except IndexError:
+            self._next_block()
 
-    def upcoming(self, limit: float, least: int, most: int) -> Floats | None:
-        """Return up to ``most`` of the next times before ``limit``, if there are ``least``."""
-        block, first = self._block, self._position
-        if first + least > len(block) or block.item(first + least - 1) >= limit:
-            return None
-        return block[first : min(block.searchsorted(limit), first + most)]
+    def upcoming(self, limit: float, most: int) -> Floats:
+        """Return some of the next times before ``limit``: up to ``most``, and all of one block."""
+        times = self._block[self._position : self._position + most]
+        return times if times.item(-1) < limit else times[: times.searchsorted(limit)]
+
+    def _next_block(self) -> None:
+        self._block, self._position = next(self._blocks, _NEVER), 0
+        self._times: Any = self._block.data  # quicker than the array for one time
+        self.next_time = self._times[0]
 
     def _drawn(self, rng: np.random.Generator) -> Iterator[Floats]:
         singles: list[Real] = []
@@ -96,36 +115,42 @@ class FixedTimes:
                 yield times
 
 
-class AdaptiveTimes:
+class AdaptiveTimes(QueryTimes):
     """Asks an `Adaptive` schedule after each answer."""
 
     def __init__(self, schedule: Adaptive, rng: np.random.Generator, in_rounds: bool) -> None:
         self._schedule, self._rng, self._in_rounds = schedule, rng, in_rounds
         self._last, self._repeats = -1.0, 0
-        self.ask(None, 0.0)
+        self.answered(None, 0.0)
 
-    def advance(self, count: int = 1) -> None:
-        self.next_time = math.inf  # until the answer is in
+    def make_up(self, now: float) -> None:
+        self.next_time = float(round_up(now)) if self._in_rounds else now
 
-    def set(self, time: float) -> None:
-        self.next_time = float(round_up(time)) if self._in_rounds else time
-
-    def ask(self, last: Snapshot | None, now: float) -> None:
+    def answered(self, last: Snapshot | None, now: float) -> None:
+        if last is not None and last[2] is None:
+            last = last._replace(x=None)
         try:
-            named = self._schedule.next_query(last, self._rng)
-            if isinstance(named, After):
-                named = now + duration(named.wait, "The wait before a query")
+            time: Any = self._schedule.next_query(last, self._rng)
+            if isinstance(time, After):
+                wait = time[0]
+                plain = type(wait) is float and 0 <= wait < math.inf
+                time = now + (wait if plain else duration(wait, "The wait before a query"))
         except Exception as error:
             blame(error, "schedule", self._schedule, now)
             raise
-        time = math.inf if named is None else named
-        if not isinstance(time, (float, Real)) or not time >= now:
+        if type(time) is not float or not time > now:
+            time = self._unusual(time, now)
+        self.next_time = float(round_up(time)) if self._in_rounds else time
+
+    def _unusual(self, time: Any, now: float) -> float:
+        if time is None:
+            return math.inf
+        if not isinstance(time, Real) or not float(time) >= now:
             raise InputError(
                 f"At time {now:.12g} the schedule {name_of(self._schedule)} named {time!r}, which "
                 "is already past or is no time. Return a time from now on, sim.After(wait) or None."
             )
-        self._repeats = self._repeats + 1 if time == self._last else 0
+        self._repeats, self._last = self._repeats + 1 if time == self._last else 0, float(time)
         if self._repeats > MAX_QUERIES_PER_INSTANT:
             raise _stuck(self._schedule, now)
-        self._last = time
-        self.set(float(time))
+        return self._last
