@@ -15,7 +15,7 @@ from sim.estimation.sheets import moment_after, seconds_between
 from sim.results.audit import Audit
 from sim.results.buffer import Columns
 from sim.streams.logs.names import option
-from sim.streams.snapshots import Snapshots
+from sim.streams.snapshots import Snapshots, whole_days
 from sim.streams.stream import Stream
 from sim.units import Duration, share
 
@@ -153,6 +153,7 @@ def _predictions(
         first = max(int(edges.searchsorted(min(sample.begin, sample.times[0]))) - 1, 0)
         stop = int(edges.searchsorted(max(sample.end, sample.times[-1]), "right"))
         edges, values = edges[first : stop + 1], log.y[first:stop]
+        _refuse_bare_dates(snapshots, sample, edges[1:-1][values[1:] != values[:-1]])
     codes, names = numbered_classes(values)
     seen = len(classes)
     places = places_among(classes, names)
@@ -184,6 +185,16 @@ def _log_start(sample: Sample, log: Stream) -> float:
     if sample.origin is not None or log.origin is not None:
         raise InputError("Of the checks and the predictions, only one has dates. Date both.")
     return float(getattr(log, "zero", 0.0))
+
+
+def _refuse_bare_dates(snapshots: Snapshots, sample: Sample, changes: Floats) -> None:
+    """Such checks would be set beside each midnight's prediction."""
+    at_midnight = snapshots.dates_only and f"{snapshots.origin:%H:%M:%S}" == "00:00:00"
+    if at_midnight and sample.design in RANDOM and not whole_days(changes - sample.times[0]):
+        raise InputError(
+            "The checks have dates without times, but the predictions change within the day. Add "
+            f"each check's time, or its prediction in a column for {option('prediction')}."
+        )
 
 
 def _some(labels: list[Any]) -> str:

@@ -96,6 +96,10 @@ class Snapshots:
 
     @property
     def dates_only(self) -> bool:
-        """Whether all share one time of day, give or take the hour of summer time."""
-        after_first = (self.times - self.times[0] + 3600) % 86400
-        return self.origin is not None and bool(np.isin(after_first, (0, 3600, 7200)).all())
+        """Whether all share one time of day."""
+        return self.origin is not None and whole_days(self.times - self.times[0])
+
+
+def whole_days(seconds: Floats) -> bool:
+    """Whether all are whole days, give or take the hour of summer time."""
+    return bool(np.isin((seconds + 3600) % 86400, (0, 3600, 7200)).all())

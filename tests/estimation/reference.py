@@ -14,6 +14,7 @@ READINGS = {
     "light": ("datatest2.txt", {"time": "date", "label": "Light", "at_least": 365}),
     "kitchen": ("Kitchen_SetpointHistory.csv", {"time": 0, "label": 1, "header": False}),
     "bathroom": ("Bathroom_SetpointHistory.csv", {"time": 0, "label": 1, "header": False}),
+    "room": ("robod-room1.csv", {"time": "time", "label": "occupant_presence"}),
     "seattle": ("seattle-weather.csv", {"time": "date", "label": "weather"}),
     "bikes": (
         "SeoulBikeData.csv",

@@ -126,6 +126,13 @@ def test_checks_that_update_the_model_must_be_poisson(lag):
     assert result.interval[0] < exact < result.interval[1]
 
 
+def test_checks_without_times_are_not_set_beside_midnights_predictions():
+    by_date = checks(TRUTH, DAY * np.array([0, 3, 4, 9, 11, 18]))
+    assert sim.audit(by_date, held(TRUTH, DAY), design="uniform").mistaken == 0
+    with pytest.raises(sim.InputError, match="dates without times"):
+        sim.audit(by_date, MODEL, design="uniform")
+
+
 def test_uneven_checks_are_warned_of():
     by_day = sheet(every="1h", hours="9-17").times
     assert "time of day" in sim.audit(checks(TRUTH, by_day), MODEL, design="uniform").warnings[0]

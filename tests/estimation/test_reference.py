@@ -146,6 +146,8 @@ def test_plans_from_thinned_logs(real_logs, name, gap, target, met):
 def test_the_known_failures(real_logs):
     *_, extrapolated, _ = plans(real_logs, "seattle", 480, 0.1)
     assert extrapolated.mean() >= 0.95
+    _, cautious, *_ = plans(real_logs, "room", 6, 0.03)
+    assert np.median(cautious) == pytest.approx(0.03, rel=0.25)
     _, cautious, _, _, warned = plans(real_logs, "flicker", 3, 0.05)
     assert np.median(cautious) > 0.06
     assert warned.mean() >= (0.4 if FULL else 0.2)
