@@ -10,6 +10,7 @@ from sim.cli import options
 from sim.cli.output import print_result
 from sim.cli.select_distributions import parse_candidate, parse_family
 from sim.cli.select_inputs import Format, read_hypotheses, read_samples
+from sim.files import inputs
 
 
 def select(
@@ -56,7 +57,8 @@ def select(
     form = Format(header, missing or [], decimal, encoding)
     table = read_hypotheses(hypotheses, hypotheses_header, form) if hypotheses else None
     known = (table and table.values) or []
-    values, times = read_samples(samples, column, counts, form, known, skip_missing)
+    asked = family or candidate or ()
+    values, times = read_samples(samples, column, counts, form, known, skip_missing, asked, json)
     library: Any
     names, value_names = candidate, None
     if table:
@@ -89,5 +91,7 @@ def select(
         from sim import viz
 
         path = out / f"{samples.stem}-selection.png"
+        if path in inputs:
+            raise sim.InputError(f"{path} is an input. Name another folder with --out.")
         viz.selection(chosen, values, path, counts=times, name=name, value_names=value_names)
         echo(f"Wrote {path}", err=True)

@@ -48,8 +48,8 @@ def read_samples(
     form: Format,
     known: list[str],
     skip_missing: bool,
-    distributions: Sequence[str] = (),
-    as_json: bool = True,
+    distributions: Sequence[str],
+    as_json: bool,
 ) -> tuple[Array, Array | None]:
     """Read numbers, or text if the values that are ``known`` to the hypotheses include some.
 

@@ -16,8 +16,6 @@ class Whole(str):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
 def test_export(command, case):
-    if case["kind"] == "select-wrong-position":
-        pytest.xfail("sim select does not yet tell the reader of samples which families it has")
     expected = dict(case["expect"])
     words = case["command"], EXPORTS / case["file"], *map(Whole, case["args"])
     outcome = command(*words, "--json" * ("error" in expected))
@@ -30,3 +28,11 @@ def test_export(command, case):
         assert re.search(expected["output_names"], outcome.out + outcome.err)
     else:
         assert {name: outcome.json[name] for name in expected} == pytest.approx(expected)
+
+
+def test_select_does_not_draw_over_an_input(command):
+    Path("waits.csv").write_text("0\n1\n1\n0\n1\n")
+    Path("waits-selection.png").write_text(table := "0.5,0.5\n0.9,0.1\n")
+    outcome = command("select waits.csv --hypotheses waits-selection.png --out .")
+    assert (outcome.code, Path("waits-selection.png").read_text()) == (1, table)
+    assert "is an input" in outcome.err
