@@ -58,7 +58,9 @@ class LogOptions:
         str, _option("NAME", f"{', '.join(sim.learners.NAMES)}, or file.py:object.")
     ] = "hold-last"
     history: Annotated[Path | None, _option("LOG", "An earlier log to start from.")] = None
-    retrain_every: Annotated[int | None, _option("LABELS", "Update a model this seldom.")] = None
+    retrain_every: Annotated[Text, _option("SIZE", "Update after so many labels, or so long.")] = (
+        None
+    )
     window: Annotated[Text, _option("SIZE", "Refit on this many labels, or this long.")] = None
     loss: Annotated[Text, _option("NAME", "zero-one, absolute, squared or file.py:object.")] = None
     label_delay: Annotated[str, _option("DURATION", "How long an answer travels.")] = "0"
@@ -94,8 +96,8 @@ class LogOptions:
     def _learner(self, log: Log, history: Log | None, loss: Any) -> Learner:
         given = {"retrain_every": self.retrain_every, "window": self.window}
         options: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
-        if self.window and re.fullmatch(r"\d{1,18}", self.window) and self.learner != "selecting":
-            options["window"] = int(self.window)
+        if self.learner != "selecting":  # whose window is always a duration
+            options |= {name: int(v) for name, v in options.items() if re.fullmatch(r"\d{1,18}", v)}
         if ":" in self.learner or self.learner.endswith(".py"):
             learner = sim.learners.adapt(scripts.load_object(self.learner), history, **options)
             if hasattr(learner, "model") and not self.feature:

@@ -4,6 +4,7 @@ from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell
 from sim.streams.daily import DailyMarkov
 from sim.streams.logs import Log, read_column, read_snapshots, read_stream, read_with_history
 from sim.streams.snapshots import Snapshots
+from sim.streams.splitting import label_at_split, split
 from sim.streams.stream import Adversary, Stream
 from sim.streams.switching import DriftingRegimes, Markov
 
@@ -19,8 +20,10 @@ __all__ = [
     "Stream",
     "TreeWalk",
     "coin_cell_bound",
+    "label_at_split",
     "read_column",
     "read_snapshots",
     "read_stream",
     "read_with_history",
+    "split",
 ]

@@ -97,7 +97,6 @@ def assemble(rows: Rows, options: ReadOptions) -> Log:
     seconds = segments.starts[:-1] / per_second
     log = Log(seconds, x, y, origin=rows.origin, feature_names=list(kinds) or None, summary=summary)
     log.regular_rows, log.check_gap = holding.regular, holding.check_gap
-    log.zero = rows.times.zero
     return log
 
 

@@ -110,8 +110,6 @@ class Log(Stream):
     ) -> None:
         super().__init__(starts, x, y, summary.span, origin=origin, feature_names=feature_names)
         self.summary = summary
-        self.zero = 0.0
-        """In a log without dates, the first row's time in seconds, at which its clock reads 0."""
         self.check_gap: float | None = None
         """The usual time between labels, if the rows may be spot checks."""
 
