@@ -61,7 +61,7 @@ def assemble(rows: Rows, options: ReadOptions) -> Log:
     holders, lengths = segments.rows[:-1], np.diff(segments.starts)
     y = segment_labels(labels, holders, options.uncovered)
     calendar = {name: values[:-1] for name, values in calendar.items()}
-    x, kinds = segment_features(table, options, holders, calendar)
+    x, kinds, types = segment_features(table, options, holders, calendar)
     unscored = {}
     scored, weights = y, lengths
     if (absent := find_missing(y)) is not None:
@@ -97,6 +97,7 @@ def assemble(rows: Rows, options: ReadOptions) -> Log:
     seconds = segments.starts[:-1] / per_second
     log = Log(seconds, x, y, origin=rows.origin, feature_names=list(kinds) or None, summary=summary)
     log.regular_rows, log.check_gap = holding.regular, holding.check_gap
+    log.feature_types = types
     return log
 
 

@@ -107,6 +107,7 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
     table = RawTable(source, {}, np.arange(1, len(frame) + 1), line_word="row")
     places = find_columns(wanted, header)
     table.titles = {name: header[at] for name, at in places.items()}
+    table.types = {name: columns[at].dtype for name, at in places.items()}
     others = other_columns(
         wanted,
         header,

@@ -37,28 +37,43 @@ def segment_labels(labels: Array, rows: Ints, uncovered: Any) -> Array:
 
 def segment_features(
     table: RawTable, options: ReadOptions, rows: Ints, calendar: dict[str, Floats]
-) -> tuple[Array | None, dict[str, str]]:
-    """Return a row of features for each segment, and the kind of each feature."""
+) -> tuple[Array | None, dict[str, str], tuple[Any, ...] | None]:
+    """Return a row of features for each segment, and each feature's kind and pandas type."""
     columns: dict[str, Array] = {}
+    types: dict[str, Any] = {}
     for name in options.features:
         if name in calendar:
             columns[name] = calendar[name]
             continue
-        role: Role = "text" if options.keeps_as_text(name) else "feature"
+        given = table.types.get(name)
+        words = isinstance(given, pd.CategoricalDtype) and given.categories.dtype.kind == "O"
+        role: Role = "text" if words or options.keeps_as_text(name) else "feature"
         values = read_values(table, name, options.missing, role)
+        types[name] = _pandas_type(values, given)
         if pd.isna(values[0]) and pd.isna(values).all():
             raise InputError(f"The column {name!r} has no values: leave it out of the features.")
         columns[name] = _of_segments(values, rows)
     if options.label in columns:
         table.notes.append(f"{options.label!r} is a feature too, so a model can see the label")
     if not columns:
-        return None, {}
+        return None, {}, None
     kinds = {name: "text" if v.dtype.kind in "OU" else "number" for name, v in columns.items()}
     x = np.array(list(columns.values()), object if "text" in kinds.values() else float).T
     for name, values in columns.items():
         if (absent := find_missing(values)) is not None and (gaps := (absent & (rows >= 0)).sum()):
             kinds[name] += f", {gaps:,} missing"
-    return x, kinds
+    return x, kinds, tuple(types.get(name, np.dtype(float)) for name in columns)
+
+
+def _pandas_type(values: Array, given: Any) -> Any:
+    """Return the source's own type if the values still fit it, or else what pandas would read."""
+    text = values.dtype.kind in "OU"
+    if isinstance(given, pd.CategoricalDtype):
+        found = pd.Index(pd.unique(values)).dropna().tolist()
+        return given if set(found) <= set(given.categories) else pd.CategoricalDtype(sorted(found))
+    if given is not None and given.kind in ("O" if text else "biuf"):
+        return given
+    return pd.api.types.pandas_dtype("str") if text else values.dtype
 
 
 def _of_segments(values: Array, rows: Ints) -> Array:

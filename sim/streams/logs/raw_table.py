@@ -33,6 +33,8 @@ class RawTable:
     """What the file itself calls each column."""
     units: dict[str, str] = field(default_factory=dict)
     """What a row of units says of each column."""
+    types: dict[str, Any] = field(default_factory=dict)
+    """The pandas type of each column, if the source has types."""
     read_others: Callable[[Ints], dict[str, Cells]] = lambda rows: {}
     """Reads some rows of a few columns that nobody named. Rows are counted as in the source."""
     kept: Ints | None = None
