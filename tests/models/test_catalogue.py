@@ -37,15 +37,17 @@ def test_each_built_in_learns_from_the_features(name, regression):
         assert error(name) < error("hold-last") / 4
 
 
-def test_the_forest_predicts_from_its_first_label_unless_told_to_wait():
-    def run(**options):
-        learner = named("forest", regression=False, **options)
-        stream, cost = sim.Stream.discrete(range(35), ["a"] * 35), sim.costs.PerOperation(0.001)
-        return sim.Scenario(stream, learner, Periodic(1), cost=cost).run(1)
+@pytest.mark.parametrize("window", [10_000, 500])
+def test_the_default_refits_grow_no_faster_than_the_labels(window):
+    def rows_fitted(labels):
+        rng = np.random.default_rng(0)
+        stream = sim.Stream.discrete(np.zeros(labels), rng.integers(2, size=labels))
+        learner = named("tree", regression=False, window=window)
+        run = sim.Scenario(stream, learner, Periodic(1), cost=sim.costs.PerOperation(2**-20)).run(1)
+        assert run.cold_start == 1
+        return run.compute_time * 2**20
 
-    assert run().error == 1
-    assert run().compute_time == pytest.approx(0.001 * (sum(range(11)) + 20 + 30))
-    assert run(retrain_every=10).error == 10
+    assert all(5 * labels < rows_fitted(labels) < 11 * labels for labels in (300, 3000))
 
 
 def test_hold_last_starts_from_the_historys_last_label():

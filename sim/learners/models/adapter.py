@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
+import random
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,14 +14,11 @@ import numpy as np
 from sim.arrays import Array, Floats, column, flat_column
 from sim.errors import InputError, name_of
 from sim.learners import window as sliding
+from sim.learners.models.retraining import LabelsOrDuration, Retraining, labels_or_seconds
 from sim.protocols import Predictor, Snapshot, Update
-from sim.units import duration, whole_number
 
 if TYPE_CHECKING:
     from sim.streams.stream import Stream
-
-Window = int | str | timedelta
-"""A number of labels, or a duration with its unit."""
 
 
 class Rows(NamedTuple):
@@ -46,16 +44,18 @@ def as_table(x: Array, width: int | None = None) -> Array:
 
 
 class Adapter(ABC):
-    """Collects snapshots, and has a subclass learn from every ``retrain_every`` of them."""
+    """Collects snapshots at no cost, and has a subclass learn from them when that is due."""
 
-    learnt_at_once = 0
-    """So many of the first labels do not wait for others."""
+    waits_for_next_row = True
+    """Otherwise a model would be scored on the row that it has just learnt."""
+    _has_model = False
 
     def __init__(
         self,
         model: Any,
-        window: Window | None,
-        retrain_every: int,
+        window: LabelsOrDuration | None,
+        retrain_every: LabelsOrDuration,
+        retrain_when: Any,
         history: Stream | None,
         frozen: bool,
         regression: bool,
@@ -63,11 +63,15 @@ class Adapter(ABC):
         self.regression = regression
         self.__qualname__ = name_of(type(last_step(model)))  # what results and errors call it
         self.model, self.window, self.history, self.frozen = model, window, history, frozen
-        self.retrain_every = whole_number(retrain_every, "retrain_every", least=1)
-        if isinstance(window, str | timedelta):
-            duration(window, "The window", positive=True)
-        elif window is not None:
-            self.window = whole_number(window, 'window, if not a duration such as "7d",', least=1)
+        self.retrain_every, self.retrain_when = retrain_every, retrain_when
+        self._retraining = Retraining(retrain_every, retrain_when)
+        self.every = None if frozen else self._retraining.seconds
+        if regression and self._retraining.takes_mistakes:
+            raise InputError(
+                f"retrain_when={name_of(type(retrain_when))}() counts mistakes, and a regressor is "
+                "hardly ever exact. Use a detector of numbers, such as river.drift.ADWIN()."
+            )
+        self._empty_window()
         if history is not None and not hasattr(history, "rows_at"):
             raise InputError(
                 f"history must be a sim.Stream, as sim.read_stream returns; got {name_of(history)}."
@@ -86,38 +90,44 @@ class Adapter(ABC):
     def type_features(self, dtypes: Sequence[Any]) -> None:
         self._types = tuple(dtypes)
 
+    @property
+    def answers_needed(self) -> int:
+        return self._retraining.answers_needed
+
     def start(self, rng: np.random.Generator) -> Predictor | None:
         history = None if self.history is None else self._history_rows(self.history)
-        self._waiting: list[Snapshot] = []
-        self._learnt = 0
-        if isinstance(self.window, str | timedelta):
-            self._kept = sliding.Window(length=duration(self.window, "The window"))
-        else:
-            self._kept = sliding.Window(count=self.window)
+        self._empty_window()
         if history is not None:
             self._kept.add(*history)
         self._width = None if history is None else history.x.shape[1]
-        return self._begin(rng, history)
+        first = self._begin(rng, history)
+        self._retraining = Retraining(self.retrain_every, seeded(self.retrain_when, rng))
+        return first
 
-    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update:
-        if not self.frozen:
-            self._waiting += snapshots
-        if len(self._waiting) < (1 if self._learnt < self.learnt_at_once else self.retrain_every):
-            return Update(operations=0)
-        waiting, self._waiting = self._waiting, []
-        self._learnt += len(waiting)
-        times, x, y, _ = zip(*waiting, strict=True)
-        new = Rows(np.array(times), as_table(column(x), self._width), flat_column(y))
-        return self._learn(self._checked(new), now)
+    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update | None:
+        if self.frozen or not (due := self._retraining.collect(snapshots, self._has_model)):
+            return None
+        if update := self._learn(due):
+            self._retraining.note_fit(update.operations)
+        return update
 
     @abstractmethod
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
         """Make the run's own seeded model, and return the first predictor."""
 
     @abstractmethod
-    def _learn(self, new: Rows, now: float) -> Update: ...
+    def _learn(self, snapshots: Sequence[Snapshot]) -> Update | None: ...
 
-    def _slide(self, new: Rows, now: float) -> Rows:
+    def _rows(self, snapshots: Sequence[Snapshot]) -> Rows:
+        times, x, y, _ = zip(*snapshots, strict=True)
+        table = as_table(column(x), self._width)
+        return self._checked(Rows(np.array(times), table, flat_column(y)))
+
+    def _empty_window(self) -> None:
+        limit = (None, None) if self.window is None else labels_or_seconds(self.window, "window")
+        self._kept = sliding.Window(count=limit[0], length=limit[1])
+
+    def _slide(self, new: Rows) -> Rows:
         """Add rows to the window, and return all that it holds, in the order they were taken."""
         self._kept.add(*new)
         self._kept.slide()
@@ -189,6 +199,26 @@ def _key(name: Any) -> str:
 
 def draw_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**31))
+
+
+def seeded(model: Any, rng: np.random.Generator) -> Any:
+    """Return a copy, with what it has learnt, in which each part that had no seed has one."""
+    copies: dict[int, Any] = {}
+    own = copy.deepcopy(model, copies)
+    for part in copies.values():
+        if (attributes := getattr(part, "__dict__", {})).get("seed", 0) is None:
+            part.seed = draw_seed(rng)
+            for value in attributes.values():
+                if isinstance(value, random.Random | np.random.RandomState):
+                    value.seed(part.seed)
+    return own
+
+
+def no_confidence(model: Any) -> InputError:
+    return InputError(
+        f"{name_of(type(last_step(model)))} gives no class probabilities, so its confidence is "
+        "unknown. Use a classifier that does, or a schedule that does not ask."
+    )
 
 
 def wrong_model(model: Any, adapter: str, needs: str) -> InputError:

@@ -22,7 +22,6 @@ NAMES = ("hold-last", "tree", "forest", "linear", "hoeffding-tree", "selecting")
 
 REFIT_WINDOW = 10_000
 """Without a limit, a run's time would grow with the square of its labels."""
-FOREST_BATCH = 10
 HISTORY_WINDOWS = 20
 SELECTING_CELLS = 64
 
@@ -35,7 +34,10 @@ def named(name: str, *, regression: bool, history: Stream | None = None, **optio
     """
     if name not in NAMES:
         raise unknown("learner", name, NAMES)
-    refused = {"hold-last": options, "selecting": options.keys() & {"retrain_every", "frozen"}}
+    refused = {
+        "hold-last": options,
+        "selecting": options.keys() & {"retrain_every", "retrain_when", "frozen"},
+    }
     if unused := refused.get(name):
         raise InputError(f"The {name} learner takes no {min(unused)}. Leave it out.")
     if name == "hold-last":
@@ -45,12 +47,8 @@ def named(name: str, *, regression: bool, history: Stream | None = None, **optio
     if name == "hoeffding-tree":
         return River(_hoeffding_tree(regression), history=history, **options)
     options.setdefault("window", REFIT_WINDOW)
-    learner = Sklearn(_batch_model(name, regression), history=history, **options)
-    if name == "forest" and "retrain_every" not in options:
-        # Waiting saves time, but with no history it would leave nothing live.
-        learner.retrain_every = FOREST_BATCH
-        learner.learnt_at_once = FOREST_BATCH if history is None else 0
-    return learner
+    options.setdefault("retrain_every", "auto" if options.get("retrain_when") is None else 1)
+    return Sklearn(_batch_model(name, regression), history=history, **options)
 
 
 def adapt(obj: Any, history: Stream | None = None, **options: Any) -> Learner:
@@ -69,7 +67,7 @@ def adapt(obj: Any, history: Stream | None = None, **options: Any) -> Learner:
     if history is not None:
         options = {"history": history, **options}
     if options and isinstance(obj, River | Sklearn):
-        kept = "window", "retrain_every", "history", "frozen", "incremental"
+        kept = "window", "retrain_every", "retrain_when", "history", "frozen", "incremental"
         settings = {name: getattr(obj, name) for name in kept if hasattr(obj, name)}
         return type(obj)(obj.model, **settings | options)
     if options:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -14,17 +14,19 @@ from sim.arrays import Array, flat_column
 from sim.learners.models.adapter import (
     Adapter,
     Rows,
-    Window,
     as_table,
     inherits,
     last_step,
+    no_confidence,
+    seeded,
     wrong_model,
 )
 from sim.learners.models.encoding import Encoding, split
+from sim.learners.models.retraining import LabelsOrDuration
 from sim.learners.models.river.arrays import Step, array_steps
-from sim.learners.models.river.copies import Copier, seeded
+from sim.learners.models.river.copies import Copier
 from sim.learners.models.river.input import Reader, TwoLabels, is_rivers_own
-from sim.protocols import Frozen, Predictor, Update
+from sim.protocols import Frozen, Predictor, Snapshot, Update
 
 if TYPE_CHECKING:
     from sim.streams.stream import Stream
@@ -43,7 +45,10 @@ class River(Adapter):
         labels, or those taken within a duration such as ``"7d"``. By default each label is
         learnt once.
     retrain_every
-        Collect this many labels for each update.
+        Collect this many labels for each update, or update at each multiple of a duration.
+        ``"auto"`` updates less often as labels accumulate.
+    retrain_when
+        A River drift detector, which is given each answer's loss. An update waits for its alarm.
     history
         A stream whose labelled rows are learnt before time 0, at no cost.
     frozen
@@ -60,8 +65,9 @@ class River(Adapter):
         self,
         model: Any,
         *,
-        window: Window | None = None,
-        retrain_every: int = 1,
+        window: LabelsOrDuration | None = None,
+        retrain_every: LabelsOrDuration = 1,
+        retrain_when: Any = None,
         history: Stream | None = None,
         frozen: bool = False,
     ) -> None:
@@ -69,7 +75,7 @@ class River(Adapter):
             needs = "a River classifier, regressor or pipeline, with learn_one and predict_one"
             raise wrong_model(model, "River", needs)
         regression = inherits(last_step(model), "Regressor")
-        super().__init__(model, window, retrain_every, history, frozen, regression)
+        super().__init__(model, window, retrain_every, retrain_when, history, frozen, regression)
 
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
         self._copier = Copier()
@@ -81,13 +87,13 @@ class River(Adapter):
         if history is not None:
             self._train(history)
         self._silent = _has_no_answer(last_step(self._learning))
+        self._has_model = not self._silent
         return None if self._silent else Frozen(self._deployed(self._width))
 
-    def _learn(self, new: Rows, now: float) -> Update:
+    def _learn(self, snapshots: Sequence[Snapshot]) -> Update | None:
+        new, self._has_model = self._rows(snapshots), True
         if self.window is not None:
-            new = self._slide(new, now)
-            if not len(new.y):
-                return Update(operations=0)
+            new = self._slide(new)
             self._start_again()
         self._train(new)
         deployed = self._deployed(new.x.shape[1])
@@ -111,13 +117,13 @@ class River(Adapter):
 
     def _deployed(self, width: int | None) -> _Deployed:
         labels = flat_column(self._two_labels.labels()) if self._two_labels else None
+        rule = _ByRow(self._copier.for_predicting(self._learning), self._reader, self._encoding)
         if width and (self._encoding is None or self._reader.one_hots):
             names = self._reader.names(width)
             names = self._encoding.one_hot_names(names) if self._encoding else names
             if steps := array_steps(self._learning, names):
-                return _Deployed(_ByArray(steps, self._encoding), width, labels)
-        rule = _ByRow(self._copier.for_predicting(self._learning), self._reader, self._encoding)
-        return _Deployed(rule, width, labels)
+                return _Deployed(_ByArray(steps, self._encoding), width, labels, rule)
+        return _Deployed(rule, width, labels, rule)
 
 
 @dataclass(slots=True, eq=False)
@@ -126,6 +132,14 @@ class _Deployed:
     width: int | None
     labels: Array | None
     """What a binary classifier's False and True stand for."""
+    by_row: _ByRow
+
+    def confidence(self, x: Array) -> Array:
+        model, table = self.by_row.model, as_table(x, self.width)
+        if not hasattr(last_step(model), "predict_proba_one"):
+            raise no_confidence(model)
+        rows = self.by_row.reader.rows(table, self.by_row.encoding)
+        return np.array([max(model.predict_proba_one(row).values(), default=0.0) for row in rows])
 
     def __call__(self, x: Array) -> Array:
         answers = self.rule(as_table(x, self.width))

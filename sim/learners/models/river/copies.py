@@ -4,14 +4,9 @@ import copy
 import copyreg
 import io
 import pickle
-import random
 import sys
 from contextlib import suppress
 from typing import Any
-
-import numpy as np
-
-from sim.learners.models.adapter import draw_seed
 
 
 class Copier:
@@ -41,16 +36,3 @@ class Copier:
 
 def _nothing(splitter: Any) -> tuple[Any, ...]:
     return object, ()
-
-
-def seeded(model: Any, rng: np.random.Generator) -> Any:
-    """Return a copy, with what it has learnt, in which each part that had no seed has one."""
-    copies: dict[int, Any] = {}
-    own = copy.deepcopy(model, copies)
-    for part in copies.values():
-        if (attributes := getattr(part, "__dict__", {})).get("seed", 0) is None:
-            part.seed = draw_seed(rng)
-            for value in attributes.values():
-                if isinstance(value, random.Random | np.random.RandomState):
-                    value.seed(part.seed)
-    return own

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,18 @@ import numpy as np
 
 from sim.arrays import Array, flat_column
 from sim.errors import InputError, name_of
-from sim.learners.models.adapter import Adapter, Rows, Window, draw_seed, last_step, wrong_model
+from sim.learners.models.adapter import (
+    Adapter,
+    Rows,
+    draw_seed,
+    last_step,
+    no_confidence,
+    wrong_model,
+)
+from sim.learners.models.retraining import LabelsOrDuration
 from sim.learners.models.sklearn.calls import call
 from sim.learners.models.sklearn.input import Inputs, allow_new_categories, is_fitted, parts
-from sim.protocols import Constant, Frozen, Predictor, Update
+from sim.protocols import Constant, Frozen, Predictor, Snapshot, Update
 
 if TYPE_CHECKING:
     from sim.streams.stream import Stream
@@ -38,7 +47,10 @@ class Sklearn(Adapter):
         Refit on this many of the latest labels, or on those taken within a duration such as
         ``"7d"``. By default no label is forgotten.
     retrain_every
-        Collect this many labels for each update.
+        Collect this many labels for each update, or update at each multiple of a duration.
+        ``"auto"`` updates less often as labels accumulate.
+    retrain_when
+        A River drift detector, which is given each answer's loss. An update waits for its alarm.
     history
         A stream whose labelled rows are known before time 0, at no cost.
     frozen
@@ -59,8 +71,9 @@ class Sklearn(Adapter):
         self,
         model: Any,
         *,
-        window: Window | None = None,
-        retrain_every: int = 1,
+        window: LabelsOrDuration | None = None,
+        retrain_every: LabelsOrDuration = 1,
+        retrain_when: Any = None,
         history: Stream | None = None,
         frozen: bool = False,
         incremental: bool | None = None,
@@ -72,7 +85,9 @@ class Sklearn(Adapter):
             raise wrong_model(model, "Sklearn", "a subclass of sklearn.base.BaseEstimator")
         from sklearn.base import is_regressor
 
-        super().__init__(model, window, retrain_every, history, frozen, is_regressor(model))
+        super().__init__(
+            model, window, retrain_every, retrain_when, history, frozen, is_regressor(model)
+        )
         possible = _has_partial_fit(model) and window is None
         if incremental and not possible:
             raise InputError(
@@ -99,13 +114,14 @@ class Sklearn(Adapter):
         self._enough = np.inf  # the fewest rows that have given a model that predicts
         self._failure: str | None = None
         self._needs_codes = any(type(p).__module__.startswith("xgboost") for p in parts(model))
-        self._as_given = is_fitted(model)
+        self._as_given = self._has_model = is_fitted(model)
         if not self._as_given:
-            return None if history is None else self._refit(history).predictor
+            first = history and self._refit(history)
+            return first.predictor if first else None
         inputs = Inputs.of(model, self._names, fitted=True)
         self._latest = _Fitted(model, inputs if history is None else inputs.after(history.x))
-        if history is not None and self.incremental:
-            return (self._extend(self._latest, history) or self._refit(history)).predictor
+        if history is not None and self.incremental and not self._extend(self._latest, history):
+            self._refit(history)
         return Frozen(self._latest)
 
     def finish(self) -> None:
@@ -116,11 +132,12 @@ class Sklearn(Adapter):
                 "Change its settings, or give it more labels or a history."
             )
 
-    def _learn(self, new: Rows, now: float) -> Update:
+    def _learn(self, snapshots: Sequence[Snapshot]) -> Update | None:
+        new = self._rows(snapshots)
         if self.incremental and self._latest and (update := self._extend(self._latest, new)):
             self._kept.add(*new)
             return update
-        rows = self._slide(new, now)
+        rows = self._slide(new)
         if self._as_given and self.history is None:
             if self.window is None:
                 raise InputError(
@@ -128,7 +145,7 @@ class Sklearn(Adapter):
                     "forget that. Give its training rows as history, or a window, or frozen=True."
                 )
             if not self._kept.full:
-                return Update(operations=0)
+                return None
         return self._refit(rows)
 
     def _extend(self, latest: _Fitted, new: Rows) -> Update | None:
@@ -143,11 +160,10 @@ class Sklearn(Adapter):
         self._latest = _Fitted(model, inputs, latest.labels)
         return Update(Frozen(self._latest), len(y))
 
-    def _refit(self, rows: Rows) -> Update:
+    def _refit(self, rows: Rows) -> Update | None:
         from sklearn import config_context
 
-        if not (size := len(rows.y)):
-            return Update(operations=0)
+        size = len(rows.y)
         if not self.regression and (rows.y == rows.y[:1]).all():
             return self._stand_in(rows, "The labels are all of one class.")
         labels = None if self.regression else _codes(rows.y, self._needs_codes)
@@ -168,12 +184,13 @@ class Sklearn(Adapter):
             self._failure = str(error)
             return self._stand_in(rows, str(error))
         self._latest, self._as_given, self._enough = fitted, False, min(size, self._enough)
+        self._has_model = True
         return Update(Frozen(fitted), size)
 
-    def _stand_in(self, rows: Rows, reason: str) -> Update:
+    def _stand_in(self, rows: Rows, reason: str) -> Update | None:
         """Predict the mean or the commonest label, unless the user's fitted model is live."""
         if self._as_given:
-            return Update(operations=0)
+            return None
         if self.regression:
             label = float(rows.y.mean())
         else:
@@ -194,6 +211,12 @@ class _Fitted:
         if self.labels is None:
             return predicted
         return flat_column(list(self.labels))[predicted.astype(np.intp)]
+
+    def confidence(self, x: Array) -> Array:
+        """Return the top class probability of each row."""
+        if not hasattr(self.model, "predict_proba"):
+            raise no_confidence(self.model)
+        return np.asarray(np.max(call(self.model, "predict_proba", self.inputs(x)), axis=1))
 
 
 def is_sklearn(model: Any) -> bool:

@@ -1,0 +1,75 @@
+"""When a model learns from the labels that it has collected."""
+
+import copy
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from sim.errors import InputError, name_of
+from sim.protocols import Snapshot
+from sim.units import duration, whole_number
+
+LabelsOrDuration = int | str | timedelta
+"""A number of labels, or a duration with its unit."""
+
+AUTO_GROWTH = 10
+"""With "auto", an update waits for one new label for every so many that the model has learnt."""
+
+
+def labels_or_seconds(size: LabelsOrDuration, name: str) -> tuple[int | None, float | None]:
+    if isinstance(size, str | timedelta):
+        return None, duration(size, name, positive=True)
+    return whole_number(size, f'{name}, if not a duration such as "7d",', least=1), None
+
+
+class Retraining:
+    """Collects labels, and hands them over when ``every`` and ``detector`` both allow."""
+
+    def __init__(self, every: LabelsOrDuration, detector: Any) -> None:
+        self._auto = every == "auto"
+        count, self.seconds = labels_or_seconds(1 if self._auto else every, "retrain_every")
+        self._count = count or 1
+        usable = hasattr(detector, "drift_detected") and not isinstance(detector, type)
+        if detector is not None and not usable:
+            raise InputError(
+                "retrain_when must be a River drift detector, such as river.drift.ADWIN(); "
+                f"got {name_of(detector)}."
+            )
+        self._new_detector, self._detector = detector, copy.deepcopy(detector)
+        self.takes_mistakes = any(
+            k.__name__ == "BinaryDriftDetector" for k in type(detector).__mro__
+        )
+        self._waiting: list[Snapshot] = []
+        self._learnt = self._size = 0
+        self._drifted = self._mistaken = False
+
+    @property
+    def answers_needed(self) -> int:
+        return max(self._count - len(self._waiting), 1)
+
+    def collect(self, snapshots: Sequence[Snapshot], has_model: bool) -> Sequence[Snapshot]:
+        """Return the labels to learn now, if any. The first model does not wait for a drift."""
+        self._waiting += snapshots
+        for *_, loss in snapshots:
+            self._mistaken |= loss != 0
+            if self._detector is not None and has_model and not self._drifted and loss == loss:
+                self._detector.update(loss > 0 if self.takes_mistakes else loss)
+                self._drifted = self._detector.drift_detected
+        if (
+            len(self._waiting) < self._count
+            or (self._detector is not None and has_model and not self._drifted)
+            or (self._auto and not self._mistaken and len(self._waiting) < self._size)
+        ):
+            return ()
+        due, self._waiting = self._waiting, []
+        self._learnt += len(due)
+        self._drifted = self._mistaken = False
+        if self._detector is not None:
+            self._detector = copy.deepcopy(self._new_detector)
+        return due
+
+    def note_fit(self, rows: int) -> None:
+        """Space out "auto" updates, so that their work grows no faster than the labels."""
+        if self._auto:
+            self._size = min(self._learnt, rows)
+            self._count = 1 + self._size // AUTO_GROWTH
