@@ -12,7 +12,7 @@ from . import (
 )
 from .checks import check
 from .conveniences import main
-from .engine import Scenario, View
+from .engine import Labeller, Scenario, View
 from .errors import BrokenPromiseError, ContradictionError, InputError, SimError
 from .estimation import Design, audit, fit
 from .experiments import baselines, compare, each_schedule, plan, sweep, verify
@@ -24,24 +24,28 @@ from .protocols import (
     Frozen,
     Learner,
     Predictor,
+    Row,
     Schedule,
+    Sharing,
     Skipping,
     Snapshot,
     Timeline,
     Update,
+    Watching,
     rowwise,
 )
 from .results.audit import Audit
 from .results.comparison import Comparison
 from .results.findings import Findings
 from .results.fit import Fit
+from .results.fleet import FleetRun
 from .results.plan import Plan
 from .results.run import Run
 from .results.storage import load
 from .results.study import PairedStudy, Study
 from .results.sweep import Sweep
 from .results.verdicts import Verification
-from .streams import Adversary, Snapshots, Stream, read_snapshots, read_stream
+from .streams import Adversary, Fleet, Snapshots, Stream, read_snapshots, read_stream
 
 __all__ = [
     "Adaptive",
@@ -56,15 +60,20 @@ __all__ = [
     "Design",
     "Findings",
     "Fit",
+    "Fleet",
+    "FleetRun",
     "Frozen",
     "InputError",
+    "Labeller",
     "Learner",
     "PairedStudy",
     "Plan",
     "Predictor",
+    "Row",
     "Run",
     "Scenario",
     "Schedule",
+    "Sharing",
     "SimError",
     "Skipping",
     "Snapshot",
@@ -76,6 +85,7 @@ __all__ = [
     "Update",
     "Verification",
     "View",
+    "Watching",
     "audit",
     "baselines",
     "check",

@@ -129,6 +129,7 @@ class Learner(Protocol):
     - ``waits_for_next_row``: on a log of regular rows, nothing goes live before the next one;
     - ``learns_in_place``: every update deploys the learner's own model and costs an operation for
       each snapshot, so the engine may put the update off until then, and copy nothing;
+    - ``for_stream(name)``, called on its copy for each stream of a fleet;
     - ``finish()``, called at the horizon;
     - the methods of `Skipping`, `Blockwise` or `Adaptive`.
     """
@@ -169,11 +170,18 @@ class After(NamedTuple):
     """An adaptive schedule's way to say: this long after the last answer arrived."""
 
     wait: float
+    since: float | None = None
+    """Count the wait from this time instead. If it is over already, the query is made at once."""
 
 
 @runtime_checkable
 class Adaptive(Protocol):
-    """Query times that depend on the answers. Copied for each run."""
+    """Query times that depend on the answers. Copied for each run.
+
+    With ``patience``, a duration, it queries at least that often even while answers travel. Any
+    schedule may have ``set_origin(date of time 0, or None)`` and ``name_features(names)``, which
+    are called before the run.
+    """
 
     def next_query(self, last: Snapshot | None, rng: np.random.Generator) -> float | After | None:
         """Return the next query's time, or ``None`` to stop.
@@ -181,3 +189,47 @@ class Adaptive(Protocol):
         Asked at time 0 with ``None``, then after each answer. After a query that found no
         label, ``last.x`` and ``last.y`` are ``None``.
         """
+
+
+@dataclass(slots=True)
+class Row:
+    """What a watcher is shown at the start of a row, for the length of that call."""
+
+    time: float
+    x: Any
+    last: Snapshot | None
+    """The newest labelled snapshot that has arrived."""
+    waiting: int
+    """How many answers are on their way."""
+    _ask_predictor: Callable[[bool, float], Any]
+
+    @property
+    def prediction(self) -> Any:
+        """Of the live predictor, or ``None`` if there is none."""
+        return self._ask_predictor(False, self.time)
+
+    @property
+    def confidence(self) -> Any:
+        """From the predictor's ``confidence(x)``. A constant has 1, and no predictor 0."""
+        return self._ask_predictor(True, self.time)
+
+
+@runtime_checkable
+class Watching(Protocol):
+    """Query times that depend on the features. Copied for each run, and never shown the truth."""
+
+    def watch(self, row: Row, rng: np.random.Generator) -> bool:
+        """Say whether to look at this row."""
+
+
+@runtime_checkable
+class Sharing(Protocol):
+    """How a fleet divides its labels. Copied for each run.
+
+    If its schedules share state, it says so with ``coupled = True``. A rule with a fixed capacity
+    also has ``ticks()``, which yields times, and ``choose(now)``, which returns the position of
+    the stream to look at then, or ``None``.
+    """
+
+    def schedules(self, names: Sequence[Any], rng: np.random.Generator) -> Sequence[Any]:
+        """Return a schedule for each stream."""

@@ -9,7 +9,7 @@ from simpy.events import ProcessGenerator
 
 from sim.arrays import Array
 from sim.engine.clock import Alarm, Clock, Turn
-from sim.engine.randomness import Seed, Source
+from sim.engine.randomness import Seeds, Source
 from sim.errors import InputError, blame, name_of
 from sim.streams.stream import Adversary, Stream
 
@@ -22,7 +22,7 @@ _ENDED = object()
 
 
 class AdversaryActor:
-    def __init__(self, clock: Clock, source: Adversary, seed: Seed, stepwise: bool) -> None:
+    def __init__(self, clock: Clock, source: Adversary, seed: Seeds, stepwise: bool) -> None:
         self._clock, self._stepwise = clock, stepwise
         self._chunks = _gathered(_checked(source, clock.end, seed))
         self.chunk = next(self._chunks)
@@ -61,7 +61,7 @@ def _size(x: Array) -> int:
     return weight * (x.size or len(x))  # rows can have no features
 
 
-def _checked(source: Adversary, horizon: float, seed: Seed) -> Iterator[Stream]:
+def _checked(source: Adversary, horizon: float, seed: Seeds) -> Iterator[Stream]:
     """Yield the source's chunks up to the horizon, making sure that they join up."""
     end, segments, chunks = 0.0, 0, None
     for count in itertools.count():

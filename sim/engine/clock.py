@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -29,6 +30,7 @@ class Turn:
 
 
 _RANKS = 2**48
+_new_ring = object.__new__  # half the cost of SimPy's constructor
 _next_rank = itertools.count().__next__
 
 
@@ -51,20 +53,22 @@ class Clock:
     def process(self, story: ProcessGenerator) -> simpy.Process:
         return simpy.Process(self.env, self._raising_faithfully(story))
 
-    def schedule(self, callback: Callable[[Any], None], time: float, turn: int) -> None:
-        """Call back with an event whose value is ``(time, turn)``, at exactly that time."""
-        env, now, target = self.env, self.env.now, self.start + time
-        if type(now) is not float:
+    def schedule(self, callback: Callable[[Any], None], moment: tuple[float, int]) -> None:
+        """Call back at exactly this time and turn, with an event whose value they are."""
+        env, target = self.env, self.start + moment[0]
+        if type(now := env.now) is not float:
             now = np.float64(now)  # a user's float32 wait makes SimPy's clock a float32
         gap = target - now if target > now else now - now
-        event = _Ring(env)
-        event._value = time, turn
-        if now + gap == target or not gap:
-            event.callbacks.append(callback)
-        else:  # rounding would miss the time: stop just short, from where the gap is exact
-            event.callbacks.append(lambda _: self.schedule(callback, time, turn))
-            gap = type(gap)(math.nextafter(gap, 0.0))
-        env.schedule(event, cast(EventPriority, turn * _RANKS + self.rank), gap)
+        if now + gap != target and gap:
+            # Rounding would miss the time: stop just short, from where the gap is exact.
+            final, gap = callback, type(gap)(math.nextafter(gap, 0.0))
+            callback = partial(self._hop, final, moment)
+        event = _new_ring(_Ring)
+        event.env, event.callbacks, event._value = env, [callback], moment
+        env.schedule(event, moment[1] * _RANKS + self.rank, gap)  # type: ignore[arg-type]
+
+    def _hop(self, callback: Callable[[Any], None], moment: tuple[float, int], _: Any) -> None:
+        self.schedule(callback, moment)
 
     def _raising_faithfully(self, story: ProcessGenerator) -> ProcessGenerator:
         """SimPy would raise a copy of the error, rebuilt from its ``args``, without its notes."""
@@ -75,7 +79,7 @@ class Clock:
             def fail(_: simpy.Event, error: Exception = error) -> None:
                 raise error
 
-            self.schedule(fail, self.now, Turn.AT_ONCE)
+            self.schedule(fail, (self.now, Turn.AT_ONCE))
 
 
 class _Ring(simpy.Event):
@@ -95,18 +99,19 @@ class Alarm(simpy.Event):
     def __init__(self, clock: Clock) -> None:
         super().__init__(clock.env)
         self._clock = clock
-        self._set_for: set[tuple[float, int]] = set()
+        self._set_for: list[tuple[float, int]] = []
 
     def at(self, time: float, turn: int) -> "Alarm":
-        if time <= self._clock.end and time < math.inf and (time, turn) not in self._set_for:
-            self._set_for.add((time, turn))
-            self._clock.schedule(self._ring, time, turn)
+        moment = time, turn
+        if moment not in self._set_for and time <= self._clock.end and time < math.inf:
+            self._set_for.append(moment)
+            self._clock.schedule(self._ring, moment)
         return self
 
     def _ring(self, event: simpy.Event) -> None:
         self._value = moment = event._value
-        self._set_for.discard(moment)
-        if moment > (self._clock.end, Turn.SCORE):  # nothing happens from the horizon on
+        self._set_for.remove(moment)
+        if moment[0] >= self._clock.end and moment > (self._clock.end, Turn.SCORE):
             return
         self._clock.last_rung = moment[0]
         sleepers, self.callbacks = self.callbacks, []
@@ -133,13 +138,13 @@ class OwnEnvironment(simpy.Environment):
         process.callbacks.append(lambda ended: setattr(self, "_ended", ended))
         return process
 
-    def play(self, over: Callable[[], bool]) -> None:
+    def play(self, simulation: Any) -> None:
         """Step until the run is over. Raise a process's error as it was first raised."""
         instant, events, step = self.now, 0, self.step
         try:
-            while not over():
+            while simulation.playing:
                 step()
-                if (now := self.now) > instant:
+                if (now := self._now) > instant:
                     instant, events = now, 0
                 elif (events := events + 1) > MAX_EVENTS_PER_INSTANT:
                     raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 from sim.arrays import Floats
 from sim.engine.predictor import Lesson, PredictorActor
 from sim.engine.query_times import round_up
-from sim.engine.randomness import Seed, Source
+from sim.engine.randomness import Seeds, Source
 from sim.engine.setup import Setup
 from sim.engine.witness import Witness
 from sim.errors import InputError, blame
@@ -41,13 +41,14 @@ class Deployer:
     def __init__(
         self,
         setup: Setup,
-        seed: Seed,
+        seed: Seeds,
         learner: Any,
         predictors: Sequence[PredictorActor],
-        recordings: Sequence[Recording],
+        recording: Recording | None,
     ) -> None:
         self._setup, self.learner, self._predictors = setup, learner, predictors
-        self._records = [recording.deployment_buffer for recording in recordings]
+        self._record = recording.deployment_buffer if recording else None
+        self.retrains = 0
         self._latency, self._constant_latency = setup.latency.of(seed), setup.latency.constant
         stream = predictors[0].chunk
         self._in_rounds = stream.in_rounds
@@ -69,11 +70,12 @@ class Deployer:
         if first is not None:
             self._send(self._sealed(first), 0.0, is_new=False)
 
-    def update(self, snapshots: list[Snapshot], now: float, due: bool = False) -> Handover | None:
-        """Have the learner learn. Return ``None`` if it reports no change."""
-        for snapshot in snapshots:
-            if not snapshot[0] <= self._newest:
-                self._newest = snapshot[0]
+    def update(
+        self, snapshots: list[Snapshot], now: float, taken: float, due: bool = False
+    ) -> Handover | None:
+        """Learn from snapshots, the newest ``taken`` then. Return ``None`` for no change."""
+        if taken > self._newest or self._newest != self._newest:
+            self._newest = taken
         if self._learns_when_due and not due:
             return _Unlearnt(snapshots, now), len(snapshots), None
         if (witness := self._witness) and witness.is_stale(snapshots, now):
@@ -110,17 +112,23 @@ class Deployer:
         if type(sealed) is _Unlearnt:
             sealed = Lesson(partial(self._teach, sealed, (due, now, self._newest)))
         else:
-            for record in self._records:
-                record.add_row((due, now, self._newest, note))
-        self._send(sealed, due)
+            self.retrains += 1
+            if self._record:
+                self._record.add_row((due, now, self._newest, note))
+        if type(sealed) is _Pieces or self._witness or self._copies:
+            self._send(sealed, due)
+        else:  # spares the usual case a call
+            for predictor in self._predictors:
+                predictor.receive(due, sealed)
 
     def due_of_labels(self, sent: Floats, taken: Floats, row_ends: Floats | None) -> Floats:
         """The array form of `deploy`, but for the sending. The latency is constant."""
         due = sent + self._constant_latency if self._constant_latency else sent
         if row_ends is not None:
             due = np.maximum(round_up(due) if self._in_rounds else due, row_ends)
-        for record in self._records:
-            record.add(due, sent, taken, np.empty(len(due), object))
+        self.retrains += len(due)
+        if self._record:
+            self._record.add(due, sent, taken, np.empty(len(due), object))
         return due
 
     def has_seen(self, taken: float) -> None:
@@ -144,11 +152,12 @@ class Deployer:
         return float(max(math.ceil(due * (1 - 1e-13)), math.floor(cause) + 1))
 
     def _teach(self, unlearnt: _Unlearnt, row: tuple[float, float, float]) -> Any:
-        handover = self.update(*unlearnt, due=True)
+        handover = self.update(*unlearnt, row[2], due=True)
         if handover is None or handover[0] is _KEEP:
             return None
-        for record in self._records:
-            record.add_row((*row, handover[2]))
+        self.retrains += 1
+        if self._record:
+            self._record.add_row((*row, handover[2]))
         return handover[0]
 
     def _sealed(self, predictor: Predictor) -> Any:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import Any
 
@@ -13,15 +14,24 @@ from sim.arrays import BLOCK
 from sim.engine.adversary import AdversaryActor
 from sim.engine.bulk import Answer, Bulk, Queries, affordable_rows
 from sim.engine.clock import Alarm, Clock, Turn
+from sim.engine.labeller import LabellingQueue
 from sim.engine.predictor import PredictorActor
 from sim.engine.query_times import MAX_QUERIES, QueryTimes, round_up, too_many_queries
-from sim.engine.randomness import Seed
+from sim.engine.randomness import Seeds
 from sim.engine.setup import Setup
 from sim.engine.trainer import Trainer
 from sim.protocols import Snapshot
 from sim.results.recording import Recording, expand_queries
 
 _new_tuple: Any = tuple.__new__  # half the cost of a named tuple's constructor
+
+
+@dataclass(slots=True)
+class Shared:
+    """What the learners of a fleet draw on together."""
+
+    queue: LabellingQueue | None
+    budget: float
 
 
 class LearnerActor:
@@ -31,30 +41,31 @@ class LearnerActor:
         self,
         clock: Clock,
         setup: Setup,
-        seed: Seed,
+        seed: Seeds,
         predictor: PredictorActor,
         trainer: Trainer,
         times: QueryTimes,
         bulk: Bulk | None,
+        shared: Shared,
         recording: Recording | None,
     ) -> None:
         self._clock, self._alarm = clock, Alarm(clock)
         self._predictor, self._trainer, self._times, self._bulk = predictor, trainer, times, bulk
-        self._budget, self._recording = setup.budget, recording
-        at_once = setup.label_delay.constant == 0 and not setup.stepwise
+        self._budget, self._shared, self._recording = setup.budget, shared, recording
+        at_once = setup.label_delay.constant == 0 and not (setup.stepwise or shared.queue)
         self._label_delay = None if at_once else setup.label_delay.of(seed)
-        self.punctual = setup.stepwise or trainer.starts_on_answers
-        """Whether it wakes for each step, even with nobody waiting for one."""
+        self._never_sleeps = setup.stepwise or setup.coupled
         self.queried: simpy.Event | None = None
         self.query_count = self.empty_queries = self.mistaken_queries = 0
         self._paused = self._missed_a_query = False
-        self._next_check = min(self._budget, BLOCK)
+        self._next_check = 0 if shared.budget < math.inf else min(self._budget, BLOCK)
         self._asked_at: list[float] = []  # single queries, until they are booked together
         self._losses: list[float] = []
         self._requests: list[float] = []  # the times of looks that a user has asked for
         self._travelling: list[Answer] = []
         self._answers_before = self._queries_before = 0.0
         self._steps = self._story()
+        self._next_step: tuple[float, int] | None = None
 
     def live(self, adversary: AdversaryActor) -> ProcessGenerator:
         """Wake at the end of each chunk, and for each step that somebody could notice."""
@@ -75,16 +86,22 @@ class LearnerActor:
         through_now = math.nextafter(now, math.inf)
         self._answers_before = through_now if turn >= Turn.ANSWER else now
         self._queries_before = through_now if turn >= Turn.QUERY else now
-        step = next(self._steps, None)
-        if step and (self.punctual or self.queried or self._predictor.deployed):
-            self._alarm.at(*step)
+        self._next_step = next(self._steps, None)
+        self.wake_for_next_step()
+
+    def wake_for_next_step(self) -> None:
+        """Set the alarm, if somebody could notice the step being late."""
+        watched = self._never_sleeps or self.queried or self._predictor.deployed
+        if (watched or self._trainer.listening) and self._next_step:
+            self._alarm.at(*self._next_step)
 
     def _story(self) -> Iterator[tuple[float, int]]:
         """Query and receive answers. Yield the time of the next step whenever it is not due."""
         times, trainer, predictor = self._times, self._trainer, self._predictor
         travelling, requests, label_delay = self._travelling, self._requests, self._label_delay
         note_time, note_loss = self._asked_at.append, self._losses.append
-        bulk, adaptive = self._bulk, times.answered
+        bulk, adaptive, declines = self._bulk, times.answered, times.declines
+        deployer = trainer.deployer if trainer.instant else None
         x, y, loss = None, None, math.nan
         while True:
             now = times.next_time
@@ -103,7 +120,9 @@ class LearnerActor:
                 query = self.query_count
                 if requested:
                     heappop(requests)
-                elif bulk and query >= bulk.next_try and self._query_in_bulk(bulk):
+                elif bulk and query >= bulk.next_try and self._query_in_bulk(bulk):  # noqa: SIM114
+                    continue
+                elif declines and declines(now, len(travelling)):
                     continue
                 else:
                     times.advance()
@@ -125,30 +144,50 @@ class LearnerActor:
                 while now == trainer.next_tick:  # the timer fires before the answer is back
                     yield now, Turn.TIMER
                 if label_delay:
-                    arrives = now + label_delay(query)
-                    heappush(travelling, (arrives, query, snapshot, row_ends))
-                    if self._recording and arrives > now:
-                        self._recording.answer_buffer.add_row((arrives, now))
+                    heappush(
+                        travelling,
+                        (self._arrival(now, label_delay(query)), query, snapshot, row_ends),
+                    )
                     continue
 
-            if snapshot[2] is not None and trainer.receive(now, query, snapshot, row_ends):
+            if snapshot[2] is None:
+                pass
+            elif deployer:
+                if (handover := deployer.update([snapshot], now, snapshot[0])) is not None:
+                    deployer.deploy(handover, now, query, snapshot[0], row_ends)
+            elif trainer.receive(now, query, snapshot, row_ends):
                 while trainer.starting:
                     yield now, Turn.ANSWER
             if adaptive and self.query_count < self._budget:
                 adaptive(snapshot, now)
 
+    def _arrival(self, now: float, delay: float) -> float:
+        arrives, recording = now + delay, self._recording
+        if self._shared.queue:
+            start, end = self._shared.queue.join(now)
+            arrives = end + delay
+            if recording:
+                recording.labelling_buffer.add_row((now, start, end))
+        if recording and arrives > now:
+            recording.answer_buffer.add_row((arrives, now))
+        return arrives
+
     def _gives_up(self, requested: bool) -> bool:
         """Say whether the query that is due falls to the budget or to a pause."""
-        if self.query_count >= self._budget:
+        if self.query_count >= self._budget or self._shared.budget < 1:
             self._times.stop()
             return True
         if self.query_count >= MAX_QUERIES:
             raise too_many_queries(self.query_count + 1)
-        if self._paused:
-            self._missed_a_query |= not requested
-            return not requested
+        if self._paused and not requested:
+            self._missed_a_query = True
+            return True
+        if self._shared.budget < math.inf:
+            self._shared.budget -= 1
+            return False
         self._book_single_queries()
-        self._next_check = min(self._budget, MAX_QUERIES, self.query_count + BLOCK)
+        if not self._paused:
+            self._next_check = min(self._budget, MAX_QUERIES, self.query_count + BLOCK)
         return False
 
     def _query_in_bulk(self, bulk: Bulk) -> bool:
@@ -205,10 +244,14 @@ class LearnerActor:
     def request(self, now: float) -> None:
         heappush(self._requests, float(round_up(now)) if self._predictor.chunk.in_rounds else now)
 
-    def pause(self) -> None:
+    def pause(self, now: float) -> None:
+        if self._recording and not self._paused:
+            self._recording.pause_edges.append(now)
         self._paused, self._next_check = True, 0
 
     def resume(self, now: float) -> None:
+        if self._recording and self._paused:
+            self._recording.pause_edges.append(now)
         if self._missed_a_query:
             self._times.make_up(now)
             self._alarm.at(now, Turn.QUERY)

@@ -33,9 +33,9 @@ class Meter:
     def scored_time(self) -> float:
         return self._scored_to - self._unscored
 
-    def note_atoms(self, chunk: Stream) -> None:
+    def note_chunk(self, chunk: Stream) -> None:
         if self._recording:
-            self._recording.atoms += chunk.atoms
+            self._recording.add_chunk(chunk.starts, chunk.x, chunk.atoms)
 
     def extend(self, times: Floats, labels: Array) -> None:
         self._pack()

@@ -53,13 +53,13 @@ class PredictorActor:
 
     def _enter(self, chunk: Stream) -> None:
         self.chunk, self._starts, self._rows = chunk, chunk.starts.data, len(chunk.starts)
-        self._instance = chunk.x.item if chunk.x.ndim == 1 else chunk.x.__getitem__
+        self.instance = chunk.x.item if chunk.x.ndim == 1 else chunk.x.__getitem__
         self.row, self.atoms = -1, chunk.atoms
         self.seen_until = self.row_ends = self._since = chunk.starts.item(0)
         self._born = self._first = self._stop = 0
         self._said: Any = []
         """The live function's predictions on rows ``[_first, _stop)``, unscored from ``_since``."""
-        self.meter.note_atoms(chunk)
+        self.meter.note_chunk(chunk)
 
     def live(self, learner_catch_up: Callable[[float, int], None]) -> ProcessGenerator:
         """Go live with each deployment as it falls due, and integrate the loss."""
@@ -102,7 +102,7 @@ class PredictorActor:
         chunk, row, arriving = self.chunk, self.row, self._arriving
         ends = self.row_ends
         self.seen_until = arriving[0][0] if arriving and arriving[0][0] < ends else ends
-        x = self._instance(row)
+        x = self.instance(row)
         if chunk.missing is not None and chunk.missing[row]:
             return x, None, math.nan
         y = chunk.y.item(row)
@@ -252,7 +252,7 @@ class PredictorActor:
             missing = self.chunk.missing
             if missing is None or not missing[first:stop].any():
                 try:
-                    self._said = list(map(rule.one, map(self._instance, range(first, stop))))
+                    self._said = list(map(rule.one, map(self.instance, range(first, stop))))
                 except Exception as error:
                     blame(error, f"predictor of {self._learner_name},", rule, self._since)
                     raise

@@ -43,9 +43,12 @@ class QueryTimes:
     answered: Callable[[Snapshot, float], None] | None = None
     """Told of each answer and when it arrived, if the times depend on that."""
 
+    declines: Callable[[float, int], bool] | None = None
+    """Given the time and the answers on their way, says whether to pass up this query."""
+
     def advance(self) -> None:
         """Pass the query at `next_time`."""
-        self.next_time = math.inf
+        raise NotImplementedError
 
     def stop(self) -> None:
         self.next_time = math.inf
@@ -121,7 +124,17 @@ class AdaptiveTimes(QueryTimes):
     def __init__(self, schedule: Adaptive, rng: np.random.Generator, in_rounds: bool) -> None:
         self._schedule, self._rng, self._in_rounds = schedule, rng, in_rounds
         self._last, self._repeats = -1.0, 0
+        patience = getattr(schedule, "patience", None)
+        self._patience = (
+            math.inf if patience is None else duration(patience, "patience", positive=True)
+        )
+        self._deadline = math.inf
         self.answered(None, 0.0)
+
+    def advance(self) -> None:
+        """Wait for the answer, but no longer than the schedule's patience."""
+        deadline = self._deadline = self.next_time + self._patience
+        self.next_time = float(round_up(deadline)) if self._in_rounds else deadline
 
     def make_up(self, now: float) -> None:
         self.next_time = float(round_up(now)) if self._in_rounds else now
@@ -132,14 +145,17 @@ class AdaptiveTimes(QueryTimes):
         try:
             time: Any = self._schedule.next_query(last, self._rng)
             if isinstance(time, After):
-                wait = time[0]
+                wait, since = time
                 plain = type(wait) is float and 0 <= wait < math.inf
-                time = now + (wait if plain else duration(wait, "The wait before a query"))
+                wait = wait if plain else duration(wait, "The wait before a query")
+                time = now + wait if since is None else max(now, since + wait)
         except Exception as error:
             blame(error, "schedule", self._schedule, now)
             raise
         if type(time) is not float or not time > now:
             time = self._unusual(time, now)
+        if self._deadline < time < math.inf:
+            time = max(self._deadline, now)
         self.next_time = float(round_up(time)) if self._in_rounds else time
 
     def _unusual(self, time: Any, now: float) -> float:

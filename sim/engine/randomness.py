@@ -24,6 +24,8 @@ class Source:
     COST = 4
     LATENCY = 5
     PROCESSES = 6
+    LABELLER = 7
+    SHARING = 8
 
 
 class _Hashed(ISpawnableSeedSequence):
@@ -45,9 +47,22 @@ class Seed(NamedTuple):
     seed: int
     replicate: int
 
-    def generator(self, *source: int) -> np.random.Generator:
+    def generator(self, *source: Any) -> np.random.Generator:
         sequence: Any = _Hashed(self + source)
         return np.random.Generator(np.random.PCG64(sequence))
+
+
+class StreamSeed(NamedTuple):
+    """A fleet's stream draws by its name, whichever others the fleet has."""
+
+    whole: Seed
+    name: Any
+
+    def generator(self, *source: Any) -> np.random.Generator:
+        return self.whole.generator(*source, str(self.name))
+
+
+Seeds: TypeAlias = Seed | StreamSeed
 
 
 def chosen_seed(seed: int | None) -> int:
@@ -91,7 +106,7 @@ class Delays:
         self._name, self._source = name, source
         self._same: Callable[[int], float] | None = None if constant is None else lambda _: constant
 
-    def of(self, seed: Seed) -> Callable[[int], float]:
+    def of(self, seed: Seeds) -> Callable[[int], float]:
         """Return the function from a query's number to its delay in one run."""
         if self._same:
             return self._same

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, Literal
@@ -15,17 +15,21 @@ from sim import losses
 from sim.conveniences import Replicable
 from sim.costs import CostModel
 from sim.engine.adversary import MAX_SEGMENTS, too_many_segments
+from sim.engine.labeller import Labeller
 from sim.engine.query_times import MAX_QUERIES, too_many_queries
 from sim.engine.randomness import Delay, Seed, chosen_seed, constant_delay
 from sim.engine.setup import Setup
-from sim.engine.site import Site
+from sim.engine.simulation import Simulation
 from sim.engine.view import View
 from sim.errors import InputError, name_of, unknown
-from sim.protocols import Adaptive, Learner, Schedule
+from sim.protocols import Adaptive, Learner, Schedule, Sharing, Watching
 from sim.results.run import Run
 from sim.schedules import Budget
+from sim.streams.fleet import Fleet
 from sim.streams.stream import Adversary, Stream
 from sim.units import Duration, duration, whole_number
+
+_SCHEDULE_METHODS = "times", "next_query", "watch", "schedules"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +42,10 @@ class Scenario(Replicable):
     6.0
     """
 
-    stream: Stream | Adversary
-    """A stream, or an adversary that draws one for each seed."""
+    stream: Stream | Adversary | Fleet
+    """A stream, an adversary that draws one for each seed, or a fleet of either."""
     learner: Learner
-    schedule: Schedule | Adaptive | Budget | None = None
+    schedule: Schedule | Adaptive | Watching | Sharing | Budget | None = None
     """When to query. A learner that is also a schedule needs none."""
     _: KW_ONLY
     horizon: Duration | None = None
@@ -63,6 +67,10 @@ class Scenario(Replicable):
     """Of the learner's requests for the processor. As in SimPy, lower goes first."""
     when_preempted: Literal["resume", "abandon"] = "resume"
     """Whether an update that loses the processor goes on later, or deploys nothing."""
+    labeller: Labeller | None = None
+    """People who answer the queries in turn, before any ``label_delay``."""
+    shared_learner: bool = False
+    """Whether one learner serves all of a fleet's streams, in place of a copy for each."""
     processes: Sequence[Callable[[simpy.Environment, View], ProcessGenerator]] = ()
     """Your own SimPy processes."""
     unit: str | None = None
@@ -71,17 +79,16 @@ class Scenario(Replicable):
     """A bound on the expected error, to show beside the measurement."""
 
     def __post_init__(self) -> None:
-        _require(self.stream, "stream", "a sim.Stream or an adversary", "chunks")
+        if not isinstance(self.stream, Fleet):
+            _require(self.stream, "stream", "a sim.Stream, an adversary or a sim.Fleet", "chunks")
         _require(self.learner, "learner", "a learner", "start")
         _require(self.learner, "learner", "a learner", "update")
         self._check_schedule()
+        for source in self.sources.values():
+            self._check_source(source)
         self._check_horizon()
-        if isinstance(history := getattr(self.learner, "history", None), Stream):
-            from sim.streams.logs import check_history
-
-            check_history(self.stream, history)
-        if hasattr(self.stream, "check_question"):
-            self.stream.check_question(self.learner, self.schedule)
+        if self.labeller is not None and not isinstance(self.labeller, Labeller):
+            raise InputError(f"labeller must be a sim.Labeller, not {name_of(self.labeller)}.")
         constant_delay(self.label_delay, "label_delay")
         constant_delay(self.latency, "latency")
         if not hasattr(self.cost, "charge"):
@@ -117,7 +124,7 @@ class Scenario(Replicable):
         ``replicate=k`` is run k of a study, and ``record=False`` keeps no tables. With
         ``stepwise=True`` every step is a SimPy event, and the result is the same.
         """
-        return Site.played(Setup(self, stepwise), _seed(seed, replicate), record).result()
+        return Simulation.played(Setup(self, stepwise), _seed(seed, replicate), record).result()
 
     def attach(
         self,
@@ -153,14 +160,20 @@ class Scenario(Replicable):
             changes["processor"] = processor if callable(processor) else lambda _: processor
         changes = {name: value for name, value in changes.items() if value is not None}
         setup = Setup(replace(self, **changes) if changes else self, stepwise)
-        return View(Site(env, setup, _seed(seed, replicate), record), len(self.processes))
+        simulation = Simulation(env, setup, _seed(seed, replicate), record)
+        return View(simulation, simulation.sites, len(self.processes))
+
+    @property
+    def sources(self) -> Mapping[Any, Any]:
+        """The streams or adversaries by name. A lone one has the name ``None``."""
+        return self.stream if isinstance(self.stream, Fleet) else {None: self.stream}
 
     @property
     def end(self) -> float | None:
         """The horizon as a number, if it is known before the run."""
         if self.horizon is not None:
             return duration(self.horizon, "The horizon", positive=True)
-        return self.stream.horizon if isinstance(self.stream, Stream) else None
+        return self.stream.horizon if isinstance(self.stream, Stream | Fleet) else None
 
     @property
     def loss_function(self) -> losses.Loss:
@@ -169,30 +182,48 @@ class Scenario(Replicable):
     def _check_schedule(self) -> None:
         if self.schedule is not None:
             inner = self.schedule.schedule if isinstance(self.schedule, Budget) else self.schedule
-            _require(inner, "schedule", "a schedule from sim.schedules", "times", "next_query")
+            _require(inner, "schedule", "a schedule from sim.schedules", *_SCHEDULE_METHODS)
+            if hasattr(inner, "schedules") and not isinstance(self.stream, Fleet):
+                raise InputError(f"{name_of(inner)} shares labels among streams: give a sim.Fleet.")
         elif not (hasattr(self.learner, "next_query") or hasattr(self.learner, "times")):
             raise InputError(
                 f"{name_of(self.learner)} does not choose its own query times, so give the "
                 "Scenario a schedule. For no queries at all, use sim.schedules.At([])."
             )
 
-    def _check_horizon(self) -> None:
-        stream, end = self.stream, self.end
-        if end is None:
-            if getattr(stream, "endless", False):
-                raise InputError(f"{name_of(stream)} never ends, so give the Scenario a horizon.")
-            return
-        if isinstance(stream, Stream) and stream.starts[0] != 0:
+    def _check_source(self, source: Any) -> None:
+        if isinstance(history := getattr(self.learner, "history", None), Stream):
+            from sim.streams.logs import check_history
+
+            check_history(source, history)
+        if hasattr(source, "check_question"):
+            source.check_question(self.learner, self.schedule)
+        if isinstance(source, Stream) and source.starts.item(0) != 0:
             raise InputError(
-                f"The clock starts at 0, but the stream starts at {stream.starts[0]}. Subtract "
+                f"The clock starts at 0, but the stream starts at {source.starts[0]}. Subtract "
                 "that from its times."
             )
-        if isinstance(stream, Stream) and end > stream.horizon:
-            raise InputError(f"The horizon, {end}, is after the stream's end, {stream.horizon}.")
-        if (segments := end / getattr(stream, "mean_length", math.inf)) > MAX_SEGMENTS:
+        if (end := self.end) is None:
+            if getattr(source, "endless", False) or self.shared_learner:
+                cause = "shares a learner" if self.shared_learner else "never ends"
+                raise InputError(f"{name_of(source)} {cause}, so give the Scenario a horizon.")
+        elif (segments := end / getattr(source, "mean_length", math.inf)) > MAX_SEGMENTS:
             raise too_many_segments(segments)
+        elif self.shared_learner and getattr(source, "horizon", end) < end:
+            raise InputError(
+                "Streams that share a learner must end together. Give the Scenario a horizon of "
+                f"at most {source.horizon}."
+            )
+
+    def _check_horizon(self) -> None:
+        if (end := self.end) is None:
+            return
+        last = self.stream.horizon if isinstance(self.stream, Stream | Fleet) else None
+        if last is not None and end > last:
+            raise InputError(f"The horizon, {end}, is after the stream's end, {last}.")
         for gap in getattr(self.schedule, "mean_gap", None), getattr(self.learner, "every", None):
             count = 0 if gap is None else end / duration(gap, "every", positive=True)
+            count *= len(self.sources)
             if count > MAX_QUERIES:
                 raise too_many_queries(count)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from sim import losses
@@ -12,6 +13,7 @@ from sim.engine.copying import Copier
 from sim.engine.randomness import Delays, Source
 from sim.errors import name_of
 from sim.schedules import SORTED, At, Budget
+from sim.streams.fleet import Fleet
 from sim.streams.stream import Stream
 from sim.units import duration
 
@@ -34,12 +36,26 @@ class Setup:
         mean = (self.end or 0) / schedule.mean_gap if type(schedule) in SORTED - {At} else 0
         self.likely_queries = int(min(mean + 4 * mean**0.5 + 4, BLOCK)) if mean else FIRST_BLOCK
         """Enough for nearly every short run, so that it draws once and wastes little."""
-        # Two copiers, so that the adversary's copy shares nothing with the learner's.
-        self.source = Copier(scenario.stream)
-        self.parts = Copier(learner, learner if schedule is None else schedule)
+        self.is_fleet = isinstance(scenario.stream, Fleet)
+        self.sources = scenario.sources
+        self._copiers = {n: Copier(s) for n, s in self.sources.items() if not isinstance(s, Stream)}
+        self.rule = Copier(schedule) if hasattr(schedule, "schedules") else None
+        self.parts = Copier(learner, learner if schedule is None or self.rule else schedule)
+        self.shared_budget = math.inf
+        if self.rule:
+            self.shared_budget, self.budget = self.budget, math.inf
+        self.coupled = bool(
+            scenario.labeller
+            or scenario.shared_learner
+            or getattr(schedule, "coupled", False)
+            or self.shared_budget < math.inf
+        )
+        """Whether a query or an answer can affect another stream, so that none may lag behind."""
 
         self.label_delay = Delays(scenario.label_delay, "label_delay", Source.LABEL_DELAY)
         self.latency = Delays(scenario.latency, "latency", Source.LATENCY)
+        labelling = scenario.labeller.duration if scenario.labeller else 0.0
+        self.labelling = Delays(labelling, "The labeller's duration", Source.LABELLER)
         cost: Any = scenario.cost.seconds if type(scenario.cost) is Fixed else scenario.cost
         self.cost_model: CostModel | None = cost if hasattr(cost, "charge") else None
         self.cost = Delays(0.0 if self.cost_model else cost, "cost", Source.COST)
@@ -49,21 +65,31 @@ class Setup:
 
         self.skips = offers(learner, "informative")
         self.deploys_labels = offers(learner, "update_block") and self.latency.constant is not None
+        unhurried = not (self.takes_time or self.coupled or stepwise) and every is None
+        steady = self.label_delay.constant is not None
+        self.in_bulk = unhurried and steady and (self.skips or self.deploys_labels)
         self.in_place = offers(learner, "learns_in_place")
-        in_order = None not in (self.label_delay.constant, self.latency.constant)
+        in_order = steady and self.latency.constant is not None and not scenario.labeller
         foreseeable = not self.cost_model and self.when_preempted == "resume" and every is None
         self.learns_when_due = self.in_place and in_order and foreseeable
         """Whether each update is sure to go live in its turn, at a time known beforehand."""
 
-    def about(self, stream: Stream) -> dict[str, Any]:
+    def source(self, name: Any) -> tuple[Any, float | None]:
+        """Return a run's own copy of a stream or adversary, and where it ends if that is known."""
+        source = self.sources[name]
+        if isinstance(source, Stream):
+            return source, min(source.horizon, self.end or math.inf)
+        return self._copiers[name].for_run()[0], self.end
+
+    def about(self, in_rounds: bool, origin: datetime | None) -> dict[str, Any]:
         """Return the fields of a result that are the same for every seed."""
-        unit = "rounds" if stream.in_rounds else None if stream.origin is None else "s"
+        unit = "rounds" if in_rounds else None if origin is None else "s"
         return {
             "repeatable": not isinstance(self.cost_model, Measured),
             "learner": self.name,
             "loss": self.loss_name,
             "unit": self.scenario.unit or unit,
-            "origin": stream.origin,
+            "origin": origin,
             "bound": self.scenario.bound,
         }
 

@@ -31,14 +31,13 @@ def fair_score(
     unscored = unscored_start(loss, totals["cold_start"])
     if max(start, unscored) >= totals["horizon"]:
         return math.nan, 0.0  # having no score must not look like having no error
-    if start <= unscored:
+    if not start:
         return totals["error"], totals["scored_time"]
     return max(totals["error"] - before[0], 0.0), max(totals["scored_time"] - before[1], 0.0)
 
 
 def scored_from(run: Run, start: float) -> tuple[float, float]:
-    late = start > unscored_start(run.loss, run.cold_start)
-    before = (run.cumulative_error(start), run.cumulative_scored_time(start)) if late else None
+    before = (run.cumulative_error(start), run.cumulative_scored_time(start)) if start else None
     return fair_score(vars(run), run.loss, start, before)
 
 

@@ -1,5 +1,6 @@
 """What happened in a run, as columns. The engine writes it and `Run` reads it."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +10,15 @@ from sim.arrays import Array, Floats, Ints, Mask
 from sim.results.buffer import ColumnBuffer, Columns
 from sim.results.storage import Storable
 
+INSTANCES_PER_CHUNK = 4096
+FEATURES_KEPT = 4
+
 
 class Recording(Storable):
     """Buffers, and the tidy columns that each gives. Missing labels are ``None``."""
 
     def __init__(self, *, stream_in_memory: bool) -> None:
-        self.horizon = 0.0
+        self.horizon, self._stream_in_memory = 0.0, stream_in_memory
         self.atoms: list[float] = []
         # Pieces of a stream that is in memory anyway are mostly views of it.
         self.piece_buffer = ColumnBuffer(
@@ -23,7 +27,38 @@ class Recording(Storable):
         self.query_buffer = ColumnBuffer("time", "x", "y", "loss")
         self.deployment_buffer = ColumnBuffer("time", "sent", "snapshot_time", "note")
         self.answer_buffer = ColumnBuffer("time", "snapshot_time")
+        self.labelling_buffer = ColumnBuffer("asked", "start", "end")
+        self.instance_buffer = ColumnBuffer("start", "x")
+        self.pause_edges: list[float] = []
         self.work_buffer = ColumnBuffer("ready", "start", "end", "operations")
+
+    def add_chunk(self, starts: Floats, x: Array, atoms: Iterable[float]) -> None:
+        self.atoms += atoms
+        kept = slice(None, None, -(-len(starts) // INSTANCES_PER_CHUNK))
+        shown = x[kept, :FEATURES_KEPT] if x.ndim == 2 else x[kept]
+        if x.ndim <= 2 and not (x.dtype.hasobject and not self._stream_in_memory):
+            self.instance_buffer.add(starts[kept].copy(), shown.copy())
+
+    def share_updates_with(self, other: "Recording") -> None:
+        self.deployment_buffer, self.work_buffer = other.deployment_buffer, other.work_buffer
+
+    def close(self, horizon: float) -> None:
+        self.horizon = horizon
+        self.pause_edges += [horizon] * (len(self.pause_edges) % 2)
+
+    @cached_property
+    def instances(self) -> Columns:
+        """For pictures: the instance from each start on, thinned, and of its first features."""
+        return self.instance_buffer.read()
+
+    @cached_property
+    def pauses(self) -> Columns:
+        return {"start": np.array(self.pause_edges[::2]), "end": np.array(self.pause_edges[1::2])}
+
+    @cached_property
+    def labelling(self) -> Columns:
+        """When each query joined the labeller's queue, and when work on it started and ended."""
+        return self.labelling_buffer.read()
 
     @cached_property
     def pieces(self) -> Columns:
@@ -56,7 +91,16 @@ class Recording(Storable):
         return self.work_buffer.read()
 
     def stored_fields(self) -> dict[str, Any]:
-        names = "horizon", "atoms", "pieces", "queries", "answers", "deployments", "work"
+        names: tuple[str, ...] = (
+            "horizon",
+            "atoms",
+            "pieces",
+            "queries",
+            "answers",
+            "deployments",
+            "work",
+        )
+        names += "instances", "pauses", "labelling"
         return {name: getattr(self, name) for name in names}
 
     @classmethod

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -15,6 +15,7 @@ from sim.arrays import Floats
 from sim.conveniences import Playable
 from sim.errors import InputError
 from sim.results import frames
+from sim.results.labelling import Labelling
 from sim.results.recording import Recording
 from sim.results.storage import Storable
 from sim.results.text import describe_run
@@ -56,6 +57,10 @@ class Run(Playable, Storable):
     settings: dict[str, str]
     """The scenario in words. Empty if the run was not recorded."""
     recorded: Recording | None
+    retrains: int | None = None
+    """Updates that sent a predictor. ``None`` in a run that was stored without the count."""
+    labelling: Labelling | None = None
+    """The labeller's load and waiting times, if there is one."""
 
     @property
     def error_rate(self) -> float:
@@ -66,7 +71,10 @@ class Run(Playable, Storable):
     def recording(self) -> Recording:
         """The tables as NumPy columns."""
         if self.recorded is None:
-            raise InputError("This run kept its totals only. Run it again with record=True.")
+            raise InputError(
+                "This run has no recording of its own. Run it again with record=True, or for a "
+                "fleet use run.runs[name]."
+            )
         return self.recorded
 
     def cumulative_error(self, time: ArrayLike | Duration) -> Any:
@@ -106,32 +114,32 @@ class Run(Playable, Storable):
     @cached_property
     def pieces(self) -> pd.DataFrame:
         """The timeline: ``start``, ``end``, ``truth``, ``prediction``, ``loss``."""
-        return frames.frame(self.recording.pieces)
+        return self._frame("pieces")
 
     @cached_property
     def wrong_intervals(self) -> pd.DataFrame:
         """The longest intervals of positive loss: ``start``, ``end``, ``duration``, ``error``."""
-        return frames.wrong_intervals(self.recording.pieces)
+        return self._frame("wrong_intervals")
 
     @cached_property
     def queries(self) -> pd.DataFrame:
         """``time``, ``x`` (or one column a feature), ``y``, ``loss``, ``mistaken``, ``empty``."""
-        return frames.queries(self.recording.queries, self.feature_names)
+        return self._frame("queries")
 
     @cached_property
     def deployments(self) -> pd.DataFrame:
         """Predictors that went live: ``time``, ``sent``, ``snapshot_time``, ``note``."""
-        return frames.frame(self.recording.deployments)
+        return self._frame("deployments")
 
     @cached_property
     def work(self) -> pd.DataFrame:
         """Stretches of waiting and computing: ``ready``, ``start``, ``end``, ``operations``."""
-        return frames.frame(self.recording.work)
+        return self._frame("work")
 
     @cached_property
     def events(self) -> pd.DataFrame:
         """What the three actors did, in order: ``time``, ``actor``, ``event``, ``detail``."""
-        return trace(self.recording)
+        return self._frame("events")
 
     @property
     def table(self) -> pd.DataFrame:
@@ -141,16 +149,26 @@ class Run(Playable, Storable):
     def to_dict(self) -> dict[str, Any]:
         """Return the totals and settings as plain values."""
         names = [each.name for each in fields(self) if each.name != "recorded"]
-        return {name: getattr(self, name) for name in ("error_rate", *names)}
+        values = {name: getattr(self, name) for name in ("error_rate", *names)}
+        return values | {"labelling": self.labelling and asdict(self.labelling)}
 
     def __str__(self) -> str:
-        return describe_run(self)
+        return describe_run(self, self.horizon)
 
     def __repr__(self) -> str:
         return (
             f"<Run of {self.learner}: error {self.error:.6g} in {self.scored_time:.6g}, "
             f"{self.query_count:,} queries, seed {self.seed}>"
         )
+
+    def _frame(self, name: str) -> pd.DataFrame:
+        if name == "events":
+            return trace(self.recording)
+        if name == "queries":
+            return frames.queries(self.recording.queries, self.feature_names)
+        if name == "wrong_intervals":
+            return frames.wrong_intervals(self.recording.pieces)
+        return frames.frame(getattr(self.recording, name))
 
     @cached_property
     def _error_curve(self) -> tuple[Floats, Floats]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from sim.results.labelling import overload
 from sim.units import format_duration, format_number
 
 if TYPE_CHECKING:
@@ -60,7 +61,15 @@ def headline(run: Run) -> str:
     return f"{run.learner} had a mean {run.loss} loss of {rate} over {scored}."
 
 
-def describe_run(run: Run) -> str:
+def warnings(runs: Iterable[Run]) -> list[str]:
+    """Return what a reader must know beside these runs' figures."""
+    runs = list(runs)
+    load = max((run.labelling.load for run in runs if run.labelling), default=0.0)
+    found = overload(load), "" if all(run.repeatable for run in runs) else NOT_REPEATABLE
+    return [warning for warning in found if warning]
+
+
+def describe_run(run: Run, length: float) -> str:
     def span(time: float) -> str:
         return format_duration(time, run.unit)
 
@@ -70,20 +79,19 @@ def describe_run(run: Run) -> str:
         "dropped while busy": run.dropped_snapshots,
     }
     queries = [f"{run.query_count:,}", *(f"{n:,} {kind}" for kind, n in counts.items() if n)]
-    unscored = run.horizon - run.scored_time
+    unscored = length - run.scored_time
     lines = {
         "error": f"{run.error:,.10g}" + (" s" if (run.unit, run.loss) == ("s", "zero-one") else ""),
         "bound": run.bound is not None and f"{run.bound:,.6g}, on the mean over seeds",
         "queries": ", ".join(queries),
-        "unscored": unscored > 0 and span(unscored),
+        "unscored": unscored > 1e-12 * length and span(unscored),
         "cold start": run.cold_start and span(run.cold_start),
         "computing": run.compute_time and span(run.compute_time),
+        "labeller": run.labelling and run.labelling.describe(run.unit),
         "mean age": run.recorded and not math.isnan(run.mean_age) and span(run.mean_age),
         "seed": f"{run.seed}" + (f", replicate {run.replicate}" if run.replicate else ""),
     }
-    return "\n".join(
-        [headline(run), *labelled(lines), *([] if run.repeatable else [NOT_REPEATABLE])]
-    )
+    return "\n".join([headline(run), *labelled(lines), *warnings([run])])
 
 
 def describe_comparison(comparison: Comparison) -> str:
@@ -110,8 +118,7 @@ def describe_comparison(comparison: Comparison) -> str:
     if comparison.scored_from:
         start = format_duration(comparison.scored_from, first.unit)
         notes.append(f"All are scored from {start}, when the last got its first predictor.")
-    if not all(run.repeatable for run in comparison.values()):
-        notes.append(NOT_REPEATABLE)
+    notes += warnings(comparison.values())
     return aligned(rows) + "\n\n" + " ".join(notes)
 
 

@@ -11,7 +11,8 @@ class Backoff:
     """Looks again soon after a mistake, and ever later while the predictor is right.
 
     The first query is at 0. A mistake sets the wait to ``shortest``, and each right answer
-    multiplies it by ``factor``, up to ``longest``. Waits run from the answer's arrival.
+    multiplies it by ``factor``, up to ``longest``. Waits run from the answer's arrival,
+    but however slow that is, no two queries are more than ``longest`` apart.
     """
 
     def __init__(self, shortest: Duration, longest: Duration, factor: float = 2.0) -> None:
@@ -22,7 +23,7 @@ class Backoff:
                 "Backoff needs shortest <= longest and a factor of at least 1; "
                 f"got {shortest}, {longest} and {factor}."
             )
-        self.factor = factor
+        self.factor, self.patience = factor, self.longest
         self._wait = self.shortest
 
     def next_query(self, last: Snapshot | None, rng: np.random.Generator) -> After:

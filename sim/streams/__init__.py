@@ -2,6 +2,7 @@
 
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
 from sim.streams.daily import DailyMarkov
+from sim.streams.fleet import Fleet
 from sim.streams.logs import Log, read_column, read_snapshots, read_stream, read_with_history
 from sim.streams.snapshots import Snapshots
 from sim.streams.splitting import label_at_split, split
@@ -13,6 +14,7 @@ __all__ = [
     "CoinCells",
     "DailyMarkov",
     "DriftingRegimes",
+    "Fleet",
     "Log",
     "Markov",
     "SelfRevealing",

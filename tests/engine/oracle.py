@@ -36,7 +36,7 @@ class Case:
     loss: str = "zero-one"
     in_rounds: bool = False
     actions: dict = field(default_factory=dict)
-    """A user's process looks at each of these times, and then does "pause", "resume" or "look"."""
+    """A user's process looks at each of these times, and may then pause, resume or query."""
     jobs: list | None = None
     """Another user of the processor: (idle time, then length of job) pairs."""
 
@@ -61,8 +61,12 @@ class BruteForce:
         self.curve = []
         if (first := self.learner.start(np.random.default_rng(0))) is not None:
             self.posted.append((0, first))
-        for tick in range(int(case.horizon / STEP)):
+        self.requested = []
+
+    def play(self):
+        for tick in range(int(self.case.horizon / STEP)):
             self.instant(tick * STEP)
+        return self
 
     def whole(self, time):
         return Fraction(math.ceil(time) if self.case.in_rounds else time)
@@ -93,8 +97,12 @@ class BruteForce:
         if now in self.case.actions:
             self.looks.append((self.error, len(self.queries)))
             self.paused = {"pause": True, "resume": False}.get(self.case.actions[now], self.paused)
+            self.requested += [self.whole(now)] * (self.case.actions[now] == "query")
             self.engine(now)
         self.other_user(now)
+        self.score(now)
+
+    def score(self, now):
         self.curve.append(self.error)
         if (loss := self.loss(now)) is not None:
             self.error += loss * STEP
@@ -120,25 +128,32 @@ class BruteForce:
     def query(self, now):
         if len(self.queries) >= self.case.budget:
             return False
-        if self.fixed is not None:
-            if not self.fixed or self.fixed[0] != now:
-                return False
+        if self.fixed and self.fixed[0] == now:
             self.fixed.pop(0)
             if self.paused:
                 return True
-        elif (
-            self.paused or self.asked_for is None or self.asked_for > now or now != self.whole(now)
-        ):
+        elif self.fixed is None and self.may_ask(now):
+            self.asked_for = None
+        elif now in self.requested:
+            self.requested.remove(now)
+        else:
             return False
-        self.asked_for = None
         (x, y), loss = self.truth(now), self.loss(now)
         if now in self.case.atoms:
             (x, y), loss = self.case.atoms[now], 0
         snapshot = sim.Snapshot(float(now), x, y, math.nan if loss is None else float(loss))
         number = len(self.queries)
         self.queries.append(snapshot)
-        self.travelling.append((now + of_query(self.case.label_delay, number), number, snapshot))
+        arrives = self.labelled(now) + of_query(self.case.label_delay, number)
+        self.travelling.append((arrives, number, snapshot))
         return True
+
+    def labelled(self, now):
+        return now
+
+    def may_ask(self, now):
+        due = self.asked_for is not None and self.asked_for <= now
+        return due and not self.paused and now == self.whole(now)
 
     def arrive(self, now, number, snapshot):
         self.asked_for = self.whole(now + Fraction(self.case.waits[snapshot.loss > 0]))
@@ -176,8 +191,8 @@ class BruteForce:
             self.newest_query = max((number for number, _ in taken), default=self.newest_query)
             cause = now if self.every else max(snapshot.time for _, snapshot in taken)
             update = self.learner.update([snapshot for _, snapshot in taken], float(now))
-            ends = now + of_query(self.case.cost, self.newest_query)
-            self.job = (ends, self.newest_query, cause, update.predictor)
+            ends = now + (0 if update is None else of_query(self.case.cost, self.newest_query))
+            self.job = (ends, self.newest_query, cause, update and update.predictor)
 
     def leave(self, now):
         self.line.pop(0)

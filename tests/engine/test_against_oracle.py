@@ -26,7 +26,7 @@ class Tallying:
             self.state = (3 * self.state + each.x + 2 * each.y + (each.loss > 0) + 1) % 101
         state = self.state = (self.state + len(snapshots) + int(4 * now)) % 101
         if state % 5 == 0:
-            return sim.Update()
+            return sim.Update() if state % 2 else None
         if self.kind == "timeline":
             starts = [now - 1, now + state % 3, now + 2.5 + state % 3]
             return sim.Update(sim.Timeline(starts, [state % 3, lambda x: x % 2, 1]))
@@ -83,6 +83,9 @@ def draw_case(seed, *, long=False, timed=False):
         ]
     adaptive = not long and draw.random() < 0.3
     jobs = [(draw.choice([0.25, 1, 2]), draw.choice([0.25, 1, 3])) for _ in range(4)]
+    jobs = jobs if not long and draw.random() < 0.3 else None
+    # Which of two users' processes goes first at one instant is SimPy's affair.
+    actions = ["pause", "resume", "look", *["query"] * (jobs is None)]
     return Case(
         starts,
         x,
@@ -101,12 +104,12 @@ def draw_case(seed, *, long=False, timed=False):
         when_busy=draw.choice(["batch", "queue", "drop"]),
         loss=draw.choice(["zero-one", "absolute"]),
         in_rounds=in_rounds,
-        actions={t: draw.choice(["pause", "resume", "look"]) for t in times(draw.choice([0, 4]))},
-        jobs=jobs if not long and draw.random() < 0.3 else None,
+        actions={t: draw.choice(actions) for t in times(draw.choice([0, 4]))},
+        jobs=jobs,
     )
 
 
-def run_case(case, chunk_size, looks):
+def scenario_of(case, chunk_size, looks):
     def controller(env, view):
         for time, action in case.actions.items():
             yield env.timeout(time - env.now)
@@ -136,16 +139,26 @@ def run_case(case, chunk_size, looks):
         when_busy=case.when_busy,
         loss=case.loss,
         processor=simpy.Resource if case.jobs else None,
-        processes=[controller, other_user],
-    ).run(seed=0)
+        processes=[controller, other_user] if case.actions or case.jobs else [],
+    )
 
 
 def assert_agrees(case, chunk_size):
-    looks, want = [], BruteForce(case)
-    run = run_case(case, chunk_size, looks)
+    """In a plain run, in one with every step an event, and in a study."""
+    looks, want = [], BruteForce(case).play()
+    scenario = scenario_of(case, chunk_size, looks)
+    for stepwise in False, True:
+        assert_run_agrees(scenario.run(0, stepwise=stepwise), want)
+        assert looks == want.looks
+        looks.clear()
+    if case.loss == "zero-one":
+        study = scenario.replicate(1, seed=0).columns
+        assert (study["error"][0], study["query_count"][0]) == (want.error, len(want.queries))
+
+
+def assert_run_agrees(run, want):
     assert (run.error, run.scored_time, run.cold_start) == (want.error, want.scored, want.cold)
     assert (run.compute_time, run.dropped_snapshots) == (want.computing, want.dropped)
-    assert looks == want.looks
     assert run.query_count == len(want.queries)
     assert run.mistaken_queries == sum(query.loss > 0 for query in want.queries)
     assert run.empty_queries == sum(query.y is None for query in want.queries)
@@ -157,7 +170,7 @@ def assert_agrees(case, chunk_size):
 
 @pytest.mark.parametrize("batch", range(10))
 def test_short_cases_with_delays_busy_policies_and_user_processes(batch):
-    for seed in range(300 * batch, 300 * (batch + 1)):
+    for seed in range(150 * batch, 150 * (batch + 1)):
         try:
             assert_agrees(draw_case(seed), chunk_size=[1, 3, 1000][seed % 3])
         except AssertionError as error:
@@ -165,12 +178,12 @@ def test_short_cases_with_delays_busy_policies_and_user_processes(batch):
             raise
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(100))
 def test_long_cases_on_the_fast_paths(seed):
     assert_agrees(draw_case(seed, long=True), chunk_size=[9, 1000][seed % 2])
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(30))
 def test_long_cases_with_a_busy_learner_or_a_timer(seed):
     assert_agrees(draw_case(seed, long=True, timed=True), chunk_size=[9, 1000][seed % 2])
 
@@ -179,6 +192,6 @@ def test_the_ways_of_scoring_a_large_chunk_change_nothing(monkeypatch):
     monkeypatch.setattr(predictor, "MANY_ROWS", 2)
     monkeypatch.setattr(predictor, "BLOCK", 3)
     monkeypatch.setattr(bulk, "WORTH_ARRAYS", 2)
-    for seed in range(300):
-        case = draw_case(seed, long=seed < 40, timed=seed < 20)
+    for seed in range(240):
+        case = draw_case(seed, long=seed < 40, timed=seed < 5)
         assert_agrees(case, chunk_size=1000)

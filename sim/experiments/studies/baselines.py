@@ -9,7 +9,9 @@ from sim import learners, losses
 from sim.arrays import Array, Floats, flat_column, is_none, join
 from sim.engine import Scenario
 from sim.errors import InputError
+from sim.results.fleet import FleetRun
 from sim.results.frames import numbered
+from sim.results.run import Run
 from sim.schedules import At
 from sim.streams import Stream
 
@@ -31,15 +33,20 @@ def baselines(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
 
 def without_labels(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
     """Return the best constant in hindsight, and the learner's first predictor if it has one."""
-    frozen = dataclasses.replace(scenario, schedule=At([]), bound=None)
+    frozen = dataclasses.replace(scenario, schedule=At([]), bound=None, labeller=None)
     label = best_constant(scenario, seed)
     shown = f"{label:.6g}" if type(label) is float else label
     constant = dataclasses.replace(frozen, learner=learners.Constant(label), cost=0.0)
     arms = {f"the best constant ({shown})": constant}
     first = frozen.run(seed)
-    if not first.cold_start and not is_none(first.recording.pieces["prediction"]).all():
+    predicts = (not is_none(run.recording.pieces["prediction"]).all() for run in _by_stream(first))
+    if not first.cold_start and any(predicts):
         arms["the first model, frozen"] = frozen
     return arms
+
+
+def _by_stream(run: Run) -> list[Run]:
+    return list(run.runs.values()) if isinstance(run, FleetRun) else [run]
 
 
 def best_constant(scenario: Scenario, seed: int = 0) -> Any:
@@ -61,8 +68,9 @@ def _time_in_each_label(scenario: Scenario, seed: int) -> tuple[Array, Floats]:
     watcher = Scenario(
         scenario.stream, learners.Constant(0), At([]), horizon=scenario.horizon, loss="zero-one"
     )
-    count = 1 if isinstance(scenario.stream, Stream) else STREAMS_FOR_A_CONSTANT
-    pieces = [watcher.run(seed, replicate=k).recording.pieces for k in range(count)]
+    fixed = all(isinstance(each, Stream) for each in scenario.sources.values())
+    wholes = [watcher.run(seed, replicate=k) for k in range(1 if fixed else STREAMS_FOR_A_CONSTANT)]
+    pieces = [run.recording.pieces for whole in wholes for run in _by_stream(whole)]
     codes, labels = numbered(join([each["truth"] for each in pieces]))
     if not len(labels):
         raise InputError("The stream has no labelled time.")

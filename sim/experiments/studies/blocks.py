@@ -12,12 +12,12 @@ from sim.arrays import Floats
 from sim.engine import Scenario
 from sim.engine.randomness import Seed
 from sim.engine.setup import Setup
-from sim.engine.site import Site
+from sim.engine.simulation import Simulation
 from sim.errors import SimError
 from sim.results.buffer import Columns
 from sim.results.comparison import fair_score
 
-_KEPT = "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start"
+_KEPT = "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start", "retrains"
 COLUMNS = "error", "scored_time", *_KEPT, "scored_from"
 CURVE_POINTS = 101
 CURVE_REPLICATES = 1000
@@ -67,8 +67,8 @@ def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:
         for replicate, start in zip(block.replicates, starts.tolist(), strict=True):
             with_curve = block.curves and replicate < CURVE_REPLICATES
             marks = np.maximum(times, start) if start else times if with_curve else None
-            site = Site.played(setup, Seed(block.seed, replicate), False, marks)
-            row, by_mark = site.totals(), site.meter.by_mark
+            played = Simulation.played(setup, Seed(block.seed, replicate), False, marks)
+            row, by_mark = played.totals(), played.by_mark
             before = by_mark[:, 0] if start else (0.0, 0.0)
             row["error"], row["scored_time"] = fair_score(row, setup.loss_name, start, before)
             rows.append(row)
@@ -77,7 +77,7 @@ def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:
     except Exception as error:
         return Failed(block, f"{describe_failure(error)} (replicate {replicate})", replicate)
     columns = {name: np.array([row[name] for row in rows]) for name in COLUMNS[:-1]}
-    about = setup.about(site.predictor.chunk)
+    about = played.about()
     return Done(
         block, columns | {"scored_from": starts}, about, times, curves, time.perf_counter() - began
     )

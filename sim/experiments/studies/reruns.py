@@ -11,7 +11,7 @@ from sim import learners
 from sim.engine import Scenario
 from sim.engine.randomness import Seed, Source
 from sim.engine.setup import Setup
-from sim.engine.site import Site
+from sim.engine.simulation import Simulation
 from sim.experiments.studies.blocks import Block, Done, run_block
 from sim.results.buffer import Columns
 
@@ -75,7 +75,7 @@ def draws_nothing(scenario: Scenario, seed: int, equal_runs: int) -> bool:
             return rng
 
     before = _global_states()
-    run = Site.played(Setup(scenario), Watched(seed, 0), record=False).result()
+    run = Simulation.played(Setup(scenario), Watched(seed, 0), record=False).result()
     untouched = all(state(rng) == first for rng, first in handed_out)
     return run.repeatable and untouched and before == _global_states()
 

@@ -94,7 +94,7 @@ class Tally:
             curve=self._curve(exact) if self.curves else None,
             seed=seed,
             exact=exact,
-            fixed_stream=isinstance(self.scenario.stream, Stream),
+            fixed_stream=all(isinstance(each, Stream) for each in self.scenario.sources.values()),
             settings=describe_fields(self.scenario),
             **self.about,
         )

@@ -1,0 +1,79 @@
+"""People who answer queries in turn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from heapq import heapreplace
+
+from sim.engine.randomness import Delay, constant_delay
+from sim.hours import Hours
+from sim.results.labelling import Labelling
+from sim.units import whole_number
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """People who label the snapshots of every stream, first come first served.
+
+    Parameters
+    ----------
+    duration
+        The time that one label takes, in any form that a scenario's delays do.
+    workers
+        How many work at once.
+    hours
+        When they work, such as ``"Mon-Fri 09:00-17:00"``. A label that is unfinished at closing
+        time goes on at the next opening. A clock with no date is in seconds from a Monday 00:00.
+
+    >>> import sim
+    >>> stream, learner = sim.Stream([0], None, ["on"], horizon=60), sim.learners.HoldLast()
+    >>> fleet = sim.Fleet({"first": stream, "second": stream})
+    >>> run = sim.Scenario(fleet, learner, sim.schedules.At([0]), labeller=Labeller(5)).run()
+    >>> run.table.error.tolist(), run.labelling.mean_wait
+    ([5.0, 10.0], 2.5)
+    """
+
+    duration: Delay
+    workers: int = 1
+    hours: str | None = None
+
+    def __post_init__(self) -> None:
+        constant_delay(self.duration, "The labeller's duration")
+        whole_number(self.workers, "The number of workers", least=1)
+        if self.hours is not None:
+            Hours(self.hours)
+
+
+class LabellingQueue:
+    """One run's queue. Nobody overtakes in it, so a label's end is known when it is asked for."""
+
+    def __init__(
+        self, labeller: Labeller, duration: Callable[[int], float], origin: datetime | None
+    ) -> None:
+        self._duration = duration
+        self._hours = None if labeller.hours is None else Hours(labeller.hours, origin)
+        self._free_from = [0.0] * labeller.workers
+        self._asked: list[float] = []
+        self._starts: list[float] = []
+        self._ends: list[float] = []
+        self._work = 0.0
+
+    def join(self, now: float) -> tuple[float, float]:
+        """Return when work on a label that is asked for now starts and ends."""
+        start, work = max(now, self._free_from[0]), self._duration(len(self._asked))
+        if self._hours is None:
+            end = start + work
+        else:
+            start = float(self._hours.next_open(start))
+            end = float(self._hours.finish(start, work))
+        heapreplace(self._free_from, end)
+        self._work += work
+        self._asked.append(now)
+        self._starts.append(start)
+        self._ends.append(end)
+        return start, end
+
+    def summary(self, horizon: float) -> Labelling:
+        on_duty = horizon if self._hours is None else float(self._hours.worked(horizon))
+        capacity = on_duty * len(self._free_from)
+        return Labelling.of(self._asked, self._starts, self._ends, self._work, capacity, horizon)

@@ -1,0 +1,54 @@
+"""How a labeller coped."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sim.results.storage import Storable
+from sim.units import format_duration
+
+
+@dataclass(frozen=True)
+class Labelling(Storable):
+    load: float
+    """The work asked for, as a share of the working time of all the workers."""
+    mean_wait: float
+    """From a query until work on it starts, closed hours included, even if after the horizon."""
+    longest_wait: float
+    unanswered: int
+    """Labels that were not finished by the horizon."""
+
+    @classmethod
+    def of(
+        cls,
+        asked: Sequence[float],
+        starts: Sequence[float],
+        ends: Sequence[float],
+        work: float,
+        capacity: float,
+        horizon: float,
+    ) -> "Labelling":
+        waits = np.subtract(starts, asked) if asked else np.zeros(1)
+        load = work / capacity if capacity else math.inf if work else 0.0
+        late = int(np.count_nonzero(np.greater_equal(ends, horizon)))
+        return cls(load, float(waits.mean()), float(waits.max()), late)
+
+    def describe(self, unit: str | None) -> str:
+        mean, longest = (format_duration(w, unit) for w in (self.mean_wait, self.longest_wait))
+        return (
+            f"load {self.load:.0%}, mean wait {mean}, longest {longest}, "
+            f"{self.unanswered:,} unanswered at the end"
+        )
+
+
+def overload(load: float) -> str:
+    """Say so if the queue grows without end."""
+    if not load > 1:
+        return ""
+    return (
+        f"The labeller cannot keep up: the queries need {load:.3g} times the working time, so the "
+        "queue grows without end, and a longer run would be wrong for more of its time. Look less "
+        "often, or add workers or hours."
+    )
