@@ -36,8 +36,11 @@ def print_result(data: dict[str, Any], text: object, as_json: bool) -> None:
     typer.echo(json.dumps(_plain(data), indent=1, default=str) if as_json else str(text))
 
 
-def write_files(result: Any, stem: Path, **wanted: bool) -> None:
-    """Write each kind of file that is wanted, and say where. One refusal does not stop the rest."""
+def write_files(result: Any, stem: Path, log: object = None, **wanted: bool) -> None:
+    """Write each kind of file that is wanted, and say where. One refusal does not stop the rest.
+
+    ``log`` is the summary of the log that the result is of, for the report.
+    """
     refusals = []
     for kind in filter(wanted.get, SUFFIXES):
         path = stem.with_name(stem.name + SUFFIXES[kind])
@@ -46,6 +49,8 @@ def write_files(result: Any, stem: Path, **wanted: bool) -> None:
                 raise InputError("It is an input of this command. Name another folder with --out.")
             if kind == "csv":
                 write_csv(result.table, path)
+            elif kind == "report":
+                result.report(path, log=log)
             elif hasattr(result, kind):
                 getattr(result, kind)(path)
             else:

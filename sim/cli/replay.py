@@ -65,6 +65,6 @@ def replay(
     parts = log.summary, unsaid, table, baseline_verdict(scores)
     print_result(data, "\n\n".join(str(part) for part in parts if part != ""), json)
     stem = out / f"{Path(file).stem}-replay"
-    write_files(result, stem, plot=plot, report=report, save=save, csv=csv)
+    write_files(result, stem, log.summary, plot=plot, report=report, save=save, csv=csv)
     if animate:
         write_files(film()[log_options.learner], stem, animate=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from sim.results.audit import Audit
 from sim.results.fit import Fit
 from sim.viz import style
 from sim.viz.chart import Chart, Heat, Scale, Series
+from sim.viz.tables import Table, between, cell, numbers, shares, table
 from sim.viz.time_axis import scale_of, with_unit
 
 Estimated: TypeAlias = Audit | Fit
@@ -23,6 +25,36 @@ def charts(result: Estimated) -> list[Chart]:
         return [_daily_rates(result) if result.model == "daily" else _steady_rates(result)]
     first = _running(result) if result.running else _intervals(result)
     return [first, _confusion(result)]
+
+
+def tables(result: Estimated) -> Iterator[Table]:
+    if isinstance(result, Fit):
+        rates = result.columns
+        yield table(
+            "How often each change happens",
+            {"change": [f"{a} to {b}" for a, b in zip(rates["from"], rates["to"], strict=True)]},
+            {"from the hour": [f"{hour:02}:00" for hour in rates.get("hour", [])]},
+            numbers(f"rate {result.per[0]}", rates["rate"]),
+            between(numbers("", rates["low"]), numbers("", rates["high"])),
+        )
+        return
+    classes, cells = result.classes, result.cells
+    yield table(
+        "By true label",
+        {"truth": list(map(cell, classes["label"]))},
+        numbers("checks", classes["checks"]),
+        shares("share of time", classes["share"]),
+        shares("model right", classes["recall"]),
+        between(shares("", classes["low"]), shares("", classes["high"])),
+    )
+    seen = {name: values[cells["checks"] > 0] for name, values in cells.items()}
+    yield table(
+        "By truth and prediction",
+        {name: list(map(cell, seen[name])) for name in ("truth", "prediction")},
+        numbers("checks", seen["checks"]),
+        shares("share of time", seen["share"]),
+        between(shares("", seen["low"]), shares("", seen["high"])),
+    )
 
 
 def _intervals(audit: Audit) -> Chart:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,13 +15,13 @@ from numpy.typing import ArrayLike
 from sim.arrays import Array, Floats, is_none
 from sim.viz import style
 from sim.viz.downsample import Columns, coverage, stretches, thinned
+from sim.viz.layout import Kind, Lane
 from sim.viz.palette import Palette, as_keys, ink_on
 from sim.viz.time_axis import Window
 from sim.viz.timeline_data import Arm
 
 MAX_MARKS, MAX_BARS = 300, 160
 """More queries than there is room to mark are counted in bars."""
-GAP = 0.22
 UNFOLDING = "unfolding"
 """The id of text that a film reveals along with the data."""
 
@@ -31,6 +31,7 @@ QUERIES: dict[str, dict[str, Any]] = {
     "empty query": {"color": "#D8D8D8", "marker": "o", "mec": style.MUTED, "mfc": "white"},
     "unscored query": {"color": "#B8AED0", "marker": "s", "ms": 4},
 }
+WAITING, BUSY = "#E6B800", "#3D4654"
 _HATCHED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#AAAAAA", "hatch": "////", "lw": 0}
 
 
@@ -42,16 +43,29 @@ def outcomes(answers: Array, loss: Floats) -> Array:
     return kinds
 
 
-def activities(arm: Arm) -> Iterator[tuple[str, str, tuple[float, float], Floats, Floats]]:
-    """Yield what keeps a predictor from going live: name, colour, heights, starts and ends."""
+class Activity(NamedTuple):
+    """Stretches of time that are drawn as bars between two heights of a lane."""
+
+    lane: Kind
+    name: str
+    colour: str
+    heights: tuple[float, float]
+    starts: Floats
+    ends: Floats
+
+
+def activities(arm: Arm) -> Iterator[Activity]:
+    """Yield whatever held up the run's queries, answers or predictors."""
     work, deployed = arm.run.recording.work, arm.run.recording.deployments
-    for name, colour, heights, starts, ends in (
-        ("waiting", style.FAINT, (0.0, 0.6), work["ready"], work["start"]),
-        ("computing", "#3D4654", (0.0, 0.6), work["start"], work["end"]),
-        ("on its way", "#8FA8C0", (0.66, 0.86), deployed["sent"], deployed["time"]),
+    for each in (
+        Activity("learner", "waiting to compute", WAITING, (0, 0.6), work["ready"], work["start"]),
+        Activity("learner", "computing", BUSY, (0, 0.6), work["start"], work["end"]),
+        Activity(
+            "learner", "on its way", "#8FA8C0", (0.66, 0.86), deployed["sent"], deployed["time"]
+        ),
     ):
-        if (lasting := starts < ends).any():
-            yield name, colour, heights, starts[lasting], ends[lasting]
+        if (lasting := each.starts < each.ends).any():
+            yield each._replace(starts=each.starts[lasting], ends=each.ends[lasting])
 
 
 class Lanes:
@@ -61,12 +75,12 @@ class Lanes:
         self.names: dict[float, str] = {}
         self.key: style.Key = {}
 
-    def open(self, name: str, height: float) -> None:
-        """Start a lane below the last. The other methods draw in it."""
-        self.top = self.bottom + GAP
-        self.bottom = self.top + height
-        if name:
-            self.names[self._y(0.5)] = name
+    def open(self, lane: Lane) -> None:
+        """Start a lane. The other methods draw in it."""
+        self.top, self.bottom = lane.top, lane.bottom
+        if lane.name:
+            self.names[self._y(0.5)] = style.literal(lane.name)
+        if lane.kind != "heading":
             self.ax.axhspan(self.top, self.bottom, color=style.TRACK, lw=0, zorder=0)
 
     def labels(self, arm: Arm, column: str, palette: Palette) -> None:
@@ -106,6 +120,7 @@ class Lanes:
         self._marks("atom (an instant)", times, 0.5, marker="D", ms=4, color=style.INK, mfc="white")
 
     def queries(self, arm: Arm) -> None:
+        self._activities(arm, "queries")
         made = arm.run.recording.queries
         rows = slice(*made["time"].searchsorted(self.window))
         times, found = made["time"][rows], outcomes(made["y"][rows], made["loss"][rows])
@@ -123,17 +138,11 @@ class Lanes:
             self._area(edges, low, high, f"{name[:-1]}ies", facecolor=QUERIES[name]["color"])
 
     def work(self, arm: Arm) -> None:
-        for name, colour, (low, high), starts, ends in activities(arm):
-            steps, busy = coverage(starts, ends)
-            columns = Columns(steps, self.window)
-            share = np.where(columns.extreme(busy), np.maximum(columns.mean(busy), 0.1), 0)
-            floor, top = np.full(len(share), low), low + share * (high - low)
-            self._area(columns.edges, floor, top, name, color=colour, lw=0.4)
+        self._activities(arm, "learner")
         times = thinned(arm.run.recording.deployments["time"], self.window)
-        crowded = len(times) > MAX_BARS
-        look = {"marker": "|", "ms": 4, "mew": 0.6} if crowded else {"marker": "v", "mew": 0.5}
-        edge = style.INK if crowded else "white"
-        self._marks("new predictor goes live", times, 0.76, color=style.INK, mec=edge, **look)
+        size, edge = (3, 0) if len(times) > MAX_BARS else (5, 0.5)
+        look = {"marker": "v", "ms": size, "mew": edge, "mec": "white"}
+        self._marks("new predictor goes live", times, 0.76, color=style.INK, **look)
 
     def loss(self, arm: Arm, ceiling: float) -> None:
         """Draw the mean loss of each column, on a pale mark that is never thinner than a pixel."""
@@ -154,6 +163,15 @@ class Lanes:
             columns = self._columns(arm)
             share = columns.mean(missing)
             self._area(columns.edges, 1 - share, np.ones(len(share)), "not scored", **_HATCHED)
+
+    def _activities(self, arm: Arm, kind: Kind) -> None:
+        for lane, name, colour, (low, high), starts, ends in activities(arm):
+            if lane == kind:
+                steps, busy = coverage(starts, ends)
+                columns = Columns(steps, self.window)
+                share = np.where(columns.extreme(busy), np.maximum(columns.mean(busy), 0.1), 0)
+                floor, top = np.full(len(share), low), low + share * (high - low)
+                self._area(columns.edges, floor, top, name, color=colour, lw=0.4)
 
     def _columns(self, arm: Arm) -> Columns:
         start, end = self.window

@@ -17,14 +17,16 @@ from sim.viz import style
 from sim.viz.chart import MAX_WRITTEN_CELLS, Chart, Scale, Series
 from sim.viz.downsample import coverage
 from sim.viz.knowledge import describe
-from sim.viz.lanes import GAP, MAX_BARS, MAX_MARKS, activities, outcomes
+from sim.viz.lanes import MAX_BARS, MAX_MARKS, QUERIES, activities, outcomes
+from sim.viz.layout import GAP, stack
 from sim.viz.palette import Palette, as_keys
-from sim.viz.time_axis import scale_of, with_unit
+from sim.viz.time_axis import Window, scale_of, with_unit
 from sim.viz.timeline_data import Arm, Arms
 
 MAX_RECORDS = 8_000_000
 """Past this many segments, queries and deployments, a page is more than a browser will open."""
 
+_COLOURS = "WRONG", "PARTLY_WRONG", "INK", "FAINT", "TRACK"
 _DASHES = {"-": "solid", "--": "dash", "-.": "dashdot", ":": "dot", "": "solid"}
 
 
@@ -42,7 +44,7 @@ class Numbering(dict[Any, int]):
         return _pack(np.fromiter(map(self.__getitem__, values), np.int32), "<i4")
 
 
-def timeline_data(arms: Arms) -> dict[str, Any]:
+def timeline_data(arms: Arms, window: Window) -> dict[str, Any]:
     runs = [arm.run for arm in arms]
     size = sum(run.query_count for run in runs)
     if size <= MAX_RECORDS:  # only then are the tables worth putting together
@@ -60,7 +62,8 @@ def timeline_data(arms: Arms) -> dict[str, Any]:
     origin = clock.origin
     return {
         "arms": packed,
-        "shared": arms.share_stream(),
+        "lanes": [lane._asdict() | {"arm": lane.arm.number} for lane in stack(arms)],
+        "window": window,
         "measured": arms.measured,
         "zeroOne": arms.zero_one,
         "errorName": arms.error_name(),
@@ -75,6 +78,8 @@ def timeline_data(arms: Arms) -> dict[str, Any]:
         "origin": origin and origin.replace(tzinfo=UTC).timestamp(),
         "clockChanges": clock.changes(),
         "layout": {"GAP": GAP, "MAX_MARKS": MAX_MARKS, "MAX_BARS": MAX_BARS},
+        "colours": {name: getattr(style, name) for name in _COLOURS}
+        | {"queries": [look["color"] for look in QUERIES.values()]},
         "labels": ["none", *(style.brief(label, 80) for label in list(labels)[1:])],
         "bands": [palette.band(label) for label in labels],
         "palette": list(zip(palette.names, palette.colours, strict=True)),
@@ -104,9 +109,9 @@ def _arm(arm: Arm, labels: Numbering | None, notes: Numbering) -> dict[str, Any]
         "deployments": _pack(deployments["time"]),
         "notes": notes.pack(written),
         "activities": [
-            {"name": name, "colour": colour, "heights": heights}
+            {"lane": lane, "name": name, "colour": colour, "heights": heights}
             | {"edges": _pack(np.append(steps, np.inf)), "busy": _pack(busy, "<i4")}
-            for name, colour, heights, starts, ends in activities(arm)
+            for lane, name, colour, heights, starts, ends in activities(arm)
             for steps, busy in [coverage(starts, ends)]
         ],
     }

@@ -3,79 +3,55 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
-from sim.errors import InputError, name_of
 from sim.files import replacing
-from sim.results.audit import Audit
-from sim.results.comparison import Comparison
-from sim.results.findings import Findings
-from sim.results.plan import Plan
-from sim.results.run import Run
-from sim.results.sweep import Sweep
-from sim.viz import estimates, payload, study_charts, style, sweep_charts, tables
-from sim.viz.lanes import QUERIES
-from sim.viz.notebook import picture
-from sim.viz.studies import Studied, all_charts
-from sim.viz.timeline_data import Arms
+from sim.viz import payload, style
+from sim.viz.pages import page_of
+
+MUCH_UNSCORED = 0.05
+"""From this share of the time on, being unscored gets a warning under the headline."""
 
 
 def report(
-    result: object, path: style.FilePath = "plots/report.html", *, title: str | None = None
+    result: object,
+    path: style.FilePath = "plots/report.html",
+    *,
+    title: str | None = None,
+    log: object = None,
 ) -> Path:
-    """Write an interactive page that works offline, and return its path."""
+    """Write an interactive page that works offline, and return its path.
+
+    ``title`` replaces the headline. ``log`` is the ``summary`` of the log that the result is of.
+    """
     import jinja2
+    from plotly.offline import get_plotlyjs
 
     style.checked_suffix(path, "html", "htm")
-    content = _content(result)
+    page, data = page_of(result), _by_first_word(str(log or ""))
     if title is not None:
-        content["headline"] = title
-    if "picture" not in content:
-        from plotly.offline import get_plotlyjs
-
-        content["plotly"] = get_plotlyjs()
+        page.headline = title
+    if page.unscored >= MUCH_UNSCORED:
+        why = f": {data['Unscored']}" if data.get("Unscored", "none") != "none" else ""
+        page.warnings.append(f"{page.unscored:.1%} of the time is not scored{why}.")
     pages = jinja2.Environment(loader=jinja2.PackageLoader("sim.viz", "page"), autoescape=True)
+    pages.filters["upper_first"] = lambda text: text[:1].upper() + text[1:]
+    html = pages.get_template("report.html").stream(
+        page=page,
+        log=data,
+        recipe=getattr(result, "recipe", None),
+        timeline=page.timeline,
+        figures=[payload.plotly_figure(chart) for chart in page.charts],
+        plotly=get_plotlyjs() if page.timeline or page.charts else "",
+    )
     with replacing(path) as scratch:
-        pages.get_template("report.html").stream(content).dump(str(scratch), "utf-8")
+        html.dump(str(scratch), "utf-8")
     return Path(path)
 
 
-def _content(result: object) -> dict[str, Any]:
-    if isinstance(result, Run | Comparison):
-        arms = Arms(result)
-        data = payload.timeline_data(arms)
-        data["colours"] = {
-            "queries": [look["color"] for look in QUERIES.values()],
-            **{
-                name: getattr(style, name)
-                for name in ("WRONG", "PARTLY_WRONG", "INK", "FAINT", "TRACK")
-            },
-        }
-        found = list(tables.run_tables(arms, len(data["labels"]) - 1))
-        return {"headline": arms.headline(), "summary": result, "timeline": data, "tables": found}
-    if isinstance(result, Findings):
-        found = [tables.frame_table(result.table)]
-        return {"headline": result.summary, "picture": picture(result), "tables": found}
-    if isinstance(result, estimates.Estimated):
-        charts, found = estimates.charts(result), [tables.frame_table(result.table)]
-        if isinstance(result, Audit):
-            found.append(tables.frame_table(result.recall)._replace(title="Recall"))
-    elif isinstance(result, Studied):
-        charts, found = all_charts(result), list(tables.study_tables(result))
-    else:
-        raise InputError(f"There is no report for {name_of(result)}.")
-    return {
-        "headline": _headline(result),
-        "summary": result,
-        "charts": charts,
-        "figures": [payload.plotly_figure(chart) for chart in charts],
-        "tables": found,
-    }
-
-
-def _headline(result: Studied | estimates.Estimated) -> str:
-    if isinstance(result, Plan | estimates.Estimated):
-        return result.headline
-    if isinstance(result, Sweep):
-        return sweep_charts.headline(result)
-    return study_charts.headline(result)
+def _by_first_word(summary: str) -> dict[str, str]:
+    """A log's summary starts each line with its topic, and may have several notes."""
+    lines: dict[str, str] = {}
+    for line in summary.splitlines():
+        topic, _, text = line.partition(" ")
+        lines[topic] = "; ".join(filter(None, (lines.get(topic), text.strip())))
+    return lines

@@ -17,7 +17,7 @@ from sim.results.text import format_rate
 from sim.viz import style
 from sim.viz.chart import Chart, Level, Scale, Series
 from sim.viz.time_axis import scale_of, with_unit
-from sim.viz.timeline_data import ranking
+from sim.viz.timeline_data import own_first
 
 BANDS = "Bands are 95% intervals of the mean."
 BARS = "Bars are 95% intervals of the mean."
@@ -38,7 +38,7 @@ def named(result: Study | PairedStudy) -> Mapping[str, Study]:
 def headline(result: Study | PairedStudy) -> str:
     if isinstance(result, Study) and not np.isnan(result.error_rate):
         return study_headline(result)
-    return ranking({name: (study.error_rate, study.loss) for name, study in named(result).items()})
+    return own_first({name: (s.error_rate, s.loss) for name, s in named(result).items()})
 
 
 def rate_scale(study: Study) -> tuple[str, float]:

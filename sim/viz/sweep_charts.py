@@ -33,10 +33,9 @@ def done(sweep: Sweep) -> Done:
 
 
 def headline(sweep: Sweep) -> str:
-    varied = sweep.parameters
-    return ranking(
-        {_name(c, varied): (c.study.error_rate, c.study.loss) for c in sweep.cells if c.study}
-    )
+    """Name the best and the worst setting of the first arm, which is the user's own."""
+    own = ((c, c.study) for c in sweep.cells if c.study and c.arm == sweep.cells[0].arm)
+    return ranking({_name(c, sweep.parameters): (s.error_rate, s.loss) for c, s in own})
 
 
 def groups(sweep: Sweep, by: Sequence[str]) -> dict[str, Done]:

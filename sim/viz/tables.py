@@ -1,130 +1,121 @@
-"""The tables of a report."""
+"""A report's tables, and columns that name their unit once, in the heading."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from sim.results.plan import Plan
-from sim.results.run import Run
-from sim.results.study import Study
-from sim.results.sweep import Sweep
-from sim.results.text import format_error, format_rate
-from sim.units import format_duration
-from sim.viz.studies import Studied
-from sim.viz.study_charts import named
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.results.text import format_rate
+from sim.units import format_number
 from sim.viz.style import brief
-from sim.viz.timeline_data import Arm, Arms
+from sim.viz.time_axis import scale_of, with_unit
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_ROWS = 1000
-MAX_CONFUSED_LABELS = 20
-LONGEST = 10
-REPRODUCE = "Settings that reproduce this"
+INTERVAL = "95% interval"
+_NUMBER = re.compile(r"([-+\d.,e%]|inf| to )*")
+
+Cells: TypeAlias = dict[str, list[str]]
+"""Columns of text, by heading."""
 
 
 class Table(NamedTuple):
     title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    columns: Cells
     windows: Sequence[tuple[float, float]] = ()
     """For each row, the stretch of the timeline that it speaks of."""
 
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.columns.values(), strict=True))
 
-def run_tables(arms: Arms, labels: int) -> Iterator[Table]:
-    yield _side_by_side("Totals", {arm.name: _totals(arm) for arm in arms})
-    for arm in arms:
-        run, whose = arm.run, f": {arm.name}" * (len(arms) > 1)
-        if run.error:
-            yield _worst(arm, arms, f"Worst stretches{whose}")
-        if run.scored_time and not arms.measured and labels <= MAX_CONFUSED_LABELS:
-            yield _confusion(arm.run, f"Time by truth and prediction{whose}")
-    seeds = {
-        arm.name: arm.run.settings | {"seed": arm.run.seed, "replicate": arm.run.replicate}
-        for arm in arms
-    }
-    yield _side_by_side(REPRODUCE, seeds)
+    @property
+    def kinds(self) -> list[str]:
+        """For each column: "number", "long" if a word in it may have to be broken, or ""."""
+        return [
+            "number"
+            if all(map(_NUMBER.fullmatch, cells))
+            else "long" * any(len(word) > 14 for cell in cells for word in cell.split())
+            for cells in self.columns.values()
+        ]
 
 
-def study_tables(result: Studied) -> Iterator[Table]:
-    yield frame_table(result.table)
-    if isinstance(result, Plan):
-        goal = {name: value for name, value in vars(result.goal).items() if name != "in_seconds"}
-        asked = {name: value for name, value in goal.items() if value is not None}
-        settings = {"plan": result.study.settings | asked | {"seed": result.seed}}
-    elif isinstance(result, Sweep):
-        cells = ({f"cell {c}": c.settings | _settings(c.study)} for c in result.cells if c.study)
-        settings = next(cells, {"sweep": {"seed": result.seed}})
-    else:
-        settings = {name: _settings(study) for name, study in named(result).items()}
-    yield _side_by_side(REPRODUCE, settings)
+def table(title: str, *parts: Cells, windows: Sequence[tuple[float, float]] = ()) -> Table:
+    """Join columns, less the blank ones. If rows are left out, the title says so."""
+    columns = {name: cells for part in parts for name, cells in part.items() if any(cells)}
+    if (count := max(map(len, columns.values()), default=0)) > MAX_ROWS:
+        title += f": the first {MAX_ROWS:,} of {count:,} rows"
+    return Table(title, {name: cells[:MAX_ROWS] for name, cells in columns.items()}, windows)
+
+
+def numbers(name: str, values: ArrayLike) -> Cells:
+    return {name: [_number(value) for value in np.asarray(values, float).tolist()]}
+
+
+def durations(name: str, values: ArrayLike, unit: str | None) -> Cells:
+    """Write a column in the unit that suits its middle value."""
+    lengths = np.asarray(values, float)
+    lasting = np.abs(lengths[np.isfinite(lengths) & (lengths != 0)])
+    word, length = scale_of(float(np.median(lasting)) if len(lasting) else 0.0, unit)
+    return numbers(with_unit(name, word), lengths / length)
+
+
+def if_any(column: Cells) -> Cells:
+    """Return a column of numbers, unless they are all 0."""
+    return {name: cells for name, cells in column.items() if set(cells) - {"0", ""}}
+
+
+def rates(values: Iterable[float], loss: str, name: str | None = None) -> Cells:
+    name = name or ("share of time wrong" if loss == "zero-one" else f"mean {loss} loss")
+    return {name: ["" if math.isnan(value) else format_rate(value, loss) for value in values]}
+
+
+def shares(name: str, values: Iterable[float]) -> Cells:
+    return rates(values, "zero-one", name)
+
+
+def between(low: Cells, high: Cells, name: str = INTERVAL) -> Cells:
+    """Join two columns into one of intervals."""
+    pairs = zip(*low.values(), *high.values(), strict=True)
+    return {name: [f"{a} to {b}" if a != b else "" for a, b in pairs]}
+
+
+def settings_table(settings: Mapping[str, Mapping[str, Any]]) -> Table:
+    """List each setting once. Where arms differ, each value says whose it is."""
+    owners: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for arm, own in settings.items():
+        for name, value in own.items():
+            owners[name.replace("_", " ")][str(value)].append(arm)
+    columns: Cells = {"setting": [], "value": [], "only for": []}
+    for name, values in owners.items():
+        for value, arms in values.items():
+            whose = "" if len(arms) == len(settings) else brief("; ".join(arms), 200)
+            for cells, text in zip(columns.values(), (name, value, whose), strict=True):
+                cells.append(text)
+    return table("Settings", columns)
 
 
 def frame_table(frame: pd.DataFrame) -> Table:
-    shown = frame.head(MAX_ROWS).reset_index(drop=frame.index.name is None)
-    title = (
-        "All figures" if len(frame) <= MAX_ROWS else f"First {MAX_ROWS:,} of {len(frame):,} rows"
-    )
-    rows = [[_cell(value) for value in row] for row in shown.itertuples(index=False)]
-    return Table(title, [str(name) for name in shown.columns], rows)
+    """Show a frame whose units are not known, with words for its columns' names."""
+    frame = frame.reset_index(drop=frame.index.name is None)
+    columns = {str(name).replace("_", " "): list(map(cell, frame[name])) for name in frame}
+    return table("The figures", columns)
 
 
-def _settings(study: Study) -> dict[str, Any]:
-    return study.settings | {"seed": study.seed, "replicates": len(study)}
-
-
-def _totals(arm: Arm) -> dict[str, str]:
-    run = arm.run
-    error, scored = float(arm.error_until(run.horizon)), float(arm.scored_until(run.horizon))
-    totals = {
-        "error": format_error(error, run.loss, run.unit),
-        "error rate": format_rate(error / scored if scored else math.nan, run.loss),
-        "scored time": format_duration(scored, run.unit),
-        "queries": f"{run.query_count:,}",
-        "mistaken queries": f"{run.mistaken_queries:,}",
-        "empty queries": f"{run.empty_queries:,}",
-        "computing": format_duration(run.compute_time, run.unit),
-        "cold start": format_duration(run.cold_start, run.unit),
-    }
-    if run.bound is not None:
-        totals["bound on the mean error"] = format_error(run.bound, run.loss, run.unit)
-    return totals
-
-
-def _confusion(run: Run, title: str) -> Table:
-    rows = [
-        [brief(label), *(format_duration(time, run.unit) for time in times)]
-        for label, *times in run.confusion.itertuples()
-    ]
-    return Table(title, ["truth \\ prediction", *map(brief, run.confusion.columns)], rows)
-
-
-def _worst(arm: Arm, arms: Arms, title: str) -> Table:
-    run, worst = arm.run, arm.run.wrong_intervals.nlargest(LONGEST, "error")
-    rows = [
-        [
-            arms.clock.write(start),
-            format_duration(length, run.unit),
-            format_error(error, run.loss, run.unit),
-        ]
-        for start, _, length, error in worst.to_numpy().tolist()
-    ]
-    windows = list(zip(worst["start"], worst["end"], strict=True))
-    width = 2 if run.loss == "zero-one" else 3
-    return Table(title, ["from", "for", "error"][:width], [row[:width] for row in rows], windows)
-
-
-def _side_by_side(title: str, columns: Mapping[str, Mapping[str, Any]]) -> Table:
-    names = dict.fromkeys(name for column in columns.values() for name in column)
-    rows = [[name, *(str(column.get(name, "")) for column in columns.values())] for name in names]
-    return Table(title, ["", *columns], rows)
-
-
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if isinstance(value, Real) and not isinstance(value, Integral):
-        return "" if math.isnan(value) else f"{float(value):,.6g}"
-    return str(value)
+        return _number(float(value))
+    return "" if value is None else str(value)
+
+
+def _number(value: float) -> str:
+    return "" if math.isnan(value) else format_number(value)

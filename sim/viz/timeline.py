@@ -19,7 +19,8 @@ from sim.results.run import Run
 from sim.viz import style
 from sim.viz.curves import draw_curves
 from sim.viz.downsample import Columns
-from sim.viz.lanes import GAP, Lanes
+from sim.viz.lanes import Lanes
+from sim.viz.layout import GAP, Lane, stack
 from sim.viz.palette import Palette, as_keys
 from sim.viz.time_axis import Moment, Window
 from sim.viz.timeline_data import Arm, Arms
@@ -37,14 +38,12 @@ class Timeline:
         if len(arms) > MAX_ARMS:
             raise InputError(f"A timeline has room for {MAX_ARMS} runs, not {len(arms)}.")
         self.window = arms.clock.window(window)
-        self.shared = arms.share_stream()
-        label = 3.6 if arms.measured else 1.5 if len(arms) < 3 else 1.2
-        loss = 0.9 if arms.zero_one else 2.6
-        self._heights = {"truth": label, "": 1.3, "queries": 0.9, "learner": 1.0}
-        self._heights |= {"prediction": label, "loss": loss}
+        self.lanes = stack(arms)
         self.palette = Palette([] if arms.measured else self._labels())
         self.totals: list[Text] = []
-        self.blocks: list[tuple[float, float]] = []
+        tops = [lane.top for lane in self.lanes if lane.kind == "heading"]
+        ends = [*tops[1:], self.lanes[-1].bottom + GAP]
+        self.blocks = [(top, end - GAP) for top, end in zip(tops, ends, strict=True)]
         """The top and bottom of each arm's lanes."""
 
     @property
@@ -60,10 +59,9 @@ class Timeline:
         lanes = Lanes(ax, self.window)
         limits = self._limits("truth", "prediction") if self.arms.measured else (0.0, 1.0)
         ceiling = 1.0 if self.arms.zero_one else max(self._limits("loss")[1], 0.0)
-        if self.shared:
-            self._truth(lanes, self.arms[0], limits)
-        for arm in self.arms:
-            self._arm(lanes, arm, limits, ceiling)
+        for lane in self.lanes:
+            lanes.open(lane)
+            self._fill(lanes, lane, limits, ceiling)
         ax.set_yticks(list(lanes.names), list(lanes.names.values()))
         ax.set(xlim=self.window, ylim=(lanes.bottom + GAP, 0))
         ax.grid(False)
@@ -82,9 +80,7 @@ class Timeline:
         style.add_heading(ax, title, key | (lanes.key if curve is None else {}))
 
     def _lanes_height(self) -> float:
-        each = sum(self._heights.values()) + GAP * len(self._heights)
-        saved = (len(self.arms) - 1) * (self._heights["truth"] + GAP) * self.shared
-        return LINE * (each * len(self.arms) - saved)
+        return LINE * self.lanes[-1].bottom
 
     def _labels(self) -> list[Any]:
         """Those of the whole run too, so that a label's colour is the same in any window."""
@@ -108,40 +104,32 @@ class Timeline:
         low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
         return (low, high) if low < high else (low - 1, high + 1)
 
-    def _truth(self, lanes: Lanes, arm: Arm, limits: Window) -> None:
-        lanes.open("truth", self._heights["truth"])
-        if self.arms.measured:
-            lanes.amounts(arm, "truth", limits, style.INK)
+    def _fill(self, lanes: Lanes, lane: Lane, limits: Window, ceiling: float) -> None:
+        arm, kind = lane.arm, lane.kind
+        if kind in ("truth", "prediction") and self.arms.measured:
+            lanes.amounts(arm, "truth", limits, style.INK if kind == "truth" else style.FAINT)
+            if kind == "prediction":
+                lanes.amounts(arm, "prediction", limits, arm.colour)
             lanes.scale(limits)
-        else:
-            lanes.labels(arm, "truth", self.palette)
-        if arm.run.scored_time < arm.run.horizon:
-            lanes.unscored(arm, is_none(arm.pieces["truth"]))
-        lanes.atoms(arm)
-
-    def _arm(self, lanes: Lanes, arm: Arm, limits: Window, ceiling: float) -> None:
-        lanes.open("", self._heights[""])
-        top = lanes.top
-        self._heading(lanes.ax, arm, lanes.bottom - 0.15)
-        if not self.shared:
-            self._truth(lanes, arm, limits)
-        lanes.open("queries", self._heights["queries"])
-        lanes.queries(arm)
-        lanes.open("learner", self._heights["learner"])
-        lanes.work(arm)
-        lanes.open("prediction", self._heights["prediction"])
-        if self.arms.measured:
-            lanes.amounts(arm, "truth", limits, style.FAINT)
-            lanes.amounts(arm, "prediction", limits, arm.colour)
-            lanes.scale(limits)
-        else:
-            lanes.labels(arm, "prediction", self.palette)
-        lanes.cold_start(arm)
-        lanes.open("wrong" if self.arms.zero_one else "loss", self._heights["loss"])
-        lanes.loss(arm, ceiling)
-        if not self.arms.zero_one:
-            lanes.names[lanes.top + 0.3] = f"{ceiling:.4g}"
-        self.blocks.append((top, lanes.bottom))
+        elif kind in ("truth", "prediction"):
+            lanes.labels(arm, kind, self.palette)
+        match kind:
+            case "heading":
+                self._heading(lanes.ax, arm, lane.bottom - 0.15)
+            case "truth":
+                if arm.run.scored_time < arm.run.horizon:
+                    lanes.unscored(arm, is_none(arm.pieces["truth"]))
+                lanes.atoms(arm)
+            case "queries":
+                lanes.queries(arm)
+            case "learner":
+                lanes.work(arm)
+            case "prediction":
+                lanes.cold_start(arm)
+            case "loss":
+                lanes.loss(arm, ceiling)
+                if not self.arms.zero_one:
+                    lanes.names[lane.top + 0.3] = f"{ceiling:.4g}"
 
     def _heading(self, ax: Axes, arm: Arm, y: float) -> None:
         """Write the arm's name and pace on the left, as far as its totals leave room."""

@@ -103,8 +103,27 @@ class Arms(list[Arm]):
         """Answer the question in one sentence."""
         if isinstance(self.result, Run):
             return headline(self.result)
-        scores = self.result.scores
-        return ranking({name: (s["error_rate"], s["loss"]) for name, s in scores.items()})
+        scores = self.scores()
+        return own_first({name: (s["error_rate"], s["loss"]) for name, s in scores.items()})
+
+    def scores(self) -> dict[str, dict[str, Any]]:
+        """Return each arm's totals from the common start."""
+        if isinstance(self.result, Comparison):
+            return self.result.scores
+        return {self[0].name: self.result.to_dict()}
+
+
+def own_first(scores: Mapping[str, tuple[float, str]]) -> str:
+    """Give the first arm's result, which is the user's own, and then that of the best other."""
+    (name, own), *others = zip(briefs(scores, 60), scores.values(), strict=True)
+    if math.isnan(own[0]):
+        return f"{name}: no time was scored."
+    claim = f"{name} {_claim(*own)}"
+    if not (rivals := [(score, arm) for arm, score in others if not math.isnan(score[0])]):
+        return f"{claim}."
+    score, best = min(rivals)
+    among = ", the best of the others" * (len(others) > 1)
+    return f"{claim}, against {format_rate(*score)} for {best}{among}."
 
 
 def ranking(scores: Mapping[str, tuple[float, str]]) -> str:
@@ -115,11 +134,15 @@ def ranking(scores: Mapping[str, tuple[float, str]]) -> str:
         return "No time was scored."
     best, worst = ranked[0], ranked[-1]
     low, high = format_rate(*scores[best]), format_rate(*scores[worst])
-    zero_one = scores[best][1] == "zero-one"
-    claim = f"was wrong {low} of the time" if zero_one else f"had a mean loss of {low}"
+    claim = _claim(*scores[best])
     if low == high:
         return f"{'Each' if len(ranked) > 1 else best} {claim}."
     return f"{best} {claim}; {worst}, {high}."
+
+
+def _claim(rate: float, loss: str) -> str:
+    text = format_rate(rate, loss)
+    return f"was wrong {text} of the time" if loss == "zero-one" else f"had a mean loss of {text}"
 
 
 def _is_measured(run: Run) -> bool:

@@ -79,3 +79,28 @@ def browser():
         pytest.skip("Chromium is not on the PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Open a result's report offline. The test fails on any error in the page, or any request."""
+    contexts, faults = [], []
+
+    def opened(result, size=(1200, 1000), *, phone=False):
+        viewport = dict(zip(("width", "height"), (390, 700) if phone else size, strict=True))
+        contexts.append(
+            browser.new_context(offline=True, viewport=viewport, has_touch=phone, is_mobile=phone)
+        )
+        page = contexts[-1].new_page()
+        page.on("console", lambda said: said.type == "error" and faults.append(said.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+        page.goto(result.report(tmp_path / "report.html").as_uri())
+        if page.locator("#data").count():
+            page.wait_for_selector("body[data-ready]", timeout=120_000)
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert faults == []

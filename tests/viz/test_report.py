@@ -1,5 +1,7 @@
 """Reports in a real browser that is offline."""
 
+import re
+import zlib
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -7,29 +9,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
 import sim
-from sim.viz import downsample
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Open a result's report. The test fails on any error in the page, or any request."""
-    context = browser.new_context(offline=True, viewport={"width": 1200, "height": 1000})
-    page, faults = context.new_page(), []
-    page.on("console", lambda said: said.type == "error" and faults.append(said.text))
-    page.on("pageerror", faults.append)
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
-
-    def opened(result):
-        page.goto(result.report(tmp_path / "report.html").as_uri())
-        if not isinstance(result, sim.Findings):
-            page.wait_for_selector("body[data-ready]", timeout=120_000)
-        return page
-
-    yield opened
-    context.close()
-    assert faults == []
+from sim.viz import downsample, style
 
 
 def place(page, x, lane):
@@ -55,12 +39,10 @@ def view(page):
 
 
 def drag(page, start, end):
-    before = page.inner_text("#clock")
     page.mouse.move(*place(page, start, "truth"))
     page.mouse.down()
     page.mouse.move(*place(page, end, "truth"), steps=3)
     page.mouse.up()
-    page.locator("#clock").get_by_text(before, exact=True).wait_for(state="detached")
 
 
 def so_far(page):
@@ -100,6 +82,108 @@ def test_the_figures_are_the_runs(opened, simple):
     assert view(page) == [0, 100]
 
 
+def test_the_chosen_time_outlasts_zooming_and_resizing(opened, simple):
+    page = opened(simple)
+    page.fill("#scrub", "280")
+    page.click("#closer")
+    assert view(page) == pytest.approx([14, 64])  # the chosen time keeps its place
+    page.set_viewport_size({"width": 800, "height": 1000})
+    page.wait_for_selector("#timeline svg[width='760']")
+    assert (page.inner_text("#clock"), so_far(page)[1]) == ("28", "5")
+    veil = page.locator("#future").bounding_box()
+    assert veil["x"] == pytest.approx(place(page, 28, "truth")[0], abs=1)
+
+    page.focus("#stage")
+    for key in "ArrowLeft", "ArrowDown", "ArrowRight":
+        page.keyboard.press(key)
+        if key == "ArrowLeft":
+            assert "from 25 for 7\ntruth: wet" in page.inner_text("#tip")
+    assert page.inner_text("#clock") == "30"
+    assert "mistaken query at 30" in page.inner_text("#tip")
+
+
+def test_on_a_laptop_the_totals_stay_in_view_and_match_the_clock(opened, held):
+    origin = datetime(2024, 5, 6)
+    run = held([0, 1], ["a", "b"], 86_399, 86_399, origin=origin)
+    page = opened(sim.Comparison(dict.fromkeys("abcd", run)), (1280, 620))
+    page.mouse.move(600, 500)
+    page.mouse.wheel(0, 400)
+    page.wait_for_function("() => scrollY >= 400")
+    assert view(page) == pytest.approx([0, 24], abs=0.01)
+    box = page.locator("#so-far").bounding_box()
+    assert 0 <= box["y"] < box["y"] + box["height"] < 310
+    page.fill("#scrub", "1")
+    shown = datetime.fromisoformat(page.inner_text("#clock"))
+    assert so_far(page)[1] == f"{(shown - origin).seconds - 1} s"
+
+
+def swipe(page, start, end):
+    touch = page.context.new_cdp_session(page)
+    points = [[{"x": x, "y": y}] for x, y in np.linspace(start, end, 6).tolist()]
+    kinds = ["touchStart", *["touchMove"] * 5, "touchEnd"]
+    for kind, point in zip(kinds, [*points, []], strict=True):
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": point})
+
+
+def fits_the_phone(page):
+    """Whether nothing sticks out sideways, hides in a box that scrolls, or breaks a number."""
+    return page.evaluate("""() => {
+        const lines = (cell) => {
+            const range = new Range();
+            range.selectNodeContents(cell);
+            return new Set([...range.getClientRects()].map((box) => box.y)).size;
+        };
+        const scrolls = (each) => /auto|scroll/.test(getComputedStyle(each).overflow);
+        return document.documentElement.scrollWidth <= 390
+            && ![...document.querySelectorAll("body *")].some(scrolls)
+            && [...document.querySelectorAll("td.number, #so-far td, #clock")]
+                .every((cell) => lines(cell) <= 1);
+    }""")
+
+
+def test_a_phone_reads_zooms_and_scrolls_by_touch(opened, simple, measured):
+    page = opened(simple, phone=True)
+    assert page.locator("#scrub").bounding_box()["width"] > 200
+    page.touchscreen.tap(*place(page, 28, "wrong"))
+    assert "truth: wet" in page.inner_text("#tip")
+    swipe(page, place(page, 20, "truth"), place(page, 60, "truth"))
+    assert view(page) == pytest.approx([20, 60], abs=1)
+    x, y = place(page, 30, "wrong")
+    swipe(page, (x, y), (x, y - 200))
+    page.wait_for_function("() => scrollY > 100")
+    assert view(page) == pytest.approx([20, 60], abs=1)
+    assert fits_the_phone(page)
+    assert fits_the_phone(opened(measured, phone=True))
+
+
+def test_a_phone_scrolls_past_a_chart(opened, paired):
+    page = opened(paired, phone=True)
+    swipe(page, (200, 450), (200, 250))
+    page.wait_for_function("() => scrollY > 100")
+    assert fits_the_phone(page)
+
+
+def test_printing_keeps_every_row_and_the_colours(opened, simple):
+    page = opened(simple)
+    page.evaluate("""() => addEventListener("beforeprint", () => {
+        window.printed = document.querySelector("#timeline svg").getAttribute("width");
+    })""")
+    streams = re.findall(rb"stream\n(x.*?)\nendstream", page.pdf(), re.DOTALL)
+    fills = re.findall(
+        rb"([\d.]+ [\d.]+ [\d.]+) rg\n(?:(?! rg|Q)[\s\S])*? re\nf",
+        b"".join(map(zlib.decompress, streams)),
+    )
+    keys = {to_hex([float(part) for part in fill.split()]).upper() for fill in fills}
+    assert set(style.LABELS[:2]) <= keys  # the lanes are paths, and only their keys are rectangles
+    assert page.evaluate("printed") == "700"
+
+    def sheets(rows):
+        findings = sim.Findings("So.", pd.DataFrame({"row": range(rows)}), Figure.subplots)
+        return len(re.findall(rb"/Type /Page\b", opened(findings).pdf()))
+
+    assert sheets(300) >= 6  # a sheet holds fewer than 50
+
+
 def test_markup_is_shown_as_text(opened, hostile):
     page = opened(hostile)
     assert page.locator("b, i:not(.key i)").count() == 0
@@ -124,6 +208,7 @@ def test_measurements_and_dates_are_scored_from_a_common_start(opened, measured,
     page = opened(comparison)
     errors = [float(text.replace(",", "")) for text in so_far(page)[1::4]]
     assert errors == pytest.approx(comparison.table.error.tolist(), rel=1e-5)
+    assert tip(page, 1.08, "loss")[-1] == "not scored"  # the slow arm had no predictor yet
     assert tip(page, 6.08, "truth")[1:3] == [
         "from 2024-05-06 06:00 for 10 min",
         "truth: 0.6754631806",

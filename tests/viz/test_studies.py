@@ -114,7 +114,7 @@ def test_long_names_keep_their_entries_and_leave_titles_whole(room):
 def test_failed_cells_are_counted_and_leave_the_settings_in_the_report(room, ax, tmp_path):
     sweep = sim.sweep(room, {"every": [-1, 1, 2]}, 3, seed=1)
     assert "(1 of 3 cells failed)" in " ".join(sweep.plot(ax=ax).get_title("left").split())
-    assert "<td>learner</td>" in sweep.report(tmp_path / "a.html").read_text().replace("th", "td")
+    assert ">learner</th>" in sweep.report(tmp_path / "a.html").read_text()
 
 
 def test_a_chosen_baseline_is_drawn_where_the_title_says(room, ax):
@@ -126,7 +126,10 @@ def test_a_chosen_baseline_is_drawn_where_the_title_says(room, ax):
 
 def test_a_study_with_nothing_scored_says_so(room, ax):
     unlabelled = dataclasses.replace(room(), stream=sim.Stream([0], None, [None], 100))
-    assert unlabelled.replicate(2, seed=1).plot(ax=ax).get_title("left") == "No time was scored."
+    assert (
+        unlabelled.replicate(2, seed=1).plot(ax=ax).get_title("left")
+        == "HoldLast: no time was scored."
+    )
 
 
 def test_no_band_passes_all_of_the_time(plan, ax):

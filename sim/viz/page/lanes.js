@@ -9,25 +9,6 @@ const OUTCOMES = [
   { name: "unscored query", symbol: "square", sign: "■" },
 ];
 
-function stackLanes() {
-  const lanes = [];
-  const add = (kind, arm, height) => {
-    const top = (lanes.at(-1)?.bottom ?? 0) + GAP;
-    lanes.push({ kind, arm, top, bottom: top + height });
-  };
-  const tall = data.measured ? 3.6 : 1.4;
-  if (data.shared) add("truth", data.arms[0], tall);
-  for (const arm of data.arms) {
-    add("heading", arm, 1.2);
-    if (!data.shared) add("truth", arm, tall);
-    add("queries", arm, 0.9);
-    add("learner", arm, 1);
-    add("prediction", arm, tall);
-    add(data.zeroOne ? "wrong" : "loss", arm, data.zeroOne ? 0.9 : 2.4);
-  }
-  return lanes;
-}
-
 function range(arrays) {
   let [low, high] = [Infinity, -Infinity];
   for (const values of arrays) {
@@ -121,6 +102,7 @@ class Drawing {
   }
 
   queries(arm) {
+    this.activities(arm);
     const [start, end] = this.view;
     const [first, stop] = this.view.map((time) => countTo(arm.queries, time, false));
     if (stop - first <= MAX_MARKS) {
@@ -146,15 +128,20 @@ class Drawing {
     });
   }
 
-  learner(arm) {
-    for (const { name, colour, heights: [low, high], edges, busy } of arm.activities) {
+  activities(arm) {
+    for (const { lane, name, colour, heights: [low, high], edges, busy } of arm.activities) {
+      if (lane !== this.lane.kind) continue;
       const columns = new Columns(edges, this.view);
       const tops = columns.summary(busy).mean.map((share) => low + (share && Math.max(share, 0.1)) * (high - low));
       this.area(columns.edges, columns.filled(low), tops, colour, name, 0.5);
     }
+  }
+
+  learner(arm) {
+    this.activities(arm);
     const times = this.thinned(arm.deployments);
-    const [symbol, sign] = times.length > MAX_BARS ? ["line-ns", "|"] : ["triangle-down", "▾"];
-    this.marks(times, 0.78, INK, { name: "new predictor goes live", symbol, sign }, 4);
+    const look = { name: "new predictor goes live", symbol: "triangle-down", sign: "▾" };
+    this.marks(times, 0.78, INK, look, times.length > MAX_BARS ? 2 : 4);
   }
 
   loss(arm) {
@@ -163,13 +150,9 @@ class Drawing {
     const scaled = (values) => values.map((value) => value / this.limits.loss);
     const floor = columns.filled(0);
     this.area(columns.edges, floor, scaled(high), PARTLY_WRONG, data.zeroOne ? "wrong in part" : "largest loss", 1);
-    this.area(columns.edges, floor, scaled(mean), WRONG, this.lane.kind);
+    this.area(columns.edges, floor, scaled(mean), WRONG, data.zeroOne ? "wrong" : "loss");
     this.area(columns.edges, missing.map((share) => 1 - share), columns.filled(1), "#DCD6E8", "not scored");
     if (data.scoredFrom > this.view[0]) this.area([0, data.scoredFrom], [0], [1], "#DCD6E8", "not scored");
-  }
-
-  wrong(arm) {
-    this.loss(arm);
   }
 
   curves() {

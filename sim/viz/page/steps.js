@@ -1,5 +1,5 @@
 // Step functions: values[i] holds from edges[i] to edges[i + 1].
-// A page zooms with no Python at hand, so it cuts columns itself, as columns.py does for figures.
+// A page zooms with no Python at hand, so it cuts columns itself, as downsample.py does for figures.
 
 const COLUMNS = 700;
 

@@ -13,8 +13,9 @@ function unitFor(length) {
   return [["d", DAY], ["h", 3600], ["min", 60]].find(([, size]) => length >= 2 * size) ?? ["s", 1];
 }
 
-function duration(length) {
-  const [name, size] = unitFor(length);
+/** Write a duration in the unit that suits `like`. */
+function duration(length, like = length) {
+  const [name, size] = unitFor(Number.isFinite(like) ? like : 0);
   return `${figures(length / size, data.unit === "s" ? 4 : 6)} ${name}`.trim();
 }
 
@@ -32,8 +33,8 @@ function moment(time, step) {
   return date.slice(0, step < 1 ? 23 : step < 60 ? 19 : step < DAY ? 16 : 10);
 }
 
-function dateTicks([start, end]) {
-  const least = (end - start) / 7;
+function dateTicks([start, end], room) {
+  const least = (end - start) / Math.min(room, 7);
   const round = (value) => [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(value))).find((m) => m >= value);
   const step = least < 1 ? round(least) : (DATE_STEPS.find((each) => each >= least) ?? DAY * round(least / DAY));
   const first = Math.ceil((data.origin + start + ahead(start)) / step) * step - data.origin;
@@ -45,7 +46,7 @@ function dateTicks([start, end]) {
   };
 }
 
-const errorText = (error) => (data.zeroOne ? duration(error) : figures(error, 6));
+const errorText = (error, like) => (data.zeroOne ? duration(error, like) : figures(error, 6));
 
 function rateText(error, scored) {
   if (!scored) return "undefined";

@@ -1,0 +1,83 @@
+"""What reports say, without a browser."""
+
+import dataclasses
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+import sim
+from sim.viz.pages import page_of
+
+
+def columns(result, title):
+    return next(each.columns for each in page_of(result).tables if each.title.startswith(title))
+
+
+def text_of(result, tmp_path, **options):
+    return result.report(tmp_path / "report.html", **options).read_text("utf-8").split("<script")[0]
+
+
+def test_a_column_has_one_unit(held):
+    run = held([0, 600, 7230, 10_000], ["a", "b", "a", "b"], 86_400, 3600, unit="s")
+    assert columns(run, "Worst")["wrong for (minutes)"] == ["50", "46.17"]
+    assert columns(run, "Commonest")["time (minutes)"] == ["50", "46.17"]
+
+
+def test_the_worst_stretches_of_measurements_are_periods_in_the_labels_unit(held):
+    hours = np.arange(72)
+    labels = np.where(hours == 40, 7.0, 1.0 + 0.5 * (hours > 0))
+    origin = datetime(2024, 5, 6)
+    run = held(3600 * hours, labels, 72 * 3600, 72 * 3600, origin=origin, loss="squared")
+    worst = columns(run, "Worst")
+    assert [cells[0] for cells in worst.values()] == ["2024-05-07 16:00", "60", "6", "7", "1"]
+    assert worst["root mean squared error"][1:] == ["0.5"] * 9
+
+
+def test_the_worst_stretches_leave_out_what_a_comparison_does_not_score(held):
+    def run(latency):
+        return held([0, 2, 6, 30], [1.0, 9.0, 1.0, 2.0], 40, 40, latency=latency, loss="absolute")
+
+    assert columns(run(0), "Worst")["mean absolute loss"][0] == "8"
+    both = sim.Comparison({"quick": run(0), "slow": run(8)})
+    assert set(columns(both, "Worst stretches: quick")["mean absolute loss"]) == {"1"}
+
+
+@pytest.mark.parametrize("replicates", [None, 3])
+def test_the_headline_is_of_the_users_learner_and_warns_as_the_terminal_does(replicates, tmp_path):
+    stream = sim.Stream([0, 1, 10], None, ["b", "a", None], 50)
+    mine = sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(5))
+    result = sim.compare({"mine": mine} | sim.baselines(mine), replicates, seed=1)
+    assert page_of(result).headline == (
+        "mine was wrong 40% of the time, against 10% for the best constant (a)."
+    )
+    log = "Rows     3 from <a>.csv\nUnscored outage 40 s (80.0%)"
+    header, _, rest = text_of(result, tmp_path, log=log).partition("</header>")
+    assert "The labels buy nothing here" in header
+    assert "80.0% of the time is not scored: outage 40 s" in header
+    assert "3 from &lt;a&gt;.csv" in rest
+
+
+def test_other_labels_are_not_called_the_same(room):
+    assert not page_of(sim.compare({"seldom": room(8), "often": room(0.1)}, seed=1)).warnings
+
+
+def test_a_sweep_lists_every_cell_and_its_settings(grid):
+    totals = columns(grid, "Totals")
+    assert list(zip(totals["every"], totals["latency"], strict=True)) == [
+        (str(every), str(latency)) for every in (4, 1, 2) for latency in (0, 3)
+    ]
+    assert columns(grid, "Settings")["setting"].count("schedule") == 3
+
+
+def test_no_heading_is_a_raw_name(simple, measured, paired, grid, plan):
+    for result in simple, measured, paired, grid, plan:
+        assert not [
+            n for each in page_of(result).tables for n in each.columns if "_" in n and "$" not in n
+        ]
+
+
+def test_a_recipe_is_shown_as_text(simple, tmp_path):
+    run = dataclasses.replace(simple)
+    object.__setattr__(run, "recipe", {"command": "sim run '<b>.py' --seed 7"})
+    assert "<pre>sim run &#39;&lt;b&gt;.py&#39; --seed 7</pre>" in text_of(run, tmp_path)
