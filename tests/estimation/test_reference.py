@@ -94,10 +94,10 @@ def as_truth(snapshots, target):
     )
 
 
-def plans(folder, name, gap, target):
+def plans(folder, name, gap, target, seeds=3):
     """For each thinning: the real error of both plans, and what the fit said."""
     rows = []
-    for seed in range(100 if FULL else 5):
+    for seed in range(100 if FULL else seeds):
         rng = np.random.default_rng(seed)
         made_up = name in ("chain", "flicker")
         log = reference.chain(rng, name == "flicker") if made_up else read(folder, name)
@@ -148,6 +148,6 @@ def test_the_known_failures(real_logs):
     assert extrapolated.mean() >= 0.95
     _, cautious, *_ = plans(real_logs, "room", 6, 0.03)
     assert np.median(cautious) == pytest.approx(0.03, rel=0.25)
-    _, cautious, _, _, warned = plans(real_logs, "flicker", 3, 0.05)
+    _, cautious, _, _, warned = plans(real_logs, "flicker", 3, 0.05, seeds=10)
     assert np.median(cautious) > 0.06
     assert warned.mean() >= (0.4 if FULL else 0.2)

@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 
 import sim
+from sim.estimation import intervals
 from sim.experiments import paper
 from sim.experiments.paper import known_errors
 from sim.experiments.paper.verification import discrete, snapshots
@@ -279,3 +280,13 @@ def draws_too_few_witnesses(patch):
 @fault("selecting")
 def deploys_the_same_candidate(patch):
     wrap(patch, Candidates, "predictor", lambda make, self, index: make(self, 0))
+
+
+@fault("audit-coverage")
+def overrates_stratified_checks(patch):
+    wrap(patch, intervals, "effective_checks", lambda count, mistaken: 20 * count(mistaken))
+
+
+@fault("audit-running")
+def reads_an_ordinary_interval_every_time(patch):
+    patch.setattr(intervals, "running_bound", lambda k: (k - 2 * k**0.5, k + 2 * (k + 1) ** 0.5))

@@ -47,14 +47,21 @@ def verify(
 
 def catalogue() -> dict[str, list[Claim]]:
     """Return the claims by group. They are loaded late, as most programs never need them."""
-    from sim.experiments.paper.verification import discrete, loop, routines, selectors, snapshots
+    from sim.experiments.paper.verification import (
+        audits,
+        discrete,
+        loop,
+        routines,
+        selectors,
+        snapshots,
+    )
 
     return {
         "snapshots": snapshots.PAPER,
         "patterns": discrete.CLAIMS,
         "selection": selectors.PAPER + routines.CLAIMS,
         "classical": selectors.CLASSICAL,
-        "extensions": snapshots.EXTENSIONS + selectors.EXTENSIONS + loop.CLAIMS,
+        "extensions": snapshots.EXTENSIONS + selectors.EXTENSIONS + loop.CLAIMS + audits.CLAIMS,
     }
 
 
