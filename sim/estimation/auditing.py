@@ -14,6 +14,7 @@ from sim.estimation.sampling import RANDOM, Sample, is_uneven, sample_of
 from sim.estimation.sheets import moment_after, seconds_between
 from sim.results.audit import Audit
 from sim.results.buffer import Columns
+from sim.streams.logs import Log
 from sim.streams.logs.names import option
 from sim.streams.snapshots import Snapshots, whole_days
 from sim.streams.stream import Stream
@@ -184,7 +185,11 @@ def _log_start(sample: Sample, log: Stream) -> float:
         return seconds_between(sample.origin, log.origin, "the checks", "the predictions")
     if sample.origin is not None or log.origin is not None:
         raise InputError("Of the checks and the predictions, only one has dates. Date both.")
-    return float(getattr(log, "zero", 0.0))
+    # A log's clock starts at its first row, whereas checks keep the numbers that are written.
+    zero = getattr(log, "zero", None) if isinstance(log, Log) else 0.0
+    if zero is None:
+        raise InputError("Without dates, the checks and the log cannot be lined up. Date both.")
+    return float(zero)
 
 
 def _refuse_bare_dates(snapshots: Snapshots, sample: Sample, changes: Floats) -> None:
