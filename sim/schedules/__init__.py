@@ -3,19 +3,23 @@
 from sim.schedules.at import At
 from sim.schedules.backoff import Backoff
 from sim.schedules.budget import Budget
+from sim.schedules.doubt import Doubt
 from sim.schedules.kinds import KINDS as KINDS
 from sim.schedules.kinds import with_mean_gap
 from sim.schedules.periodic import Periodic
 from sim.schedules.random_gaps import Poisson, Uniform
 from sim.schedules.stratified import Stratified
+from sim.schedules.uncertain import Uncertain
 
 __all__ = [
     "At",
     "Backoff",
     "Budget",
+    "Doubt",
     "Periodic",
     "Poisson",
     "Stratified",
+    "Uncertain",
     "Uniform",
     "with_mean_gap",
 ]
