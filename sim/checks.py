@@ -1,4 +1,4 @@
-"""Tells a user which promise their learner, schedule, adversary or predictor breaks."""
+"""Tells a user which promise their learner, schedule, stream or predictor breaks."""
 
 import dataclasses
 import itertools
@@ -16,8 +16,9 @@ from sim.engine.randomness import Seed, Source
 from sim.engine.setup import offers
 from sim.errors import BrokenPromiseError, InputError, name_of
 from sim.protocols import Predictor, Rule, Snapshot, Timeline, Update
+from sim.results.fleet import FleetRun
 from sim.results.run import Run
-from sim.streams import Adversary, Stream
+from sim.streams import Adversary, Fleet, Stream
 
 QUERIES = 200
 PROBES = 64
@@ -27,11 +28,12 @@ USE_THE_GENERATOR = (
 )
 
 
-def check(part: Any, stream: Stream | Adversary | None = None) -> list[str]:
+def check(part: Any, stream: Adversary | Fleet | None = None) -> list[str]:
     """Return the promises that ``part`` keeps, or raise `BrokenPromiseError` on one it breaks.
 
-    ``part`` is a learner, schedule, adversary, predictor or whole scenario. It is tried on
-    ``stream``, which by default has the instances 0 and 1 and the labels 0 and 1.
+    ``part`` is a learner, schedule, watcher, sharing rule, adversary, fleet, predictor or whole
+    scenario. It is tried on ``stream``, which by default has the instances 0 and 1 and the labels
+    0 and 1. A sharing rule gets a fleet of three such streams, named 0, 1 and 2.
 
     >>> check(schedules.Poisson(2))
     ['it runs on the engine', 'the same seed gives the same result']
@@ -71,24 +73,31 @@ def _is_predictor(part: Any) -> bool:
     return callable(part) or isinstance(part, Timeline)
 
 
-def _scenario_for(part: Any, stream: Stream | Adversary | None) -> Scenario:
+def _scenario_for(part: Any, stream: Adversary | Fleet | None) -> Scenario:
     if isinstance(part, Scenario):
         return part
     if isinstance(part, type):
         raise InputError(f"Check an object, not a class: sim.check({part.__name__}(...)).")
-    source = part if hasattr(part, "chunks") else stream or _plain_stream(part)
+    is_source = hasattr(part, "chunks") or isinstance(part, Fleet)
+    source = part if is_source else stream or _plain_stream(part)
+    shares = hasattr(getattr(part, "schedule", part), "schedules")
+    if shares and not isinstance(source, Fleet):
+        source = Fleet(dict.fromkeys(range(3), source))
     horizon = _early_horizon(source)
     often: Any = schedules.Poisson(QUERIES / horizon)
     own_times = hasattr(part, "times") or hasattr(part, "next_query")
     learner: Any = learners.HoldLast()
     if hasattr(part, "update"):
         learner, often = part, None if own_times else often
-    elif own_times or isinstance(part, schedules.Budget):
+    elif own_times or shares or hasattr(part, "watch") or isinstance(part, schedules.Budget):
         often = schedules.Budget(part, 1000 * QUERIES)
     elif _is_predictor(part):
         learner = _Deploys(part)
-    elif source is not part:
-        raise InputError(f"{name_of(part)} is no learner, schedule, adversary or predictor.")
+    elif not is_source:
+        raise InputError(
+            f"{name_of(part)} is no learner, schedule, watcher, sharing rule, adversary or "
+            "predictor: it has no method update, times, next_query, watch, schedules or chunks."
+        )
     return Scenario(source, learner, often, horizon=horizon)
 
 
@@ -106,8 +115,10 @@ def _plain_stream(part: Any) -> Stream:
     return drifting
 
 
-def _early_horizon(source: Adversary) -> float:
+def _early_horizon(source: Adversary | Fleet) -> float:
     """Return a horizon that takes in the joins of the first few chunks."""
+    if isinstance(source, Fleet):
+        return max(map(_early_horizon, source.values()))
     if isinstance(source, Stream):
         return source.horizon
     ends = [1.0]
@@ -165,11 +176,16 @@ def _fast_paths(scenario: Scenario) -> str | None:
 
 def _difference(one: Run, other: Run) -> str | None:
     tables = {"queries": "time", "pieces": "start truth prediction", "deployments": "time"}
-    for table, names in tables.items():
-        ours, theirs = getattr(one.recording, table), getattr(other.recording, table)
+    pairs = zip(_runs_in(one), _runs_in(other), strict=True)
+    for pair, (table, names) in itertools.product(pairs, tables.items()):
+        ours, theirs = (getattr(run.recording, table) for run in pair)
         if not all(np.array_equal(ours[name], theirs[name]) for name in names.split()):
             return "truth or predictions" if table == "pieces" else table
     return None
+
+
+def _runs_in(run: Run) -> list[Run]:
+    return list(run.runs.values()) if isinstance(run, FleetRun) else [run]
 
 
 def _rowwise(scenario: Scenario) -> str | None:
@@ -178,6 +194,10 @@ def _rowwise(scenario: Scenario) -> str | None:
             alone = [_predict(rule, x[row : row + 1]).tolist()[0] for row in range(len(x))]
             if _predict(rule, x).tolist() != alone:
                 return f"at time {time:.6g} it labels a batch and its single rows differently."
+            if confidence := getattr(rule, "confidence", None):
+                alone = [confidence(x[row : row + 1])[0] for row in range(len(x))]
+                if not np.allclose(confidence(x), alone):
+                    return f"at time {time:.6g} its confidence in a row depends on the other rows."
     return None
 
 
@@ -202,11 +222,14 @@ class _Lesson(NamedTuple):
 
 
 def _lessons(scenario: Scenario) -> Iterator[_Lesson]:
-    """Teach a copy of the learner a run's snapshots, and yield what it hands over, uncopied."""
-    run, learner = scenario.run(0), _copy(scenario.learner)
+    """Teach a copy of the learner one stream's snapshots; yield what it hands over, uncopied."""
+    run, learner = _runs_in(scenario.run(0))[0], _copy(scenario.learner)
+    name, source = next(iter(scenario.sources.items()))
+    if name is not None and not scenario.shared_learner and hasattr(learner, "for_stream"):
+        learner.for_stream(name)
     queries = run.recording.queries
     answered = np.flatnonzero(~is_none(queries["y"]))
-    x = next(_copy(scenario.stream).chunks(np.random.default_rng(0))).x[:PROBES]
+    x = next(_copy(source).chunks(np.random.default_rng(0))).x[:PROBES]
     if run.feature_names and hasattr(learner, "name_features"):
         learner.name_features(run.feature_names)
     yield _Lesson(0.0, x, _rules(learner.start(np.random.default_rng(0))))
