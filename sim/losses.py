@@ -75,11 +75,17 @@ class CostMatrix:
                         f"it or, if both are classes, give a cost for {(key, alike[0])}."
                     )
         named = {key for pair in self.costs for key in pair}
-        if named and len(met) > 1 and named.isdisjoint(met):
+        if len(met) > 1 and differ_in_kind(named, met):
             raise InputError(
                 f"The cost matrix names {sorted(named, key=repr)}, but the labels are others, "
                 f"such as {sorted(met, key=repr)[:5]}. Write its keys as the labels are written."
             )
+
+
+def differ_in_kind(some: Collection[Any], others: Collection[Any]) -> bool:
+    """Whether the one set of labels is all text and the other has none."""
+    kinds = [{isinstance(label, str) for label in labels} for labels in (some, others)]
+    return all(kinds) and kinds[0].isdisjoint(kinds[1])
 
 
 def _mistaken_for(key: Any, label: Any) -> bool:

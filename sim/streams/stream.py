@@ -109,6 +109,11 @@ class Stream(Immutable):
     def __repr__(self) -> str:
         return f"<Stream of {len(self):,} segments on [{self.starts[0]:.10g}, {self.horizon:.10g})>"
 
+    def check_question(self, learner: object, schedule: object) -> None:
+        """Let a learner refuse, before any run, labels that it could never get right."""
+        if hasattr(learner, "check_labels"):
+            learner.check_labels(self.y)
+
     def rows_at(self, times: Floats) -> Ints:
         """Return the number of the segment that holds at each time."""
         return self.starts[1:].searchsorted(times, "right")

@@ -130,14 +130,13 @@ MAKERS = [
 
 
 @pytest.mark.parametrize("make", MAKERS)
-def test_later_updates_do_not_reach_a_deployed_predictor(make):
-    learner, stream = make(), noisy()
-    learner.start(np.random.default_rng(0))
-    rows = [sim.Snapshot(0, x, y, 0) for x, y in zip(stream.x, stream.y.tolist(), strict=True)]
-    first = learner.update(rows[:8], 0).predictor
-    before = first(stream.x).tolist()
-    last = learner.update([row._replace(y=1 - row.y) for row in rows], 0).predictor
-    assert first(stream.x).tolist() == before != last(stream.x).tolist()
+@pytest.mark.parametrize("settings", [{"latency": 5}, {"cost": 0.5, "latency": 4}])
+def test_a_model_learns_in_place_as_it_does_with_a_copy_for_each_deployment(make, settings):
+    def losses(**changes):
+        run = sim.Scenario(noisy(), make(), Periodic(2), **settings | changes).run(1)
+        return run.pieces.to_dict("list")
+
+    assert losses() == losses(latency=lambda rng: settings["latency"])
 
 
 @pytest.mark.parametrize("make", MAKERS)

@@ -1,6 +1,6 @@
-import numpy as np
 import pandas as pd
 import pytest
+from river import linear_model
 from sklearn.decomposition import PCA
 from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
@@ -35,17 +35,41 @@ def test_columns_are_matched_past_a_passthrough_and_in_any_spelling():
     assert sim.Scenario(stream, Sklearn(model, frozen=True)).run(1).error == 0
 
 
-def test_a_model_that_was_never_fitted_is_refused_at_the_horizon():
-    learner = Sklearn(make_pipeline(PCA(5), LogisticRegression()))
-    learner.start(np.random.default_rng(0))
-    learner.update([sim.Snapshot(t, t, t % 2, 0) for t in range(9)], 9)
-    with pytest.raises(sim.InputError, match="never be fitted: n_components"):
-        learner.finish()
+@pytest.mark.parametrize(
+    ("learner", "reason"),
+    [
+        (Sklearn(make_pipeline(PCA(5), LogisticRegression())), "n_components"),
+        (Sklearn(LogisticRegression(), window=1), "The labels are all of one class"),
+    ],
+)
+def test_a_model_that_can_never_be_fitted_is_refused(learner, reason):
+    stream = sim.Stream.discrete(range(8), [0, 1] * 4)
+    with pytest.raises(sim.InputError, match=f"never be fitted: {reason}"):
+        sim.Scenario(stream, learner, sim.schedules.Periodic(1)).run(1)
 
 
-@pytest.mark.parametrize("pair", [("Fire", "clear"), ("fier", "clear"), ("1", 0), ("yes", "no")])
+def test_a_run_that_met_one_class_says_that_the_model_was_not_fitted():
+    stream = sim.Stream.discrete(range(8), [0, 1] * 4)
+    with pytest.warns(match="LogisticRegression was never fitted"):
+        run = sim.Scenario(stream, Sklearn(LogisticRegression()), sim.schedules.Periodic(2)).run(1)
+    assert run.error == 1 + 4
+
+
+@pytest.mark.parametrize("labels", [("off", "on"), (3, 7)])
+def test_a_model_that_was_trained_on_codes_is_refused(labels):
+    online = linear_model.LogisticRegression()
+    online.learn_one({0: 5}, 1)
+    for model in XGBClassifier(n_estimators=1, n_jobs=1).fit([[-5], [5]], [0, 1]), online:
+        learner = sim.learners.adapt(model, frozen=True)
+        sim.Scenario(sim.Stream.discrete([-5, 5], [0, 1]), learner)
+        with pytest.raises(sim.InputError, match="was trained on the classes"):
+            sim.Scenario(sim.Stream.discrete([-5, 5], labels), learner)
+
+
+@pytest.mark.parametrize("pair", [("Fire", "clear"), ("fier", "clear"), (1, 0)])
 def test_a_mistaken_cost_key_is_refused_and_an_unmet_class_is_not(pair):
-    labels = {"fire", "clear", 0, 1}
-    sim.losses.CostMatrix({("smoke", "clear"): 9, (2, 0): 9}).check_labels(labels)
-    with pytest.raises(sim.InputError, match=pair[0]):
+    labels = {"fire", "clear"}
+    sim.losses.CostMatrix({("smoke", "flood"): 9}).check_labels(labels)
+    sim.losses.CostMatrix({(2, 3): 9}).check_labels({0, 1})
+    with pytest.raises(sim.InputError, match=str(pair[0])):
         sim.losses.CostMatrix({pair: 9}).check_labels(labels)

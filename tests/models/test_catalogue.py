@@ -75,7 +75,7 @@ def test_adapt():
     assert adapt(learner) is learner
     with pytest.raises(sim.InputError, match="takes no history"):
         adapt(learner, history)
-    assert type(adapt(LinearRegression())) is River
+    assert isinstance(adapt(LinearRegression()), River)
     assert type(adapt(Ridge())) is Sklearn
     given = Sklearn(Ridge(), window=5)
     warm = adapt(given, history)

@@ -7,6 +7,7 @@ from river import (
     compose,
     datasets,
     evaluate,
+    feature_extraction,
     forest,
     linear_model,
     metrics,
@@ -119,6 +120,17 @@ def test_copies_of_regression_trees_predict_as_the_originals_do(model):
     assert play(model, x, y, loss="absolute").error == pytest.approx(error, rel=1e-12)
 
 
+@pytest.mark.parametrize("latency", [0, lambda rng: 0.0], ids=["in place", "copied"])
+def test_a_model_that_keeps_addresses_predicts_as_in_rivers_loop(latency):
+    x = np.random.default_rng(0).random((30, 2))
+    model = feature_extraction.RandomTreesEmbedding(3, 3, seed=1) | logistic()
+    oracle, mistakes = model.clone(), 0
+    for row in map(dict, map(enumerate, x.tolist())):
+        mistakes += oracle.predict_one(row) != (row[0] > 0.5)
+        oracle.learn_one(row, row[0] > 0.5)
+    assert play(model, x, x[:, 0] > 0.5, latency=latency).error == mistakes
+
+
 def test_a_subclass_predicts_in_its_own_way():
     class Contrary(linear_model.LogisticRegression):
         def predict_one(self, x):
@@ -147,8 +159,8 @@ def test_the_form_of_a_row(x, names, row):
         def predict_one(self, x):
             return "yes" if x == row else "no"
 
-    assert play(Spy(), x, ["yes"], names).error == 0
-    assert learnt == [(row, "yes")]
+    assert play(Spy(), x * 3, ["yes"] * 3, names).error == 0
+    assert learnt == [(row, "yes")] * 2
 
 
 def test_none_is_wrong_under_zero_one_loss_and_unscored_under_others():
@@ -176,7 +188,7 @@ def test_a_binary_classifier_takes_any_two_labels(labels):
 
 def test_a_binary_classifier_refuses_a_third_label():
     with pytest.raises(sim.InputError, match=r"'c' is a third.*OneVsRest"):
-        play(scaled(linear_model.LogisticRegression()), [1, 2, 3], ["a", "b", "c"])
+        play(scaled(linear_model.LogisticRegression()), [1, 2, 3, 4], list("abcc"))
 
 
 def logistic():
@@ -213,7 +225,7 @@ def test_categories_are_scored_by_array_as_they_are_by_row(model, monkeypatch):
     x = [[np.nan if i % 4 == 1 else rng.normal(), colour] for i, colour in enumerate(colours)]
     y = [(colour == "green") ^ (size > 1) for size, colour in x]
     by_array = play(model, x, y).queries["loss"].tolist()
-    monkeypatch.setattr("sim.learners.models.river.adapter.array_steps", lambda *_: None)
+    monkeypatch.setattr("sim.learners.models.river.live.array_steps", lambda *_: None)
     assert by_array == play(model, x, y).queries["loss"].tolist()
 
 
@@ -237,4 +249,4 @@ def test_a_models_own_error_comes_through_with_its_time():
             return None
 
     with pytest.raises(ValueError, match=r"(?s)boom.*Broken at simulated time 1"):
-        play(Broken(), [1, 2], ["a", "b"])
+        play(Broken(), [1, 2, 3], list("abb"))

@@ -15,6 +15,7 @@ from sim.arrays import Array, Floats, column, flat_column
 from sim.errors import InputError, name_of
 from sim.learners import window as sliding
 from sim.learners.models.retraining import LabelsOrDuration, Retraining, labels_or_seconds
+from sim.losses import differ_in_kind
 from sim.protocols import Predictor, Snapshot, Update
 
 if TYPE_CHECKING:
@@ -88,7 +89,21 @@ class Adapter(ABC):
         self._names = tuple(names)
 
     def type_features(self, dtypes: Sequence[Any]) -> None:
-        self._types = tuple(dtypes)
+        from pandas.api.types import pandas_dtype
+
+        self._types = tuple(map(pandas_dtype, dtypes))
+
+    def check_labels(self, labels: Array) -> None:
+        """Refuse a trained classifier that could never be right, as one trained on codes is."""
+        if self.regression or not (classes := self._learnt_classes()):
+            return
+        met = {label for label in set(labels.tolist()) if label is not None and label == label}
+        if met.isdisjoint(classes) and (len(met) > 1 or differ_in_kind(classes, met)):
+            raise InputError(
+                f"{name_of(self)} was trained on the classes {classes[:5]}, but the labels are "
+                f"others, such as {sorted(met, key=repr)[:5]}. Label both in the same way, or "
+                "give an untrained model and a history."
+            )
 
     @property
     def answers_needed(self) -> int:
@@ -118,6 +133,10 @@ class Adapter(ABC):
     @abstractmethod
     def _learn(self, snapshots: Sequence[Snapshot]) -> Update | None: ...
 
+    @abstractmethod
+    def _learnt_classes(self) -> list[Any]:
+        """Return the classes of the model as given, if it is trained."""
+
     def _rows(self, snapshots: Sequence[Snapshot]) -> Rows:
         times, x, y, _ = zip(*snapshots, strict=True)
         table = as_table(column(x), self._width)
@@ -146,7 +165,8 @@ class Adapter(ABC):
                 f"The stream has the features {list(self._names)}, but the history has "
                 f"{x.shape[1]} unnamed. Give both the same ones."
             )
-        self._types = self._types or types
+        if self._types is None and types is not None:
+            self.type_features(types)
         rows = Rows(history.starts - history.horizon, x, history.y)
         if history.missing is not None:
             rows = rows.take(~history.missing)
@@ -174,21 +194,28 @@ def inherits(model: Any, name: str) -> bool:
     return any(kind.__name__ == name for kind in type(model).__mro__)
 
 
-def positions(wanted: Sequence[Any], among: Sequence[Any], who: str, where: str) -> list[int]:
-    """Return the column of each wanted feature.
+def matches(wanted: Sequence[Any], among: Sequence[Any]) -> dict[Any, int]:
+    """Return the column of each wanted feature that is there.
 
     As in a log's header, case and punctuation may differ: LightGBM turns spaces into underscores.
     """
-    places = {name: at for at, name in enumerate(among)}
-    spare = [name for name in among if name not in wanted]
-    for name in set(wanted) - places.keys():
-        if len(alike := [other for other in spare if _key(other) == _key(name)]) == 1:
-            places[name] = places[alike[0]]
+    places = {name: at for at, name in enumerate(among) if name in wanted}
+    spare = [name for name in among if name not in places]
+    for name in wanted:
+        alike = [] if name in places else [other for other in spare if _key(other) == _key(name)]
+        if len(alike) == 1:
+            places[name] = among.index(alike[0])
             spare.remove(alike[0])
+    return places
+
+
+def positions(wanted: Sequence[Any], among: Sequence[Any], who: str, where: str) -> list[int]:
+    """Like `matches`, but refuse a feature that is not there."""
+    places = matches(wanted, among)
     if absent := [name for name in wanted if name not in places]:
         raise InputError(
-            f"{who} has the features {absent}, which {where} lacks: it has {list(among)}. "
-            "Give both the same ones."
+            f"{who} has the features {absent}, which {where} lacks: it has "
+            f"{list(among) or 'no names'}. Give both the same ones."
         )
     return [places[name] for name in wanted]
 

@@ -3,29 +3,16 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.arrays import Array, flat_column
-from sim.learners.models.adapter import (
-    Adapter,
-    Rows,
-    as_table,
-    inherits,
-    last_step,
-    no_confidence,
-    seeded,
-    wrong_model,
-)
-from sim.learners.models.encoding import Encoding, split
+from sim.learners.models.adapter import Adapter, Rows, inherits, last_step, seeded, wrong_model
 from sim.learners.models.retraining import LabelsOrDuration
-from sim.learners.models.river.arrays import Step, array_steps
-from sim.learners.models.river.copies import Copier
-from sim.learners.models.river.input import Reader, TwoLabels, is_rivers_own
+from sim.learners.models.river.input import Reader, TwoLabels
+from sim.learners.models.river.inspection import has_no_answer, is_binary, learnt_classes
+from sim.learners.models.river.live import LiveModel
 from sim.protocols import Frozen, Predictor, Snapshot, Update
 
 if TYPE_CHECKING:
@@ -76,96 +63,55 @@ class River(Adapter):
             raise wrong_model(model, "River", needs)
         regression = inherits(last_step(model), "Regressor")
         super().__init__(model, window, retrain_every, retrain_when, history, frozen, regression)
+        if type(self) in (River, _InPlace):  # the engine looks for the promise on the class
+            sure = window is None and retrain_when is None and retrain_every != "auto"
+            self.__class__ = _InPlace if sure and not frozen else River
+
+    def __repr__(self) -> str:
+        return f"River({self.model!s})"
 
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
-        self._copier = Copier()
         self._given = seeded(self.model, rng)
-        self._reader = Reader(self._given, self._names)
+        self._reader = Reader(self._given, self._names, self._types or (), self._width)
         last = last_step(self._given)
-        self._two_labels = TwoLabels(last) if _is_binary(last) else None
+        self._two_labels = TwoLabels(last) if is_binary(last) else None
         self._start_again()
         if history is not None:
-            self._train(history)
-        self._silent = _has_no_answer(last_step(self._learning))
-        self._has_model = not self._silent
-        return None if self._silent else Frozen(self._deployed(self._width))
+            self._live.learn(history.x, history.y)
+        self._has_model = not has_no_answer(last_step(self._live.model))
+        return self._after_one.predictor if self._has_model else None
 
-    def _learn(self, snapshots: Sequence[Snapshot]) -> Update | None:
-        new, self._has_model = self._rows(snapshots), True
+    def _learn(self, snapshots: Sequence[Snapshot]) -> Update:
+        rows = self._rows(snapshots)
         if self.window is not None:
-            new = self._slide(new)
+            rows = self._slide(rows)
             self._start_again()
-        self._train(new)
-        deployed = self._deployed(new.x.shape[1])
-        if self._silent and deployed(new.x[-1:])[0] is None:
-            return Update(operations=len(new.y))
-        self._silent = False
-        return Update(Frozen(deployed), len(new.y))
+        self._live.learn(rows.x, rows.y)
+        self._has_model = self._has_model or self._live(rows.x[-1:])[0] is not None
+        return Update(self._after_one.predictor if self._has_model else None, len(rows.y))
 
     def _start_again(self) -> None:
-        self._learning = self._copier.whole(self._given)
-        self._encoding: Encoding | None = None
+        model = self._given if self.window is None else copy.deepcopy(self._given)
+        self._live = live = LiveModel(model, self._reader, self._two_labels)
+        goes_on_learning = self.window is None and not self.frozen
+        self._after_one = Update(live if goes_on_learning else Frozen(live))
 
-    def _train(self, rows: Rows) -> None:
-        if rows.x.dtype.kind not in "biuf" or self._reader.needs_every_feature:
-            self._encoding = (self._encoding or Encoding.blank(rows.x.shape[1])).after(rows.x)
-        labels = rows.y.tolist()
-        if self._two_labels:
-            labels = map(self._two_labels.side, labels)
-        for row, label in zip(self._reader.rows(rows.x, self._encoding), labels, strict=True):
-            self._learning.learn_one(row, label)
-
-    def _deployed(self, width: int | None) -> _Deployed:
-        labels = flat_column(self._two_labels.labels()) if self._two_labels else None
-        rule = _ByRow(self._copier.for_predicting(self._learning), self._reader, self._encoding)
-        if width and (self._encoding is None or self._reader.one_hots):
-            names = self._reader.names(width)
-            names = self._encoding.one_hot_names(names) if self._encoding else names
-            if steps := array_steps(self._learning, names):
-                return _Deployed(_ByArray(steps, self._encoding), width, labels, rule)
-        return _Deployed(rule, width, labels, rule)
+    def _learnt_classes(self) -> list[Any]:
+        return learnt_classes(self.model)
 
 
-@dataclass(slots=True, eq=False)
-class _Deployed:
-    rule: Callable[[Array], Array]
-    width: int | None
-    labels: Array | None
-    """What a binary classifier's False and True stand for."""
-    by_row: _ByRow
+class _InPlace(River):
+    """With these settings every update deploys the one model, so the engine need not copy it."""
 
-    def confidence(self, x: Array) -> Array:
-        model, table = self.by_row.model, as_table(x, self.width)
-        if not hasattr(last_step(model), "predict_proba_one"):
-            raise no_confidence(model)
-        rows = self.by_row.reader.rows(table, self.by_row.encoding)
-        return np.array([max(model.predict_proba_one(row).values(), default=0.0) for row in rows])
+    learns_in_place = True
 
-    def __call__(self, x: Array) -> Array:
-        answers = self.rule(as_table(x, self.width))
-        return answers if self.labels is None else self.labels[answers.astype(np.intp)]
-
-
-@dataclass(slots=True, eq=False)
-class _ByRow:
-    model: Any
-    reader: Reader
-    encoding: Encoding | None
-
-    def __call__(self, x: Array) -> Array:
-        return flat_column(list(map(self.model.predict_one, self.reader.rows(x, self.encoding))))
-
-
-@dataclass(slots=True, eq=False)
-class _ByArray:
-    steps: list[Step]
-    encoding: Encoding | None
-
-    def __call__(self, x: Array) -> Array:
-        x = self.encoding.one_hot(x, fill=False) if self.encoding else split(x)[0]
-        for step in self.steps:
-            x = step(x)
-        return x
+    def update(self, snapshots: Sequence[Snapshot], now: float) -> Update | None:
+        if self.retrain_every == len(snapshots) == 1 and self._has_model:
+            _, x, y, _ = snapshots[0]  # one plain row needs no arrays
+            if not (self.regression and type(y) is str) and (row := self._reader.plain_row(x)):
+                self._live.learn_one(row, y)
+                return self._after_one
+        return super().update(snapshots, now)
 
 
 def is_river(model: Any) -> bool:
@@ -173,19 +119,3 @@ def is_river(model: Any) -> bool:
     return not isinstance(model, type) and all(
         hasattr(last_step(model), method) for method in methods
     )
-
-
-def _is_binary(model: Any) -> bool:
-    if not getattr(model, "_multiclass", True):
-        with suppress(Exception):  # some that are not called multiclass take any label
-            return set(model.clone().predict_proba_one({})) == {False, True}
-    return False
-
-
-def _has_no_answer(model: Any) -> bool:
-    """Whether it predicts ``None`` for every row, as many do before their first label."""
-    # A user's own classifier may look rows up, and so know others but not the empty one.
-    if is_rivers_own(model) or inherits(model, "Regressor"):
-        with suppress(Exception):
-            return copy.deepcopy(model).predict_one({}) is None
-    return False

@@ -1,9 +1,8 @@
-"""Copies of River's commonest models that predict a table of numbers without a dictionary a row.
+"""Forms of River's commonest models that predict a table of numbers without a dictionary a row.
 
 Only these exact classes qualify: a subclass may predict differently.
 """
 
-import copy
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -127,7 +126,7 @@ def _tree(model: Any, names: Sequence[Any]) -> _Tree | None:
     if compiled is None or not known.features.keys() <= place.keys():
         return None
     columns = [place[name] for name in known.feature_names]
-    return _Tree(copy.copy(compiled), columns, [*known.output_indices], [*known.output_labels])
+    return _Tree(compiled, columns, [*known.output_indices], [*known.output_labels])
 
 
 @dataclass(slots=True, eq=False)

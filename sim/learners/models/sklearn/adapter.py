@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +25,7 @@ from sim.learners.models.adapter import (
 )
 from sim.learners.models.retraining import LabelsOrDuration
 from sim.learners.models.sklearn.calls import call
-from sim.learners.models.sklearn.input import Inputs, allow_new_categories, is_fitted, parts
+from sim.learners.models.sklearn.input import Form, Inputs, allow_new_categories, is_fitted, parts
 from sim.protocols import Constant, Frozen, Predictor, Snapshot, Update
 
 if TYPE_CHECKING:
@@ -32,8 +34,9 @@ if TYPE_CHECKING:
 # scikit-learn has no error class for this, only its wording.
 _TOO_FEW_ROWS = re.compile(
     r"n_samples|n_splits|number of (samples|classes)|\d+ (sample|example|member)|one class"
-    r"|set is too small"
+    r"|set is too small|nu is infeasible|not full rank"
 )
+_ONE_CLASS = "The labels are all of one class."
 
 
 class Sklearn(Adapter):
@@ -109,28 +112,45 @@ class Sklearn(Adapter):
                 part.random_state = draw_seed(rng)
         self._blank = clone(model)
         allow_new_categories(self._blank)
-        self._blank_inputs = Inputs.of(model, self._names, fitted=False)
+        self._blank_inputs = Inputs.of(model, self._names, self._types, fitted=False)
         self._latest: _Fitted | None = None
         self._enough = np.inf  # the fewest rows that have given a model that predicts
-        self._failure: str | None = None
+        self._stood_in: tuple[Rows, str] | None = None
+        self._classes_met: set[Any] = set()
         self._needs_codes = any(type(p).__module__.startswith("xgboost") for p in parts(model))
         self._as_given = self._has_model = is_fitted(model)
         if not self._as_given:
             first = history and self._refit(history)
             return first.predictor if first else None
-        inputs = Inputs.of(model, self._names, fitted=True)
+        inputs = Inputs.of(model, self._names, self._types, fitted=True)
         self._latest = _Fitted(model, inputs if history is None else inputs.after(history.x))
         if history is not None and self.incremental and not self._extend(self._latest, history):
             self._refit(history)
         return Frozen(self._latest)
 
     def finish(self) -> None:
-        """Refuse a run in which a stand-in did all of the model's work."""
-        if self._failure and self._enough == np.inf:
-            raise InputError(
-                f"{name_of(self)} could never be fitted: {self._failure} "
-                "Change its settings, or give it more labels or a history."
+        """Speak up if a stand-in did all of the model's work, unless the model would agree."""
+        if self._stood_in is None or self._has_model:
+            return
+        rows, reason = self._stood_in
+        if reason == _ONE_CLASS:
+            with suppress(Exception):  # a tree, say, takes one class and then predicts it
+                if isinstance(self._fit(rows), _Fitted):
+                    return
+        if len(self._classes_met) == 1:  # chance can do that to one run of a study
+            warnings.warn(
+                f"{name_of(self)} was never fitted, as a run's labels were all of one class. "
+                "That class was predicted in its place.",
+                stacklevel=1,
             )
+            return
+        raise InputError(
+            f"{name_of(self)} could never be fitted: {reason} "
+            "Change its settings, or give it more labels or a history."
+        )
+
+    def _learnt_classes(self) -> list[Any]:
+        return np.ravel(self.model.classes_).tolist() if hasattr(self.model, "classes_") else []
 
     def _learn(self, snapshots: Sequence[Snapshot]) -> Update | None:
         new = self._rows(snapshots)
@@ -155,37 +175,50 @@ class Sklearn(Adapter):
             self.regression or set(y.tolist()) <= set(latest.model.classes_.tolist())
         ):
             return None
-        model = copy.deepcopy(latest.model)
-        call(model, "partial_fit", inputs(new.x), y)
-        self._latest = _Fitted(model, inputs, latest.labels)
+        self._latest = _Fitted(copy.deepcopy(latest.model), inputs, latest.labels)
+        self._latest.call("partial_fit", new.x, y)
         return Update(Frozen(self._latest), len(y))
 
     def _refit(self, rows: Rows) -> Update | None:
+        one_class = not self.regression and (rows.y == rows.y[:1]).all()
+        if isinstance(fitted := _ONE_CLASS if one_class else self._fit(rows), str):
+            return self._stand_in(rows, fitted)
+        self._latest, self._as_given, self._has_model = fitted, False, True
+        self._enough = min(len(rows.y), self._enough)
+        return Update(Frozen(fitted), len(rows.y))
+
+    def _fit(self, rows: Rows) -> _Fitted | str:
+        """Fit on the first form of the rows that the model takes, or say why they are too few."""
+        inputs, errors = self._blank_inputs.after(rows.x), {}
+        for form in inputs.forms:
+            try:
+                return self._fit_in(form, inputs.fitted_in(form), rows)
+            except Exception as error:
+                errors[str(error)] = error
+        for message, each in errors.items():
+            invalid_setting = isinstance(each, TypeError) or not isinstance(each, ValueError)
+            if not invalid_setting and _TOO_FEW_ROWS.search(message):
+                return message
+        *earlier, last = errors.values()
+        for each in earlier:
+            last.add_note(f"Given the rows in another form, the model said: {each}")
+        raise last
+
+    def _fit_in(self, form: Form, inputs: Inputs, rows: Rows) -> _Fitted:
         from sklearn import config_context
 
-        size = len(rows.y)
-        if not self.regression and (rows.y == rows.y[:1]).all():
-            return self._stand_in(rows, "The labels are all of one class.")
         labels = None if self.regression else _codes(rows.y, self._needs_codes)
-        model, inputs = copy.deepcopy(self._blank), self._blank_inputs.after(rows.x)
-        fitted, y = _Fitted(model, inputs, labels), _targets(rows.y, labels)
-        try:
-            with config_context(skip_parameter_validation=self._enough < np.inf):
-                if self.incremental:
-                    classes = {} if self.regression else {"classes": np.unique(y)}
-                    call(model, "partial_fit", inputs(rows.x), y, **classes)
-                else:
-                    call(model, "fit", inputs(rows.x), y)
-            if size < self._enough:
-                fitted(rows.x[:1])  # nearest neighbours only find out now that they are too few
-        except ValueError as error:
-            if isinstance(error, TypeError) or not _TOO_FEW_ROWS.search(str(error)):
-                raise
-            self._failure = str(error)
-            return self._stand_in(rows, str(error))
-        self._latest, self._as_given, self._enough = fitted, False, min(size, self._enough)
-        self._has_model = True
-        return Update(Frozen(fitted), size)
+        model, x, y = copy.deepcopy(self._blank), inputs(rows.x, form), _targets(rows.y, labels)
+        with config_context(skip_parameter_validation=self._enough < np.inf):
+            if self.incremental:
+                classes = {} if self.regression else {"classes": np.unique(y)}
+                call(model, "partial_fit", x, y, **classes)
+            else:
+                call(model, "fit", x, y)
+        fitted = _Fitted(model, inputs, labels)
+        if len(y) < self._enough:
+            fitted(rows.x[:1])  # nearest neighbours only find out now that they are too few
+        return fitted
 
     def _stand_in(self, rows: Rows, reason: str) -> Update | None:
         """Predict the mean or the commonest label, unless the user's fitted model is live."""
@@ -194,7 +227,10 @@ class Sklearn(Adapter):
         if self.regression:
             label = float(rows.y.mean())
         else:
-            label = Counter(rows.y.tolist()).most_common(1)[0][0]
+            counts = Counter(rows.y.tolist())
+            label = counts.most_common(1)[0][0]
+            self._classes_met.update(counts)
+        self._stood_in = rows, reason
         return Update(Constant(label), len(rows.y), {"stand_in": reason})
 
 
@@ -205,7 +241,7 @@ class _Fitted:
     labels: dict[Any, int] | None = None
 
     def __call__(self, x: Array) -> Array:
-        predicted: Array = np.asarray(call(self.model, "predict", self.inputs(x)))
+        predicted: Array = np.asarray(self.call("predict", x))
         if predicted.shape[1:] == (1,):  # it was fitted on a frame of one column
             predicted = predicted[:, 0]
         if self.labels is None:
@@ -216,7 +252,17 @@ class _Fitted:
         """Return the top class probability of each row."""
         if not hasattr(self.model, "predict_proba"):
             raise no_confidence(self.model)
-        return np.asarray(np.max(call(self.model, "predict_proba", self.inputs(x)), axis=1))
+        return np.asarray(np.max(self.call("predict_proba", x), axis=1))
+
+    def call(self, method: str, x: Array, *y: Array) -> Any:
+        """Call a method with the first form of the rows that the model takes."""
+        errors = []
+        for form in self.inputs.forms:
+            try:
+                return call(self.model, method, self.inputs(x, form), *y)
+            except Exception as error:
+                errors.append(error)
+        raise errors[0]
 
 
 def is_sklearn(model: Any) -> bool:

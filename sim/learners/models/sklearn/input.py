@@ -2,62 +2,99 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from sim.arrays import Array, is_none
-from sim.learners.models.adapter import as_table, last_step, positions
+from sim.learners.models.adapter import as_table, inherits, last_step, positions
 from sim.learners.models.encoding import Encoding
+from sim.learners.models.sklearn.frames import frame, with_values
+
+_ENCODERS = "ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"
+
+
+class Form(NamedTuple):
+    """One way to hand rows to a model."""
+
+    as_frame: bool
+    text: Literal["as it is", "category", "one-hot"]
+    fills_gaps: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """Does for a model what it cannot do itself, and no more."""
+    """Gives a model the user's own table, and another form only if it refuses that."""
 
+    forms: list[Form]
+    """In the order in which to try them."""
     columns: list[int] | None
     """The stream's features that the model takes, if not all of them in order."""
-    names: list[Any] | None
-    """The model is given a data frame with these columns, or else an array."""
+    names: Sequence[Any] | None
+    types: Sequence[Any] | None
     width: int | None
-    encodes: bool
-    fills: bool
     encoding: Encoding | None = None
 
     @classmethod
-    def of(cls, model: Any, names: Sequence[Any] | None, *, fitted: bool) -> Inputs:
+    def of(
+        cls, model: Any, names: Sequence[Any] | None, types: Sequence[Any] | None, *, fitted: bool
+    ) -> Inputs:
         """For the model as it was ``fitted``, or for one like it that is yet to be."""
-        steps = (step for _, step in getattr(model, "steps", ()) if hasattr(step, "fit"))
-        own = list(getattr(next(steps, model), "feature_names_in_", ())) or None
+        own, width = _names_in_training(model), getattr(model, "n_features_in_", None)
         columns = positions(own, names, "The model", "the stream") if own and names else None
-        raw = any(map(_reads_raw_columns, parts(model)))
-        if not fitted:
-            own = (own or (list(names) if names else None)) if raw else None
-        width = getattr(model, "n_features_in_", None)
-        return cls(columns, own, width, encodes=not (fitted or raw), fills=not _takes_nan(model))
+        if columns and types:
+            types = [types[at] for at in columns]
+        if fitted:
+            forms = [Form(True, "as it is"), Form(True, "category")] if own or not width else []
+            forms += [] if own else [Form(False, "as it is")]
+        elif any(inherits(part, name) for part in parts(model) for name in _ENCODERS):
+            forms = [Form(True, "as it is"), Form(False, "as it is")]
+        elif any(_may_read_frames(part, types or ()) for part in parts(model)):
+            forms = [Form(True, "as it is"), Form(True, "one-hot"), Form(False, "one-hot")]
+        else:  # it would turn a frame into this array, but slowly, and would refuse text
+            forms = [Form(False, "one-hot")]
+        names = own or names
+        forms = [form for form in forms if names or not form.as_frame]
+        forms = [form._replace(fills_gaps=fills) for form in forms for fills in (False, True)]
+        return cls(forms, columns, names, types, width)
 
     def after(self, x: Array) -> Inputs:
         """Return inputs that also know these rows' categories and means."""
         x = self._chosen(x)
-        return replace(self, encoding=(self.encoding or Encoding.blank(x.shape[1])).after(x))
+        types = self.types and list(map(with_values, self.types, x.T))
+        encoding = (self.encoding or Encoding.blank(x.shape[1])).after(x)
+        return replace(self, encoding=encoding, types=types)
+
+    def fitted_in(self, form: Form) -> Inputs:
+        """Gaps may first appear after the fit, so filling them stays open."""
+        return replace(self, forms=list(dict.fromkeys([form, form._replace(fills_gaps=True)])))
 
     @property
     def categories(self) -> tuple[tuple[Any, ...], ...]:
         """Those that have a column of their own."""
-        return self.encoding.categories if self.encodes and self.encoding else ()
+        return self.encoding.categories if self.forms[0].text == "one-hot" and self.encoding else ()
 
-    def __call__(self, x: Array) -> Any:
-        x = self._chosen(x)
+    def __call__(self, x: Array, form: Form) -> Any:
+        x, names = self._chosen(x), self.names or ()
         encoding = self.encoding or Encoding.blank(x.shape[1])
-        if x.dtype.kind in "biuf" and not any(encoding.categories):
-            numbers = encoding.filled(x) if self.fills else x
-            return numbers if self.names is None else _frame(numbers, self.names, [])
-        if self.encodes:
-            return encoding.one_hot(x, fill=self.fills)
-        x = encoding.filled(x) if self.fills else np.where(is_none(x), np.nan, x)
-        return x if self.names is None else _frame(x.astype(object), self.names, encoding.numeric)
+        if form.text == "one-hot" and (x.dtype.kind not in "biuf" or any(encoding.categories)):
+            x = encoding.one_hot(x, fill=form.fills_gaps)
+            return frame(x, encoding.one_hot_names(names), None) if form.as_frame else x
+        if form.fills_gaps:
+            x = encoding.filled(x)
+        elif x.dtype == object:
+            x = np.where(is_none(x), np.nan, x)
+        if not form.as_frame:
+            return x
+        # Types come from what was learnt, so that they do not change with the rows asked about.
+        numeric = encoding.numeric
+        types = self.types or [
+            np.dtype(float) if at in numeric else None for at in range(len(names))
+        ]
+        return frame(x, names, types, text_as_category=form.text == "category")
 
     def _chosen(self, x: Array) -> Array:
         if self.columns is not None:
@@ -65,12 +102,22 @@ class Inputs:
         return as_table(x, len(self.encoding.counts) if self.encoding else self.width)
 
 
-def _frame(x: Array, names: list[Any], numeric: list[int]) -> Any:
-    """Types come from what was learnt, so that they do not change with the rows asked about."""
-    import pandas as pd
+def _names_in_training(model: Any) -> list[Any] | None:
+    steps = (step for _, step in getattr(model, "steps", ()) if hasattr(step, "fit"))
+    names = list(getattr(next(steps, model), "feature_names_in_", ()))
+    made_up = all(re.fullmatch(r"Column_\d+", name) for name in names)  # by LightGBM, for an array
+    return None if made_up else names
 
-    frame = pd.DataFrame(x, columns=names, dtype=x.dtype)
-    return frame.astype({names[i]: float for i in numeric}) if numeric else frame
+
+def _may_read_frames(part: Any, types: Sequence[Any]) -> bool:
+    """Whether names or types can matter to it. To most of scikit-learn they do not."""
+    if inherits(part, "BaseHistGradientBoosting"):
+        by_name = isinstance(part.monotonic_cst, dict)
+        listed = not isinstance(part.categorical_features, str | None)
+        return by_name or listed or any(hasattr(each, "categories") for each in types)
+    if inherits(part, "FunctionTransformer") or inherits(part, "FrozenEstimator"):
+        return True
+    return hasattr(part, "fit") and not type(part).__module__.startswith("sklearn.")
 
 
 def allow_new_categories(model: Any) -> None:
@@ -100,24 +147,3 @@ def is_fitted(model: Any) -> bool:
 def parts(model: Any) -> list[Any]:
     """Return a model and its settings at any depth, among them the steps of a pipeline."""
     return [model, *model.get_params(deep=True).values()]
-
-
-def _reads_raw_columns(part: Any) -> bool:
-    from sklearn import compose, preprocessing
-
-    return isinstance(
-        part,
-        compose.ColumnTransformer
-        | preprocessing.OneHotEncoder
-        | preprocessing.OrdinalEncoder
-        | preprocessing.TargetEncoder,
-    )
-
-
-def _takes_nan(model: Any) -> bool:
-    from sklearn.utils import get_tags
-
-    if any(type(part).__module__.startswith("sklearn.impute") for part in parts(model)):
-        return True
-    steps = [step for _, step in getattr(model, "steps", ()) if hasattr(step, "fit")]
-    return all(map(_takes_nan, steps)) if steps else bool(get_tags(model).input_tags.allow_nan)
