@@ -45,7 +45,7 @@ from .results.storage import load
 from .results.study import PairedStudy, Study
 from .results.sweep import Sweep
 from .results.verdicts import Verification
-from .streams import Adversary, Fleet, Snapshots, Stream, read_snapshots, read_stream
+from .streams import Adversary, Fleet, Snapshots, Stream, read_fleet, read_snapshots, read_stream
 
 __all__ = [
     "Adaptive",
@@ -101,6 +101,7 @@ __all__ = [
     "main",
     "patterns",
     "plan",
+    "read_fleet",
     "read_snapshots",
     "read_stream",
     "rowwise",

@@ -13,9 +13,11 @@ from typer import Option
 import sim
 from sim import scripts
 from sim.cli.options import pairs
+from sim.experiments.starts import by_name, labelled_streams, started
 from sim.protocols import Learner
 from sim.streams import Log
-from sim.units import parse_duration
+from sim.streams.logs.history import Read
+from sim.units import format_duration, parse_duration
 
 Text = str | None
 Texts = list[str] | None
@@ -41,9 +43,9 @@ class LogOptions:
     at_least: Annotated[Text, _option("NUMBER", "Make the label 1 from this value up.")] = None
     missing: Annotated[Texts, _option("CODE", "A code for no value. Repeatable.")] = None
     where: Annotated[Texts, _option("COL=VALUE", "Keep these rows only. Repeatable.")] = None
-    by: Annotated[
-        Text, _option("COL|none", "What tells devices apart; none takes them as one.")
-    ] = None
+    by: Annotated[Text, _option("COL|none", "A stream for each value; none takes all as one.")] = (
+        None
+    )
     rows: Annotated[str, _option("auto|states|checks", "Whether rows hold until the next.")] = (
         "auto"
     )
@@ -58,12 +60,18 @@ class LogOptions:
         str, _option("NAME", f"{', '.join(sim.learners.NAMES)}, or file.py:object.")
     ] = "hold-last"
     history: Annotated[Path | None, _option("LOG", "An earlier log to start from.")] = None
+    split: Annotated[Text, _option("DATE", "Start from what is earlier, and score the rest.")] = (
+        None
+    )
     retrain_every: Annotated[Text, _option("SIZE", "Update after so many labels, or so long.")] = (
         None
     )
     window: Annotated[Text, _option("SIZE", "Refit on this many labels, or this long.")] = None
     loss: Annotated[Text, _option("NAME", "zero-one, absolute, squared or file.py:object.")] = None
     label_delay: Annotated[str, _option("DURATION", "How long an answer travels.")] = "0"
+    label_time: Annotated[Text, _option("DURATION", "How long a label takes a labeller.")] = None
+    labellers: Annotated[int | None, _option("COUNT", "How many label at once.")] = None
+    hours: Annotated[Text, _option("HOURS", 'When they work, as in "Mon-Fri 09:00-17:00".')] = None
     cost: Annotated[str, _option("DURATION", "How long an update takes, or measured.")] = "0"
     per_operation: Annotated[Text, _option("DURATION", "Charge for each operation instead.")] = None
     latency: Annotated[str, _option("DURATION", "How long a new predictor travels.")] = "0"
@@ -71,18 +79,49 @@ class LogOptions:
         "batch"
     )
 
-    def scenario(self, path: str, schedule: Any) -> tuple[Log, sim.Scenario]:
-        delays = self.delays()
-        log, history = self._logs(path)
+    def scenario(self, path: str, schedule: Any) -> tuple[Read, sim.Scenario]:
+        log, history = self.scored_and_history(path)
+        return log, self.scenario_on(log, history, schedule)
+
+    def scored_and_history(self, path: str) -> tuple[Read, Read | None]:
+        """Return what `logs` does or, with ``--split``, the later part and the earlier."""
+        log, history = self.logs(path)
+        if self.split is not None:
+            history, log = sim.streams.split(log, self.split)
+            scored = format_duration(log.horizon or 0)
+            log.summary.notes.append(f"the last {scored} are scored, and the rest is the history")
+        return log, history
+
+    def logs(self, path: str) -> tuple[Read, Read | None]:
+        """Return the whole log, which is a fleet with ``--by COLUMN``, and any ``--history``."""
+        if not self.time or self.label is None:
+            raise sim.InputError("Name the log's columns with --time and --label.")
+        if self.history is None:
+            read = sim.read_stream if self.by in (None, "none") else sim.read_fleet
+            return read(path, **self.reading()), None
+        if self.split is not None:
+            raise sim.InputError("--split takes the history from the log. Leave out --history.")
+        return sim.streams.read_with_history(path, self.history, **self.reading())
+
+    def scenario_on(self, log: Read, history: Read | None, schedule: Any) -> sim.Scenario:
         loss: Any = self.loss
         if loss and (":" in loss or loss.endswith(".py")):
             loss = scripts.load_object(loss)
             loss = loss if callable(loss) else sim.losses.CostMatrix(loss)
-        learner = self._learner(log, history, loss)
+        learner = self._started(log, history, loss)
         if loss is None:  # a regressor hardly ever hits a label exactly
-            numeric = getattr(learner, "regression", False) and log.y.dtype.kind in "biuf"
-            loss = "absolute" if numeric else log.default_loss
-        return log, sim.Scenario(log, learner, schedule, loss=loss, unit="s", **delays)
+            numeric = all(each.y.dtype.kind in "biuf" for each in by_name(log).values())
+            loss = "absolute" if numeric and getattr(learner, "regression", False) else None
+        options = self.delays() | {"loss": loss or log.default_loss, "labeller": self.labeller()}
+        return sim.Scenario(log, learner, schedule, unit="s", **options)
+
+    def labeller(self) -> sim.Labeller | None:
+        if self.label_time is None and self.labellers is not None:
+            raise sim.InputError("With --labellers, say how long a label takes, in --label-time.")
+        if self.label_time is None and self.hours is None:
+            return None
+        time = parse_duration(self.label_time or "0", "--label-time")
+        return sim.Labeller(time, 1 if self.labellers is None else self.labellers, self.hours)
 
     def delays(self) -> dict[str, Any]:
         """Return the stages of an update, as options of a `sim.Scenario`."""
@@ -93,7 +132,24 @@ class LogOptions:
             "when_busy": self.when_busy,
         }
 
-    def _learner(self, log: Log, history: Log | None, loss: Any) -> Learner:
+    def _started(self, log: Read, history: Read | None, loss: Any) -> Learner:
+        if history is None:
+            return self._learner(log, None, loss)
+        pasts = labelled_streams(history)
+        if new := [name for name in by_name(log) if name not in pasts]:
+            if len(new) == len(by_name(log)):
+                raise sim.InputError("The history has no label for any stream that is scored.")
+            log.summary.notes.append(
+                f"streams that start with no history: {len(new):,}, such as {new[0]!r}"
+            )
+        if isinstance(history, Log) and (self.split is None or self.learner == "selecting"):
+            return self._learner(log, history, loss)
+        if self.learner == "selecting":
+            raise sim.InputError("The selecting learner is for one stream. Pick it with --where.")
+        learner = self._learner(log, None, loss)
+        return started(learner, history, log, at_split=self.split is not None)
+
+    def _learner(self, log: Read, history: Log | None, loss: Any) -> Learner:
         given = {"retrain_every": self.retrain_every, "window": self.window}
         options: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
         if self.learner != "selecting":  # whose window is always a duration
@@ -133,14 +189,6 @@ class LogOptions:
         same += " max_gap sheet decimal encoding duration timezone comment by rows"
         options = {name: getattr(self, name) for name in same.split()}
         return options | {"features": self.feature, "where": where, "header": not self.no_header}
-
-    def _logs(self, path: str) -> tuple[Log, Log | None]:
-        if not self.time or self.label is None:
-            raise sim.InputError("Name the log's columns with --time and --label.")
-        options = self.reading()
-        if self.history is None:
-            return sim.read_stream(path, **options), None
-        return sim.streams.read_with_history(path, self.history, **options)
 
 
 def takes_log_options(

@@ -11,6 +11,7 @@ from sim.cli import options
 from sim.cli.logs import LogOptions, takes_log_options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
 from sim.cli.run import run_scenarios
+from sim.experiments.starts import started
 from sim.results.text import baseline_verdict
 from sim.units import parse_duration
 
@@ -52,10 +53,14 @@ def replay(
         times = sim.schedules.Budget(times, budget)
 
     with users_prints_to_stderr(json):
-        log, scenario = log_options.scenario(file, times)
-        log.check_question(scenario.learner, scenario.schedule)
+        log, history = log_options.scored_and_history(file)
+        scenario = log_options.scenario_on(log, history, times)
         scenario = dataclasses.replace(scenario, stream=log.as_states())
-        arms = {log_options.learner: scenario} | sim.baselines(scenario)
+        rivals = sim.baselines(scenario)
+        if history and log_options.split and (hold := rivals.get("hold-last")):
+            knowing = started(hold.learner, history, log)
+            rivals["hold-last"] = dataclasses.replace(hold, learner=knowing)
+        arms = {log_options.learner: scenario} | rivals
         study = {"precision": precision, "workers": workers, "cluster": cluster}
         result, film = run_scenarios(arms, replicates, seed, 0, study)
     own, scores = result[log_options.learner], result.to_dict()["arms"]

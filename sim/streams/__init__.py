@@ -3,7 +3,14 @@
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
 from sim.streams.daily import DailyMarkov
 from sim.streams.fleet import Fleet
-from sim.streams.logs import Log, read_column, read_snapshots, read_stream, read_with_history
+from sim.streams.logs import (
+    Log,
+    read_column,
+    read_fleet,
+    read_snapshots,
+    read_stream,
+    read_with_history,
+)
 from sim.streams.snapshots import Snapshots
 from sim.streams.splitting import label_at_split, split
 from sim.streams.stream import Adversary, Stream
@@ -24,6 +31,7 @@ __all__ = [
     "coin_cell_bound",
     "label_at_split",
     "read_column",
+    "read_fleet",
     "read_snapshots",
     "read_stream",
     "read_with_history",

@@ -41,10 +41,12 @@ def split(whole: Whole, at: Moment = "50%") -> tuple[Whole, Whole]:
     return history, later  # type: ignore[return-value]
 
 
-def label_at_split(history: Stream, later: Stream) -> Any:
+def label_at_split(history: Stream | None, later: Stream | None) -> Any:
     """Return the label that holds at the split or else the last one before it, if there is one."""
-    if later.missing is None or not later.missing[0]:
+    if later is not None and (later.missing is None or not later.missing[0]):
         return later.y.item(0)
+    if history is None:
+        return None
     labels = history.y if history.missing is None else history.y[~history.missing]
     return labels.item(-1) if len(labels) else None
 

@@ -84,5 +84,5 @@ def test_small_logs(read, rows, period, latency, queries, error):
 
 def test_an_outage_is_not_scored(read):
     rows = "".join(f"2024-03-01 10:{minute},A\n" for minute in (18, 21, 23, 24, 29, 30))
-    run = replay(read("time,state\n" + rows, max_gap="4min", rows="states"), 60)
+    run = replay(read("time,state\n" + rows, max_gap="4min"), 60)
     assert (run.horizon, run.scored_time, run.empty_queries) == (12 * 60, 11 * 60, 1)

@@ -15,19 +15,27 @@ MOST_HOURS = 2_000_000
 
 
 def with_calendar(
-    segments: Segments, per_second: int, times: Times, names: Sequence[str]
-) -> tuple[Segments, dict[str, Floats]]:
-    """Return the segments cut at each change of the named features, and those features."""
-    origin = times.origin()
-    if origin is None:
+    devices: list[Segments], per_second: int, times: Times, names: Sequence[str]
+) -> tuple[list[Segments], dict[str, Floats]]:
+    """Return each device's segments cut where the named features change, and those features."""
+    if not times.dated:
         raise InputError(
             f"The feature {names[0]!r} needs dates, but the times are {times.reading}. "
             f"Name a column of dates in {option('time')}, or leave the feature out."
         )
-    starts, rows = segments
-    hour = 3600 * per_second
-    if starts[-1] / hour > MOST_HOURS:
-        raise InputError(f"The feature {names[0]!r} is for logs of up to {MOST_HOURS:,} hours.")
+    if len(devices) * devices[0].starts[-1] / per_second / 3600 > MOST_HOURS:
+        raise InputError(
+            f"The feature {names[0]!r} is for logs of up to {MOST_HOURS:,} hours, in all streams."
+        )
+    cut = [_cut(segments, per_second, times, names) for segments in devices]
+    features = {name: np.concatenate([each[name][:-1] for _, each in cut]) for name in names}
+    return [segments for segments, _ in cut], features
+
+
+def _cut(
+    segments: Segments, per_second: int, times: Times, names: Sequence[str]
+) -> tuple[Segments, dict[str, Floats]]:
+    (starts, rows), hour = segments, 3600 * per_second
     since_1970, within = divmod(int(times.ticks.min()), times.per_second)
     midnight = since_1970 - since_1970 % 86400
     lead = (since_1970 - midnight) * per_second + within * per_second / times.per_second

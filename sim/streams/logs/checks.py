@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sim.arrays import Array, find_missing
-from sim.streams.logs.names import FileFormat, option
-from sim.streams.logs.options import ReadOptions, filters, one_column, several, threshold
+from sim.streams.logs.options import ReadOptions, one_column, several
 from sim.streams.logs.reader import Names, Source
 from sim.streams.snapshots import Snapshots
 
@@ -49,48 +48,31 @@ def read_snapshots(
     >>> read_snapshots(pd.DataFrame({"time": [1, 5, 6], "label": ["dry", None, "wet"]}))
     <3 snapshots, 1 blank>
     """
+    given = {name: v for name, v in locals().items() if name not in ("source", "prediction")}
     from sim.streams.logs.rows import read_rows
     from sim.streams.logs.time_units import SECONDS
     from sim.streams.logs.values import read_values
 
     said = "prediction" if prediction is None else one_column(prediction, "prediction")
-    unit = None if by in (None, "none") else one_column(by, "by")
     options = ReadOptions(
-        time=several(time),
-        label=one_column(label, "label"),
-        features=[*several(prediction), *several(unit)],
-        optional=[said, "design"],
-        time_format=str(time_format) if time_format else None,
-        day_first=day_first,
-        timezone=None if timezone is None else str(timezone),
-        at_least=threshold(at_least),
-        missing=several(missing),
-        where=filters(where),
-        categorical=several(categorical),
-        by=None if by is None else str(by),
-        rows="checks",
-        file_format=FileFormat(bool(header), sheet, encoding, decimal, comment),
+        **given, features=several(prediction), optional=[said, "design"], rows="checks"
     )
     rows = read_rows(source, options)
     table, written = rows.table, rows.times
 
-    def column(name: str | None, *, as_text: bool = True) -> Array | None:
+    def column(name: str, *, as_text: bool = True) -> Array | None:
         if name not in table.columns:
             return None
         return read_values(table, name, options.missing, "text" if as_text else "label")
 
-    predictions, units = column(said, as_text=options.keeps_as_text(said)), column(unit)
+    predictions = column(said, as_text=options.keeps_as_text(said))
     if predictions is not None and (absent := find_missing(predictions)) is not None:
         predictions = None if absent.all() else predictions
-    if units is not None and (absent := find_missing(units)) is not None:
-        raise table.refuse(
-            int(absent.argmax()), f"the unit, in {option('by')}, is blank. Fill it in."
-        )
     snapshots = Snapshots(
         rows.starts / rows.per_second + written.zero,
         rows.labels,
         predictions,
-        units=units,
+        units=column(options.unit) if options.unit else None,
         origin=rows.origin,
         unit="s",
         designs=column("design"),

@@ -29,7 +29,7 @@ _ZONES = [
 _NO_TIME = np.iinfo(np.int64).min
 
 
-def in_zone(times: Times, zone: str, table: RawTable) -> Times:
+def in_zone(times: Times, zone: str, table: RawTable, devices: Ints) -> Times:
     """Return the instants that local times stand for. Times that are instants only get the zone."""
     try:
         ZoneInfo(zone)
@@ -53,7 +53,7 @@ def in_zone(times: Times, zone: str, table: RawTable) -> Times:
     early, late = np.minimum(summer, winter), np.maximum(summer, winter)
     instants = early.copy()
     instants[:count] = np.where(
-        _second_pass(times, (early < late)[:count]), late[:count], early[:count]
+        _second_pass(times, (early < late)[:count], devices), late[:count], early[:count]
     )
     if len(instants) > count:  # an interval ends after it starts
         instants[count:] = np.where(early[count:] < instants[:count], late[count:], early[count:])
@@ -61,12 +61,13 @@ def in_zone(times: Times, zone: str, table: RawTable) -> Times:
     return replace(times, ticks=ticks, zone=zone, reading=reading)
 
 
-def refuse_clock_change(times: Times, table: RawTable) -> None:
+def refuse_clock_change(times: Times, table: RawTable, devices: Ints) -> None:
     """Ask for the zone if a rare step back, or over an hour, falls where some clocks change."""
     if not times.dated or times.zone is not None or len(table) < 3:
         return
     direction, hour = _direction(times.ticks[: len(table)]), 3600 * times.per_second
-    ticks, rows = times.ticks[: len(table)][::direction], range(len(table))[::direction]
+    rows = np.argsort(devices, kind="stable")[::direction]
+    ticks = times.ticks[rows]
     steps = np.diff(ticks)
     usual = float(np.median(steps[:: len(steps) // 1000 + 1]))
     back = np.flatnonzero(steps <= 0)
@@ -98,13 +99,13 @@ def _instants(seconds: Ints, zone: str, summer: bool) -> Ints:
     return zoned.tz_convert(None).to_numpy("datetime64[s]").view(np.int64)
 
 
-def _second_pass(times: Times, twice: Mask) -> Mask:
+def _second_pass(times: Times, twice: Mask, devices: Ints) -> Mask:
     """Return the rows of each repeated hour that come after the log's step back."""
     second, rows = np.zeros(len(twice), bool), np.flatnonzero(twice)
     rows = rows[:: _direction(times.ticks[: len(twice)])]
     days = times.ticks[rows] // (86400 * times.per_second)
-    for day in np.unique(days):
-        night = rows[days == day]
+    for places in pd.Series(rows).groupby([days, devices[rows]]).indices.values():
+        night = rows[places]
         steps = np.diff(times.ticks[night])
         if (steps < 0).any():
             second[night[steps.argmin() + 1 :]] = True

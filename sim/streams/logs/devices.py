@@ -51,11 +51,12 @@ def refuse_several_devices(
             continue
         if names_a_device(title) or (_take_turns(groups) and oddities.explained_by(groups)):
             shown = ", ".join(repr(value[:40]) for value in values[:3].to_pylist())
-            together = f"To fit them together, set {option('by', title)}. "
+            use = "" if options.rows == "checks" else "use sim.read_fleet or "
             raise InputError(
                 f"The rows of {table.source} seem to come from several devices, told apart by the "
-                f"column {title!r} ({shown}{', ...' * (len(values) > 3)}). Pick one, with "
-                f"where (--where '{title}=VALUE'). {together * (options.rows == 'checks')}{_AS_ONE}"
+                f"column {title!r} ({shown}{', ...' * (len(values) > 3)}). To keep them apart, "
+                f"{use}set {option('by', title)}. To pick one, set where "
+                f"(--where '{title}=VALUE'). {_AS_ONE}"
             )
 
 
@@ -63,8 +64,9 @@ def refuse_many_conflicts(table: RawTable, conflicts: int) -> None:
     if conflicts >= max(10, len(table) / 5):
         raise InputError(
             f"{conflicts:,} rows of {table.source} have the time of another row and a different "
-            f"label. If they come from several devices, pick one with {option('where')}; if a "
-            f"column holds more of the time, add it to {option('time')}. {_AS_ONE}"
+            f"label. If they come from several devices, name their column in {option('by')}, or "
+            f"pick one with {option('where')}; if a column holds more of the time, add it to "
+            f"{option('time')}. {_AS_ONE}"
         )
 
 

@@ -4,16 +4,19 @@ from datetime import timedelta
 from typing import Any
 
 from sim.errors import InputError
-from sim.streams.logs.log import Log
+from sim.streams.logs.log import Log, LogFleet
 from sim.streams.logs.names import folded
 from sim.streams.logs.options import several
-from sim.streams.logs.reader import Source, read_stream
+from sim.streams.logs.reader import Source, read_fleet, read_stream
+
+Read = Log | LogFleet
 
 
-def read_with_history(source: Source, history: Source, **options: Any) -> tuple[Log, Log]:
+def read_with_history(source: Source, history: Source, **options: Any) -> tuple[Any, Any]:
     """Read a log and an earlier one to learn from, both by the options of `read_stream`.
 
-    A column that is text in either is text in both. The first log's summary tells of the second.
+    With a column in ``by`` they are fleets. A column that is text in either is text in both.
+    The first log's summary tells of the second.
 
     >>> import pandas as pd
     >>> now = pd.DataFrame({"t": [0, 1, 2], "gear": [1, 2, 2]})
@@ -21,10 +24,11 @@ def read_with_history(source: Source, history: Source, **options: Any) -> tuple[
     >>> [log.y.tolist() for log in read_with_history(now, past, time="t", label="gear")]
     [['1', '2'], ['1', 'reverse']]
     """
-    log, past = (read_stream(each, **options) for each in (source, history))
+    read = read_stream if options.get("by") in (None, "none") else read_fleet
+    log, past = (read(each, **options) for each in (source, history))
     if unlike := _unlike_columns(log, past):
         options["categorical"] = [*several(options.get("categorical")), *unlike]
-        log, past = (read_stream(each, **options) for each in (source, history))
+        log, past = (read(each, **options) for each in (source, history))
     check_history(log, past)
     log.summary.notes.extend(_account(log, past))
     return log, past
@@ -32,7 +36,7 @@ def read_with_history(source: Source, history: Source, **options: Any) -> tuple[
 
 def check_history(log: object, history: object) -> None:
     """Refuse two logs in which one value would reach a model as two. Other streams pass."""
-    if not (isinstance(log, Log) and isinstance(history, Log)):
+    if not (isinstance(log, Read) and isinstance(history, Read)):
         return
     if unlike := _unlike_columns(log, history):
         raise InputError(
@@ -49,28 +53,29 @@ def check_history(log: object, history: object) -> None:
             )
 
 
-def _account(log: Log, history: Log) -> list[str]:
+def _account(log: Read, history: Read) -> list[str]:
     past = history.summary
     notes = [f"the history is {past.rows:,} rows from {past.source}"]
     notes += [f"in the history, {note}" for note in past.notes if note not in log.summary.notes]
     if log.origin and history.origin:
         comparable = (log.origin.tzinfo is None) == (history.origin.tzinfo is None)
-        if comparable and history.origin + timedelta(seconds=history.horizon) > log.origin:
+        if comparable and history.origin + timedelta(seconds=past.span) > log.origin:
             notes[0] += "; it ends after this log starts, so a model sees the future"
     return notes
 
 
-def _unlike_columns(log: Log, history: Log) -> list[str]:
+def _unlike_columns(log: Read, history: Read) -> list[str]:
     """Return the columns that are text in one and numbers in the other, where "1" is not 1."""
     ours, theirs = _is_text(log), _is_text(history)
     return [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
 
 
-def _is_text(log: Log) -> dict[str, bool]:
+def _is_text(log: Read) -> dict[str, bool]:
     features = {name: kind.startswith("text") for name, kind in log.summary.features.items()}
-    return features | {log.summary.label: log.y.dtype.kind == "U" or bool(_words(log))}
+    return features | {log.summary.label: bool(_words(log))}
 
 
-def _words(log: Log) -> set[str]:
-    labels = set(log.y.tolist()) if log.y.dtype.kind in "OU" else ()
+def _words(log: Read) -> set[str]:
+    columns = [each.y for each in (log.values() if isinstance(log, LogFleet) else [log])]
+    labels = set().union(*(y.tolist() for y in columns if y.dtype.kind in "OU"))
     return {label for label in labels if isinstance(label, str)}

@@ -2,12 +2,13 @@
 
 import copy
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from typing import Any, cast
 
-from sim.arrays import Array, Floats
+import numpy as np
+
 from sim.errors import InputError
+from sim.streams.fleet import Fleet
 from sim.streams.logs.names import option
 from sim.streams.stream import Stream
 from sim.units import format_duration
@@ -48,10 +49,13 @@ class Summary:
     unscored: dict[str, float]
     """Unscored time by its reason: ``"outage"``, ``"uncovered"`` or ``"missing label"``."""
     notes: list[str]
+    by: str | None = None
+    streams: int = 1
+    """In a fleet, unscored and scored time are summed over so many streams."""
 
     @property
     def scored_time(self) -> float:
-        return self.span - sum(self.unscored.values())
+        return self.streams * self.span - sum(self.unscored.values())
 
     def __str__(self) -> str:
         counts = {
@@ -64,11 +68,12 @@ class Summary:
         rows += [f"{count:,} {what}" for what, count in counts.items() if count]
         start = f" from {self.start}" if self.start else ""
         unscored = [
-            f"{why} {format_duration(time)} ({_percent(time / self.span)})"
+            f"{why} {format_duration(time)} ({_percent(time / self.span / self.streams)})"
             for why, time in self.unscored.items()
         ]
         lines = [
             ("Rows", "; ".join(rows)),
+            ("Streams", self.by and f"{self.streams:,}, one for each {self.by}"),
             ("Span", f"{format_duration(self.span)}{start} (times read as: {self.time_reading})"),
             ("Label", f"{self.label}: {self._labels()}"),
             ("Features", ", ".join(f"{name} ({kind})" for name, kind in self.features.items())),
@@ -98,22 +103,11 @@ def _printable(text: str) -> str:
 class Log(Stream):
     """The stream that ``read_stream`` returns, with a ``summary`` of how it was read."""
 
-    def __init__(
-        self,
-        starts: Floats,
-        x: Array | None,
-        y: Array,
-        *,
-        origin: datetime | None,
-        feature_names: Sequence[str] | None,
-        summary: Summary,
-    ) -> None:
-        super().__init__(starts, x, y, summary.span, origin=origin, feature_names=feature_names)
-        self.summary = summary
-        self.check_gap: float | None = None
-        """The usual time between labels, if the rows may be spot checks."""
+    summary: Summary
+    check_gap: float | None = None
+    """The usual time between labels, if the rows may be spot checks."""
 
-    def as_states(self) -> Stream:
+    def as_states(self) -> "Log":
         """Return this log with each row taken to hold until the next, so that nothing is asked."""
         twin = copy.copy(self)
         twin.check_gap = None
@@ -124,9 +118,18 @@ class Log(Stream):
         # By name, because streams may not import learners or schedules.
         if self.check_gap is None or type(learner).__name__ != "HoldLast":
             return
-        budget = getattr(schedule, "queries", math.inf)
-        gap = getattr(getattr(schedule, "schedule", schedule), "mean_gap", math.inf)
-        if gap <= 1.05 * self.check_gap and budget * gap >= self.horizon:
+        budget, inner = (
+            getattr(schedule, "queries", math.inf),
+            getattr(schedule, "schedule", schedule),
+        )
+        if type(inner).__name__ == "At":
+            seen = np.zeros(len(self), bool)
+            for times in cast(Any, inner).times(None):
+                seen[self.rows_at(times[: min(budget, len(times))])] = True
+            if (seen if self.missing is None else seen[~self.missing]).mean() >= 0.95:
+                raise self._too_fine("Hold-last with these queries sees them all")
+        gap = getattr(inner, "mean_gap", None) or getattr(inner, "longest", None)
+        if isinstance(gap, float) and gap <= 1.05 * self.check_gap and budget * gap >= self.horizon:
             raise self._too_fine(
                 f"Hold-last with a query every {format_duration(gap)} sees them all"
             )
@@ -152,3 +155,15 @@ class Log(Stream):
         they take more than five and there are fewer than two rows to a value.
         """
         return self.summary.default_loss
+
+
+class LogFleet(Fleet):
+    """The fleet that ``read_fleet`` returns. Each of its streams is a `Log`."""
+
+    @property
+    def summary(self) -> Summary:
+        return cast(Log, next(iter(self.values()))).summary
+
+    def check_answer(self, gap: float) -> None:
+        for log in self.values():
+            log.check_answer(gap)

@@ -13,29 +13,44 @@ from sim.units import duration
 CALENDAR = ("time-of-day", "weekday")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class ReadOptions:
+    """The fields are those of `read_stream`. They may be given in any form that it takes."""
+
     time: list[str]
     label: str
-    features: list[str]
+    features: list[str] = field(default_factory=list)
     optional: list[str] = field(default_factory=list)
     """Columns to take if the file has them."""
     end: list[str] = field(default_factory=list)
     duration: str | None = None
-    timezone: str | None
-    time_format: str | None
-    day_first: bool | None
-    missing: list[str]
-    where: dict[str, list[str]]
+    timezone: str | None = None
+    time_format: str | None = None
+    day_first: bool | None = None
+    missing: list[str] = field(default_factory=list)
+    where: dict[str, list[str]] = field(default_factory=dict)
     max_gap: float | Literal["auto"] | None = "auto"
     uncovered: Any = None
-    at_least: float | None
-    categorical: list[str]
-    by: str | None
-    rows: str
-    file_format: FileFormat
+    at_least: float | None = None
+    categorical: list[str] = field(default_factory=list)
+    by: str | None = None
+    rows: str = "auto"
+    header: bool = True
+    sheet: str | int | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    comment: str | None = None
 
     def __post_init__(self) -> None:
+        for name in "time", "features", "end", "missing", "categorical":
+            setattr(self, name, several(getattr(self, name)))
+        self.label = one_column(self.label, "label")
+        self.duration = None if self.duration is None else one_column(self.duration, "duration")
+        self.by = None if self.by is None else one_column(self.by, "by")
+        self.time_format = str(self.time_format) if self.time_format else None
+        self.timezone = None if self.timezone is None else str(self.timezone)
+        self.where, self.max_gap = _filters(self.where), _gap_limit(self.max_gap)
+        self.at_least = _threshold(self.at_least)
         if not self.time:
             raise InputError(f"Name the column of times in {option('time')}.")
         if self.day_first not in (None, True, False):
@@ -58,6 +73,16 @@ class ReadOptions:
     def intervals(self) -> bool:
         return bool(self.end or self.duration)
 
+    @property
+    def unit(self) -> str | None:
+        """The column that tells devices apart."""
+        return None if self.by == "none" else self.by
+
+    @property
+    def rows_hold(self) -> bool:
+        """Whether the user has said that rows hold, or for how long."""
+        return self.rows == "states" or self.max_gap != "auto"
+
     def keeps_as_text(self, name: str) -> bool:
         return key(name) in map(key, self.categorical)
 
@@ -67,8 +92,10 @@ class ReadOptions:
         optional = [*(name for name in self.features if name in CALENDAR), *self.optional]
         features = [name for name in self.features if name not in CALENDAR]
         times = [*self.time, *self.end, *several(self.duration)]
-        names = several([*times, self.label, *features, *self.where, *self.categorical])
-        return Wanted(names, self.file_format, optional, timed=True, others=self.by is None)
+        others = [*several(self.unit), *self.where, *self.categorical]
+        form = FileFormat(bool(self.header), self.sheet, self.encoding, self.decimal, self.comment)
+        names = several([*times, self.label, *features, *others])
+        return Wanted(names, form, optional, timed=True, others=self.by is None)
 
 
 def several(given: Any) -> list[str]:
@@ -89,13 +116,13 @@ def one_column(given: Any, name: str) -> str:
     return names[0]
 
 
-def filters(where: Any) -> dict[str, list[str]]:
+def _filters(where: Any) -> dict[str, list[str]]:
     if where and not isinstance(where, Mapping):
         raise InputError(f"where must map columns to values, as in {{'room': 'A'}}; got {where!r}.")
     return {str(name).strip(): several(values) for name, values in (where or {}).items()}
 
 
-def gap_limit(given: Any) -> float | Literal["auto"] | None:
+def _gap_limit(given: Any) -> float | Literal["auto"] | None:
     word = given.strip().lower() if isinstance(given, str) else given
     if word == "auto":
         return "auto"
@@ -104,7 +131,7 @@ def gap_limit(given: Any) -> float | Literal["auto"] | None:
     return duration(given, f"{option('max_gap')}, if not auto or none,", positive=True)
 
 
-def threshold(given: Any) -> float | None:
+def _threshold(given: Any) -> float | None:
     if given is None:
         return None
     try:

@@ -1,4 +1,4 @@
-"""The two ways in: a log as a stream, and one column as an array."""
+"""The ways in: a log as a stream or a fleet, and one column as an array."""
 
 from __future__ import annotations
 
@@ -8,16 +8,9 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from sim.arrays import Array
 from sim.errors import InputError
-from sim.streams.logs.log import Log
+from sim.streams.logs.log import Log, LogFleet
 from sim.streams.logs.names import FileFormat, Wanted, option
-from sim.streams.logs.options import (
-    ReadOptions,
-    filters,
-    gap_limit,
-    one_column,
-    several,
-    threshold,
-)
+from sim.streams.logs.options import ReadOptions, several
 from sim.units import Duration
 
 if TYPE_CHECKING:
@@ -108,30 +101,34 @@ def read_stream(
     >>> log.starts.tolist(), log.y.tolist(), log.horizon
     ([0.0, 2700.0], ['shut', 'open'], 3600.0)
     """
-    options = ReadOptions(
-        time=several(time),
-        label=one_column(label, "label"),
-        features=several(features),
-        end=several(end),
-        time_format=str(time_format) if time_format else None,
-        day_first=day_first,
-        missing=several(missing),
-        where=filters(where),
-        max_gap=gap_limit(max_gap),
-        uncovered=uncovered,
-        at_least=threshold(at_least),
-        categorical=several(categorical),
-        duration=None if duration is None else one_column(duration, "duration"),
-        timezone=None if timezone is None else str(timezone),
-        by=None if by is None else str(by),
-        rows=rows,
-        file_format=FileFormat(bool(header), sheet, encoding, decimal, comment),
-    )
-    if options.by not in (None, "none"):
+    given = dict(locals())
+    if by not in (None, "none"):
         raise InputError(
-            f"A stream is of one device: pick it with {option('where')}, or take all the rows "
-            f"as one stream with {option('by', 'none')}. Got {by!r}."
+            f"A stream is of one device. For one from each {by!r}, use sim.read_fleet; or pick one "
+            f"with {option('where')}; or take all the rows as one, with {option('by', 'none')}."
         )
+    return next(iter(_read_logs(**given).values()))
+
+
+def read_fleet(source: Source, *, by: str | int, **options: Any) -> LogFleet:
+    """Read a stream for each value of the column ``by``, with the options of `read_stream`.
+
+    The streams are sorted by name, and each spans the whole file. The time before a stream's first
+    row is unscored, unless ``uncovered`` labels it.
+
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"t": [0, 2, 5, 9], "door": list("abab"), "open": [0, 1, 1, 0]})
+    >>> fleet = read_fleet(rows, by="door", time="t", label="open")
+    >>> list(fleet), fleet["b"].starts.tolist(), fleet["b"].y.tolist(), fleet.horizon
+    (['a', 'b'], [0.0, 2.0], [nan, 1.0], 9.0)
+    """
+    if by in (None, "none"):
+        raise InputError(f"Name the column that tells the devices apart in {option('by')}.")
+    return LogFleet(_read_logs(source, by=by, **options))
+
+
+def _read_logs(source: Source, **given: Any) -> dict[str, Log]:
+    options = ReadOptions(**given)
     if options.rows == "checks":
         raise InputError(
             "A stream needs the states between the rows, which spot checks do not give. Read them "
@@ -141,7 +138,8 @@ def read_stream(
     from sim.streams.logs.assemble import assemble
     from sim.streams.logs.rows import read_rows
 
-    return assemble(read_rows(source, options), options)
+    rows = read_rows(source, options)
+    return dict(zip(rows.names, assemble(rows, options), strict=True))
 
 
 def read_column(

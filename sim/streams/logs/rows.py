@@ -12,8 +12,9 @@ from sim.streams.logs.dates import AmbiguousDatesError, ends_past_midnight
 from sim.streams.logs.devices import refuse_several_devices
 from sim.streams.logs.durations import with_durations
 from sim.streams.logs.labels_and_features import read_labels
+from sim.streams.logs.names import option
 from sim.streams.logs.options import ReadOptions
-from sim.streams.logs.raw_table import RawTable, as_text, first, matches
+from sim.streams.logs.raw_table import RawTable, as_text, distinct, first, matches
 from sim.streams.logs.sources import read_table
 from sim.streams.logs.time_column import Times
 from sim.streams.logs.times import read_times
@@ -32,7 +33,11 @@ class Rows:
     starts: Floats
     ends: Floats | None
     order: Ints
-    """The rows from first to last start; those with one start keep their order."""
+    """The rows by device and then by start; those with one start keep their order."""
+    names: list[str]
+    """The devices, in order. Without ``by`` there is one, and its name is empty."""
+    devices: Ints
+    """Each row's place in ``names``."""
     labels: Array
     filtered: int
     """How many rows ``where`` left out."""
@@ -43,10 +48,11 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
     for name, wanted in options.where.items():
         table = table.keep(rows_where(table, name, wanted))
     times = _times(table, whole, options)
+    names, devices = _devices(table, options)
     if options.timezone:
-        times = in_zone(times, options.timezone, table)
+        times = in_zone(times, options.timezone, table, devices)
     else:
-        refuse_clock_change(times, table)
+        refuse_clock_change(times, table, devices)
     if options.duration:
         times = with_durations(times, table, options.duration)
     try:
@@ -60,10 +66,25 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
         raise table.refuse(first(ends < starts), "the interval ends before it starts. Correct it.")
     in_order = (starts[1:] >= starts[:-1]).all()
     order = np.arange(len(table)) if in_order else np.argsort(starts, kind="stable")
-    if options.by is None:
+    if options.unit:
+        order = order[np.argsort(devices[order], kind="stable")]
+    elif options.by is None:
         refuse_several_devices(table, starts, ends, order, options)
     labels, filtered = read_labels(table, options), len(whole) - len(table)
-    return Rows(table, times, origin, per_second, starts, ends, order, labels, filtered)
+    return Rows(
+        table, times, origin, per_second, starts, ends, order, names, devices, labels, filtered
+    )
+
+
+def _devices(table: RawTable, options: ReadOptions) -> tuple[list[str], Ints]:
+    if options.unit is None:
+        return [""], np.zeros(len(table), np.int8)
+    values, rows = distinct(as_text(table.columns[options.unit]))
+    written = np.array(values.to_pylist(), object)
+    if (blank := np.isin(written, ["", *options.missing])[rows]).any():
+        raise table.refuse(first(blank), f"the unit, in {option('by')}, is blank. Fill it in.")
+    names, places = np.unique(written, return_inverse=True)
+    return names.tolist(), places[rows]
 
 
 def _times(table: RawTable, whole: RawTable, options: ReadOptions) -> Times:

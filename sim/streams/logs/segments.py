@@ -22,6 +22,16 @@ def from_points(times: Floats, rows: Ints, limit: Floats | float | None) -> Segm
     return Segments(np.insert(times, before + 1, ends), np.insert(rows, before + 1, -1))
 
 
+def spanning(segments: Segments, span: float) -> Segments:
+    """Extend segments to run from 0 to ``span``, with no row for the time that is added."""
+    starts, rows = segments
+    if starts[-1] < span:
+        starts, rows = np.append(starts, span), np.append(rows, -1)
+    return (
+        Segments(np.append(0, starts), np.append(-1, rows)) if starts[0] else Segments(starts, rows)
+    )
+
+
 def from_intervals(starts: Floats, ends: Floats, rows: Ints) -> Segments:
     """Hold the interval that began last, of those that have not ended. Starts are sorted."""
     edges = np.sort(np.concatenate([starts, ends]), kind="stable")

@@ -20,13 +20,13 @@ _ROWS_COMPARED = 20_000
 class Spacing(NamedTuple):
     """Gaps are in the unit of the times."""
 
-    steady: bool
+    steady: bool = False
     """Whether the rows keep to a rate, but for jitter, lost rows and outages."""
-    sampled: bool
+    sampled: bool = False
     """Whether rows were written when somebody looked, rather than when the label changed."""
-    usual_gap: float | None
+    usual_gap: float | None = None
     """What outages are measured against. ``None`` if a row holds however long the gap."""
-    check_gap: float | None
+    check_gap: float | None = None
     """The mean gap between labels, outages aside, if the rows may be spot checks."""
 
 
@@ -54,7 +54,8 @@ def find_spacing(times: Floats, labels: Array) -> Spacing:
         labelled, alone = times[~absent], np.count_nonzero(~absent[:-1] & absent[1:])
         if alone >= max(FEWEST_REPEATS, 0.75 * len(labelled)):  # blank between checks
             check_gap = float(np.diff(labelled).mean())
-    return Spacing(bool(steady), bool(sampled), usual, check_gap)
+    # Measurements never repeat, but nobody writes a row at each of their changes.
+    return Spacing(bool(steady), bool(sampled or (usual and not changes)), usual, check_gap)
 
 
 def longest_holds(times: Floats, usual_gap: float) -> Floats | float:
