@@ -23,7 +23,8 @@ def without_asides(table: RawTable, wanted: Wanted) -> RawTable:
         rows = np.arange(len(table), dtype=np.int64)
     if not len(rows := rows[-_MOST_SEARCHED:]):
         return table
-    texts = {name: as_text(cells).to_pandas() for name, cells in table.sample(rows).items()}
+    columns = table.columns | {f"{name} ": cells for name, cells in table.others.items()}
+    texts = {name: as_text(cells.take(rows)).to_pandas() for name, cells in columns.items()}
     cells = pd.DataFrame(texts).set_axis(rows)
     titles = pd.Series(table.titles)
     header = (cells[titles.index] == titles).all(axis=1) & (not titles.str.fullmatch(r"\d*").all())

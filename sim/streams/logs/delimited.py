@@ -16,7 +16,7 @@ from sim.errors import InputError
 from sim.files import arrow_reader
 from sim.streams.logs.layout import COMMENT, FILLED, SPACES, Layout, align, find_layout, split
 from sim.streams.logs.names import Wanted, find_columns, option, other_columns
-from sim.streams.logs.raw_table import Cells, RawTable, as_text, first, is_empty, take, to_numpy
+from sim.streams.logs.raw_table import Cells, RawTable, as_text, first, is_empty, to_numpy
 from sim.streams.logs.unpack import MOST_VALUES, check_values
 
 HEAD_LINES = 500
@@ -48,8 +48,9 @@ def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> RawTable:
         start = sum(map(len, lines[: layout.skip]))
         if not mark and utf8.find(b"#", start) >= 0:
             utf8, comments = _without_comments(utf8, start, layout, next(iter(places.values())))
+        rows = len(utf8) * len(lines) // sum(map(len, lines))  # roughly
         others = other_columns(
-            wanted, layout.header, places.values(), partial(_no_fractions, layout)
+            wanted, layout.header, places.values(), partial(_no_fractions, layout), rows
         )
         table, count = _read_rows(utf8, start, source, layout, places, others)
     except csv.Error as error:
@@ -107,7 +108,7 @@ def _read_rows(
         utf8, start = b"".join(re.split(quoted.encode(), utf8[start:])), 0
     body = pa.py_buffer(utf8)[start:]
     width = len(layout.header) + layout.numbered
-    wanted = {at + layout.numbered for at in places.values()}
+    wanted = {at + layout.numbered for at in (*places.values(), *others.values())}
     # Rows may all end in a separator that the header lacks.
     spare = all(row[width:] == [""] for row in layout.sample)
     columns, uneven = _parse(body, separator, width + spare, wanted | {width} if spare else wanted)
@@ -125,34 +126,8 @@ def _read_rows(
         value = columns[width][first(filled)].as_py()
         raise table.refuse(first(filled), f"{value!r} is one cell more than there are columns.")
     table.columns = {name: as_text(columns[at + layout.numbered]) for name, at in places.items()}
-    if others:
-        places = {name: at + layout.numbered for name, at in others.items()}
-        table.read_others = partial(_read_some, body, separator, width + spare, places, table.lines)
+    table.others = {name: columns[at + layout.numbered] for name, at in others.items()}
     return _without_empty_rows(table, body, separator, layout.skip), count
-
-
-def _read_some(
-    body: Any, separator: str, width: int, places: dict[str, int], lines: Ints, rows: Ints
-) -> dict[str, Cells]:
-    """Parse only the stretch that holds the rows. ``lines`` gives each row's first."""
-    low, stop = rows.min(), rows.max() + 1
-    begin = _line_start(body, lines[low] - lines[0])
-    if begin == len(body):  # the lines end in carriage returns
-        low = begin = 0
-    end = _line_start(body[begin:], lines[stop] - lines[low]) if stop < len(lines) else len(body)
-    columns, uneven = _parse(body[begin : begin + end], separator, width, set(places.values()))
-    columns = _merged(columns, {at: split(text, separator) for at, text in uneven.items()})
-    return {name: as_text(take(columns[at], rows - low)) for name, at in places.items()}
-
-
-def _line_start(body: Any, line: int) -> int:
-    letters = np.frombuffer(body, np.uint8)
-    for at in range(0, len(letters) if line else 0, 2**18):
-        breaks = letters[at : at + 2**18] == ord("\n")
-        if (count := int(np.count_nonzero(breaks))) >= line:
-            return at + int(np.flatnonzero(breaks)[line - 1]) + 1
-        line -= count
-    return len(letters) if line else 0
 
 
 def _merged(columns: dict[int, Cells], uneven: dict[int, list[str]]) -> dict[int, Cells]:

@@ -1,6 +1,7 @@
 """Finding that the rows of a log come from several devices, which one stream would mix up."""
 
-from collections.abc import Callable
+from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,8 @@ from sim.streams.logs.raw_table import (
 )
 from sim.streams.logs.values import is_measurement
 
-ROWS_JUDGED = 5_000
-"""So many rows, from the middle of the log's span, are looked at."""
+STRETCHES, STRETCH_ROWS = 8, 25_000
+"""Of a longer log, so many stretches are looked at, from its start to its end."""
 _FAR_FEWER = 4
 _AS_ONE = f"To take them as one stream, set {option('by', 'none')}."
 
@@ -31,33 +32,40 @@ def refuse_several_devices(
     table: RawTable, starts: Floats, ends: Floats | None, order: Ints, options: ReadOptions
 ) -> None:
     """Refuse if a column splits the rows into logs of their own. ``order`` sorts them by time."""
-    begin = max(0, (len(order) - ROWS_JUDGED) // 2)
-    part = order[begin : begin + ROWS_JUDGED]
     used = {*options.time, *options.end, options.duration, options.label}
-    sample = table.sample(part)
-    columns = {
-        table.titles.get(name, name): cells for name, cells in sample.items() if name not in used
+    columns = table.others | {
+        table.titles[name]: cells for name, cells in table.columns.items() if name not in used
     }
-    if not columns:
-        return
-    oddities = _Oddities(
-        part, starts[part], None if ends is None else ends[part], sample[options.label]
-    )
-    for title in sorted(columns, key=lambda title: not names_a_device(title)):
-        values, groups = distinct(columns[title])
-        if not 2 <= len(values) <= 0.75 * len(part) or not _are_names(
-            values := as_text(values), groups
+    for title in filter(names_a_device, columns):
+        if _groups(columns[title]) is not None:
+            raise _several(table, title, columns[title], options)
+    judged = np.ones(len(order), bool)
+    if len(order) > STRETCHES * STRETCH_ROWS:
+        firsts = np.linspace(0, len(order) - STRETCH_ROWS, STRETCHES, dtype=int)
+        part = order[np.add.outer(firsts, np.arange(STRETCH_ROWS)).ravel()]
+        judged[:], judged[part] = False, True
+        starts, ends = starts[judged], None if ends is None else ends[judged]
+        order = np.argsort(starts, kind="stable")
+    oddities = _Oddities(order, starts, ends, table.columns[options.label].filter(judged))
+    for title, cells in columns.items():
+        groups = _groups(cells.filter(judged)) if _are_names(as_text(cells[:100])) else None
+        if (
+            groups is not None
+            and _take_turns(groups[order])
+            and oddities.explained_by(groups[order])
         ):
-            continue
-        if names_a_device(title) or (_take_turns(groups) and oddities.explained_by(groups)):
-            shown = ", ".join(repr(value[:40]) for value in values[:3].to_pylist())
-            use = "" if options.rows == "checks" else "use sim.read_fleet or "
-            raise InputError(
-                f"The rows of {table.source} seem to come from several devices, told apart by the "
-                f"column {title!r} ({shown}{', ...' * (len(values) > 3)}). To keep them apart, "
-                f"{use}set {option('by', title)}. To pick one, set where "
-                f"(--where '{title}=VALUE'). {_AS_ONE}"
-            )
+            raise _several(table, title, cells, options)
+
+
+def _several(table: RawTable, title: str, cells: Cells, options: ReadOptions) -> InputError:
+    values = as_text(cells.unique())
+    shown = ", ".join(repr(value[:40]) for value in values[:3].to_pylist())
+    use = "" if options.rows == "checks" else "use sim.read_fleet or "
+    return InputError(
+        f"The rows of {table.source} seem to come from several devices, told apart by the column "
+        f"{title!r} ({shown}{', ...' * (len(values) > 3)}). To keep them apart, {use}set "
+        f"{option('by', title)}. To pick one, set where (--where '{title}=VALUE'). {_AS_ONE}"
+    )
 
 
 def refuse_many_conflicts(table: RawTable, conflicts: int) -> None:
@@ -70,11 +78,17 @@ def refuse_many_conflicts(table: RawTable, conflicts: int) -> None:
         )
 
 
-def _are_names(values: Cells, groups: Ints) -> bool:
-    """Whether nearly every row has a value, and none is a number with a fraction."""
-    return (
-        is_empty(values)[groups].mean() <= 0.1 and not matches(values, r"-?\d*[.,]\d*[1-9]").any()
-    )
+def _groups(cells: Cells) -> Ints | None:
+    """Return each row's group, if nearly all rows have a name and the names come again."""
+    values, groups = distinct(cells)
+    if not 2 <= len(values) <= 0.75 * len(cells) or not _are_names(values := as_text(values)):
+        return None
+    blank = is_empty(values)
+    return groups if np.sum(~blank) >= 2 and blank[groups].mean() <= 0.1 else None
+
+
+def _are_names(values: Cells) -> bool:
+    return not matches(values, r"-?\d*[.,]\d*[1-9]0*").any()
 
 
 def _take_turns(groups: Ints) -> bool:
@@ -84,69 +98,81 @@ def _take_turns(groups: Ints) -> bool:
 
 
 class _Oddities:
-    """What is odd about a mixture of logs, and vanishes when its rows are grouped by device."""
+    """What is odd about a mixture of logs, and vanishes when its rows are grouped by device.
 
-    def __init__(self, part: Ints, starts: Floats, ends: Floats | None, labels: Cells) -> None:
-        self._starts = starts
-        self._ends = np.nextafter(starts, np.inf) if ends is None else ends
-        # Labels are taken as written, since those of unlike devices may not read as one column.
-        values, codes = distinct(labels)
-        text = pc.replace_substring(as_text(values), ",", ".")
-        numbers = to_numpy(pc.if_else(matches(text, r"-?\d+(\.\d+)?"), text, None).cast("double"))[
-            codes
-        ]
-        measured = np.isnan(numbers).mean() < 0.5 and is_measurement(numbers)
-        self._labels = numbers if measured else codes
-        self._sizes: list[Callable[[Array], Array]] = (
-            [np.abs] if measured else [_changed, _repeated]
-        )
-        self._fewest = max(3, len(part) / 20)
-        # The order of the file, downwards or upwards, and the order of time.
-        filed = min(np.argsort(part), np.argsort(-part), key=self._overlaps)
-        orders = filed, np.arange(len(part))
-        self._orders = [by for by in orders if self._overlaps(by) >= self._fewest]
+    ``order`` sorts the file's rows by time, and the methods take each row's group in that order.
+    """
+
+    def __init__(self, order: Ints, starts: Floats, ends: Floats | None, labels: Cells) -> None:
+        self._order, self._starts, self._ends, self._cells = order, starts, ends, labels
+        self._fewest = max(3, min(len(order) / 20, 250))
 
     def explained_by(self, groups: Ints) -> bool:
         return self._part_overlapping_rows(groups) or self._put_labels_in_order(groups)
 
     def _part_overlapping_rows(self, groups: Ints) -> bool:
         """Rows cover one time twice: at equal times, or as the file goes back for a next device."""
-        for by in self._orders:
-            by_chance = self._overlaps(by, np.random.default_rng(0).permutation(groups))
-            if by_chance >= self._fewest and _FAR_FEWER * self._overlaps(by, groups) < min(
-                by_chance, self._overlaps(by)
-            ):
-                return True
+        if not self._overlapping_orders:
+            return False
+        filed = np.empty_like(groups)
+        filed[self._order] = groups
+        at_random = np.random.default_rng(0).permutation(groups)
+        for rows, overlaps in self._overlapping_orders:
+            if _FAR_FEWER * (own := self._overlaps(rows, filed)) < overlaps:
+                by_chance = self._overlaps(rows, at_random)
+                if by_chance >= self._fewest and _FAR_FEWER * own < by_chance:
+                    return True
         return False
 
-    def _overlaps(self, by: Ints, groups: Ints | None = None) -> int:
+    @cached_property
+    def _overlapping_orders(self) -> list[tuple[Ints, int]]:
+        """Of the order of the file, downwards or upwards, and that of time, those with overlaps."""
+        down = np.arange(len(self._order))
+        counted = [(rows, self._overlaps(rows)) for rows in (self._order, down, down[::-1])]
+        both = counted[0], min(counted[1:], key=itemgetter(1))
+        return [(rows, count) for rows, count in both if count >= self._fewest]
+
+    def _overlaps(self, rows: Ints, groups: Ints | None = None) -> int:
         """Count the rows that start before an earlier row, of their group, has ended."""
+        starts = self._starts[rows]
+        ends = np.nextafter(starts, np.inf) if self._ends is None else self._ends[rows]
         if groups is None:
-            return int(np.sum(self._starts[by][1:] < np.maximum.accumulate(self._ends[by])[:-1]))
-        reach = pd.Series(self._ends[by]).groupby(groups[by]).cummax().groupby(groups[by]).shift()
-        return int(np.sum(self._starts[by] < reach.to_numpy()))
+            return int(np.sum(starts[1:] < np.maximum.accumulate(ends)[:-1]))
+        reach = pd.Series(ends).groupby(groups[rows]).cummax().groupby(groups[rows]).shift()
+        return int(np.sum(starts < reach.to_numpy()))
+
+    @cached_property
+    def _labels(self) -> Array:
+        """Measurements as numbers, or else codes: unlike devices may not read as one column."""
+        values, codes = distinct(self._cells)
+        text = pc.replace_substring(as_text(values), ",", ".")
+        numbers = to_numpy(pc.if_else(matches(text, r"-?\d+(\.\d+)?"), text, None).cast("double"))
+        measured = np.isnan(numbers)[codes].mean() < 0.5 and is_measurement(numbers[codes])
+        return (numbers[codes] if measured else codes)[self._order]
+
+    @cached_property
+    def _mixed(self) -> Floats:
+        return _disorder(np.diff(self._labels))
 
     def _put_labels_in_order(self, groups: Ints) -> bool:
         """A device's labels persist or, in a log of changes, never repeat. A mixture's do not."""
-        grouped = np.argsort(groups.astype(np.int16), kind="stable")
+        grouped = np.argsort(groups.astype(np.min_scalar_type(groups.max())), kind="stable")
         neighbours = np.diff(groups[grouped]) == 0
-        own = np.diff(self._labels[grouped])[neighbours]
-
-        def beats(size: Callable[[Array], Array], steps: Array) -> bool:
-            sizes = np.nan_to_num(size(steps))
-            far_fewer = _FAR_FEWER * np.nan_to_num(size(own)).mean() < sizes.mean()
-            return bool(far_fewer and np.count_nonzero(sizes) >= 10)
-
-        if not (sizes := [size for size in self._sizes if beats(size, np.diff(self._labels))]):
+        own = _FAR_FEWER * _disorder(np.diff(self._labels[grouped])[neighbours], 0)
+        if not (better := own < self._mixed).any():
             return False
         # A column that gives the label away does as well with each group's rows shuffled.
         shuffled = np.lexsort((np.random.default_rng(0).random(len(groups)), groups))
-        return any(beats(size, np.diff(self._labels[shuffled])[neighbours]) for size in sizes)
+        return bool((own < _disorder(np.diff(self._labels[shuffled])[neighbours]))[better].any())
 
 
-def _changed(steps: Array) -> Array:
-    return np.not_equal(steps, 0)
+def _disorder(steps: Array, fewest: int = 10) -> Floats:
+    """Return the mean step between measurements, or the shares of labels that change and repeat.
 
-
-def _repeated(steps: Array) -> Array:
-    return np.equal(steps, 0)
+    Under ``fewest`` such steps count as none.
+    """
+    changes = np.count_nonzero(steps)
+    if steps.dtype.kind == "f":
+        return np.array([np.nansum(np.abs(steps)) / len(steps) * (changes >= fewest)])
+    counts = np.array([changes, len(steps) - changes])
+    return counts * (counts >= fewest) / len(steps)

@@ -1,7 +1,7 @@
 """Data frames, and the files whose values have types: Parquet, Feather and JSON."""
 
 import json
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sim.arrays import Ints
 from sim.errors import InputError
 from sim.streams.logs.names import Wanted, find_columns, key, other_columns
-from sim.streams.logs.raw_table import Cells, RawTable, as_text, take
+from sim.streams.logs.raw_table import Cells, RawTable, as_text
 from sim.streams.logs.unpack import check_values
 
 COLUMNAR = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".arrow": "feather"}
@@ -25,32 +24,19 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTab
 
     parquet = COLUMNAR[suffix] == "parquet"
     stored = (dataset.ParquetFileFormat if parquet else dataset.IpcFileFormat)().make_fragment(file)
-    names = stored.physical_schema.names
+    schema, count = stored.physical_schema, stored.count_rows()
+    names, keys = schema.names, set(map(key, (*wanted.names, *wanted.optional)))
     if wanted.names and set(map(key, wanted.names)) <= set(map(key, names)):
-        keys = set(map(key, (*wanted.names, *wanted.optional)))
-        if len(keys & set(map(key, names))) == len(chosen := [n for n in names if key(n) in keys]):
+        taken = [at for at, name in enumerate(names) if key(name) in keys]
+        others = other_columns(
+            wanted, names, taken, lambda at: _may_be_names(schema[at].type), count
+        )
+        if len(set(chosen := [names[at] for at in (*taken, *others.values())])) == len(chosen):
             names = chosen
-    check_values(stored.count_rows(), len(names), source)
+    check_values(count, len(names), source)
     read = pd.read_parquet if parquet else pd.read_feather
     # By default, pandas would round integers to floats in a column with gaps.
-    table = from_frame(read(file, columns=names, dtype_backend="numpy_nullable"), source, wanted)
-    schema = stored.physical_schema
-    taken = [at for at, name in enumerate(schema.names) if name in names]
-    if others := other_columns(
-        wanted, schema.names, taken, lambda at: _may_be_names(schema[at].type)
-    ):
-        table.read_others = partial(_stored_rows, stored, list(others))
-    return table
-
-
-def _stored_rows(stored: Any, names: list[str], rows: Ints) -> dict[str, Cells]:
-    columns = stored.head(rows.max() + 1, columns=names, batch_readahead=0, use_threads=False)
-    return {name: as_text(take(columns[name], rows)) for name in names}
-
-
-def _frame_rows(columns: dict[str, Any], rows: Ints) -> dict[str, Cells]:
-    texts = {name: values.take(rows).astype("str") for name, values in columns.items()}
-    return {name: as_text(pa.array(text, from_pandas=True)) for name, text in texts.items()}
+    return from_frame(read(file, columns=names, dtype_backend="numpy_nullable"), source, wanted)
 
 
 def _may_be_names(kind: Any) -> bool:
@@ -113,8 +99,11 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
         header,
         places.values(),
         lambda at: pd.api.types.infer_dtype(pd.Series(columns[at]).head(100)) in _NAME_TYPES,
+        len(frame),
     )
-    table.read_others = partial(_frame_rows, {name: columns[at] for name, at in others.items()})
+    for name, at in others.items():
+        with suppress(pa.ArrowException, UnicodeError):
+            table.others[name] = _cells(columns[at], None)
     for name, at in places.items():
         try:
             table.columns[name] = _cells(columns[at], wanted.form.decimal)

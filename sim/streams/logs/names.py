@@ -8,12 +8,16 @@ from typing import NamedTuple
 from sim.errors import InputError, unknown
 
 NO_HEADER = "header=False (--no-header)"
-MOST_OTHERS = 8
+FEWEST_OTHERS, OTHER_VALUES = 8, 20_000_000
+"""Of columns that nobody named, so many are read, or more while they hold under so many values."""
 
-_DEVICE = re.compile(
-    r"(?:device|sensor|entity|machine|room|station|host|server|node|charger|camera|meter|site"
-    r"|asset|vehicle|turbine|patient|subject|participant)(?:id|name|no|nr|number|code)?|serial"
-    r"(?:no|number)?|id"
+_DEVICE = (
+    r"(?:device|sensor|entity|machine|room|station|host|server|node|charger|camera|meter|site|asset"
+    r"|vehicle|turbine|patient|subject|participant|logger|deployment|equipment|instance|serial)"
+)
+_DEVICE_COLUMN = re.compile(
+    rf"{_DEVICE}|.*{_DEVICE}(?:(?:uu)?id|name|no|nr|number|code|serial|#)"
+    r"|id|mac(?:address)?|imei|deveui"
 )
 
 
@@ -88,15 +92,22 @@ def find_columns(wanted: Wanted, header: Sequence[str]) -> dict[str, int]:
 
 
 def names_a_device(name: str) -> bool:
-    return bool(_DEVICE.fullmatch(key(name)))
+    return bool(_DEVICE_COLUMN.fullmatch(key(name)))
 
 
 def other_columns(
-    wanted: Wanted, header: Sequence[str], taken: Collection[int], suitable: Callable[[int], bool]
+    wanted: Wanted,
+    header: Sequence[str],
+    taken: Collection[int],
+    suitable: Callable[[int], bool],
+    rows: int,
 ) -> dict[str, int]:
-    """Return the places of a few suitable columns that are not taken, the likely devices first."""
+    """Return the places of suitable columns that are not taken, the likely devices first."""
     if not wanted.others:
         return {}
     places = [at for at in range(len(header)) if at not in taken and suitable(at)]
     places.sort(key=lambda at: not names_a_device(header[at]))
-    return {header[at] or str(at): at for at in places[:MOST_OTHERS]}
+    return {
+        header[at] or str(at): at
+        for at in places[: max(FEWEST_OTHERS, OTHER_VALUES // max(rows, 1))]
+    }

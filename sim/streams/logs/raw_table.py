@@ -1,7 +1,7 @@
 """Named columns that remember where in the file each row was."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -35,24 +35,16 @@ class RawTable:
     """What a row of units says of each column."""
     types: dict[str, Any] = field(default_factory=dict)
     """The pandas type of each column, if the source has types."""
-    read_others: Callable[[Ints], dict[str, Cells]] = lambda rows: {}
-    """Reads some rows of a few columns that nobody named. Rows are counted as in the source."""
-    kept: Ints | None = None
-    """Where each row is in the source, once some are left out."""
+    others: dict[str, Cells] = field(default_factory=dict)
+    """Columns that nobody named, by title. They may tell of devices or of a row of totals."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def keep(self, rows: Mask) -> "RawTable":
         columns = {name: cells.filter(rows) for name, cells in self.columns.items()}
-        kept = np.flatnonzero(rows) if self.kept is None else self.kept[rows]
-        return replace(self, columns=columns, lines=self.lines[rows], kept=kept)
-
-    def sample(self, rows: Ints) -> dict[str, Cells]:
-        """Return some rows of the named columns, and after them of a few others."""
-        named = {name: take(cells, rows) for name, cells in self.columns.items()}
-        others = self.read_others(rows if self.kept is None else self.kept[rows])
-        return named | {name: cells for name, cells in others.items() if name not in named}
+        others = {name: cells.filter(rows) for name, cells in self.others.items()}
+        return replace(self, columns=columns, others=others, lines=self.lines[rows])
 
     def pass_over(self, what: str, count: int, example: str = "") -> None:
         if count:
@@ -60,11 +52,6 @@ class RawTable:
 
     def refuse(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.source}, {self.line_word} {self.lines[row]}: {problem}")
-
-
-def take(cells: Cells, rows: Ints) -> Cells:
-    """Cut out the stretch first, as PyArrow would otherwise join all the chunks."""
-    return unchunked(cells[rows.min() : rows.max() + 1].take(rows - rows.min()))
 
 
 def is_text(cells: Cells) -> bool:
