@@ -112,8 +112,10 @@ class LogOptions:
         if loss is None:  # a regressor hardly ever hits a label exactly
             numeric = all(each.y.dtype.kind in "biuf" for each in by_name(log).values())
             loss = "absolute" if numeric and getattr(learner, "regression", False) else None
-        options = self.delays() | {"loss": loss or log.default_loss, "labeller": self.labeller()}
-        return sim.Scenario(log, learner, schedule, unit="s", **options)
+        loss, labeller = loss or log.default_loss, self.labeller()
+        return sim.Scenario(
+            log, learner, schedule, loss=loss, labeller=labeller, unit="s", **self.delays()
+        )
 
     def labeller(self) -> sim.Labeller | None:
         if self.label_time is None and self.labellers is not None:

@@ -24,7 +24,7 @@ def replay(
     every: Annotated[str | None, typer.Option(help="The mean gap, as in 15min.")] = None,
     phase: Annotated[
         str | None,
-        typer.Option(help="The first periodic query, or random. By default 0; random in a study."),
+        typer.Option(help="The first query, or random. By default 0; random in a study or fleet."),
     ] = None,
     budget: Annotated[int | None, typer.Option(help="The most queries to make.")] = None,
     replicates: options.Replicates = None,
@@ -46,7 +46,8 @@ def replay(
     gap = parse_duration(every, "--every")
     times: Any = sim.schedules.with_mean_gap(schedule.lower(), gap)
     if isinstance(times, sim.schedules.Periodic):
-        times = sim.schedules.Periodic(gap, phase or ("random" if replicates or precision else 0))
+        spread = replicates or precision or log_options.by not in (None, "none")
+        times = sim.schedules.Periodic(gap, phase or ("random" if spread else 0))
     elif phase is not None:
         raise sim.InputError("--phase is for the periodic schedule only.")
     if budget is not None:

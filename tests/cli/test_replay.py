@@ -21,7 +21,9 @@ def door(tmp_path):
 def test_reference_results_on_real_logs(command, real_logs, number):
     log = json.loads((real_logs / "reference.json").read_text())["logs"][number]
     read = [word for column in log["time"]["columns"] for word in ("--time", Whole(column))]
-    read += ["--max-gap none --loss zero-one" + " --no-header" * (not log["read"]["header"])]
+    read += [
+        "--by none --max-gap none --loss zero-one" + " --no-header" * (not log["read"]["header"])
+    ]
     for case in filter(None, (log, log.get("thresholded"))):
         label = ["--label", Whole(case["label"])]
         label += ["--at-least", case["at_least"]] if "at_least" in case else []
@@ -176,3 +178,51 @@ def test_hold_last_on_every_row_asks_but_a_models_baseline_does_not(command):
     assert "--rows states" in command(replay).err
     assert command(replay, "--rows states").json["error"] == 0
     assert "hold-last" in command(replay, "--learner tree --feature x").json["comparison"]
+
+
+@pytest.fixture
+def doors(tmp_path):
+    """The back door has no row before the split at 10 s."""
+    rows = "0,front,A,1 8,front,B,2 9,front,A,1 10,front,B,2 14,back,A,1 17,front,A,1 20,back,B,2"
+    (tmp_path / "doors.csv").write_text("t,door,state,x\n" + rows.replace(" ", "\n"))
+    return "replay doors.csv --time t --label state --rows states"
+
+
+def test_several_devices_are_offered_a_stream_each(command, doors):
+    Path("doors.csv").write_text(Path("doors.csv").read_text().replace("door", "room"))
+    assert "--by room" in command(doors, "--every 5s").err
+    got = command(doors, "--by room --every 5s --phase 0 --json").json
+    # The front is missed from 8 to 9 s and from 17 s on, and the back is first seen at 15 s.
+    assert (got["error"], got["scored_time"], got["query_count"]) == (1 + 3 + 1, 20 + 6, 8)
+    assert (got["error_rate"], got["streams"]["back"]["error"]) == (5 / 26, 1)
+
+
+@pytest.mark.parametrize(("which", "error"), [("--by door", 2 + 5), ("--where door=front", 0)])
+@pytest.mark.parametrize("learner", ["hold-last", "tree --feature x --retrain-every 1h"])
+def test_hold_last_knows_the_label_at_the_split(command, doors, which, error, learner):
+    got = command(doors, which, "--split 10s --every 9s --phase 9s --json --learner", learner).json
+    assert got["comparison"]["hold-last"]["error"] == error
+    assert any("no history: 1" in note for note in got["log"]["notes"]) == ("--by" in which)
+    if "tree" in learner:  # which has learnt from the front's history, where x gives the label
+        assert got.get("streams", {"front": got})["front"]["error"] == 0
+
+
+@pytest.mark.parametrize(("workers", "waits"), [(1, 2 + 4), (2, 2 + 2)])
+def test_a_fleet_queues_for_its_labellers(command, workers, waits):
+    Path("two.csv").write_text("t,room,y\n0,a,A\n0,b,A\n60,a,B\n60,b,B\n")
+    fleet = "replay two.csv --time t --label y --by room --every 60s --phase 0 --rows states --json"
+    assert command(fleet, f"--label-time 2s --labellers {workers}").json["error"] == waits
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "rate"),
+    [
+        ("workplace-chargers", "--by charger --uncovered idle --split 2015-08-10 --every 6h", 6.78),
+        ("home-chargers", "--by charger --uncovered idle --split 2019-12-02 --every 6h", 12.48),
+        ("server-faults", "--by server --uncovered up --split 2024-09-20 --every 2d", 0.371),
+    ],
+)
+def test_periodic_looks_at_real_fleets(command, real_logs, name, options, rate):
+    read = "--time start --end end --label state --seed 1 --json"
+    got = command("replay", real_logs / f"{name}.csv", read, options).json
+    assert 100 * got["error_rate"] == pytest.approx(rate, rel=0.1)

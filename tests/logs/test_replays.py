@@ -32,6 +32,7 @@ def test_reference_results(real_logs, number, format_given):
             features=entry.get("features", ()),
             header=entry["read"]["header"],
             max_gap=None,
+            by="none" if entry["file"] == "media.csv" else None,
         )
         assert (log.summary.rows, log.default_loss) == (entry["rows"], "zero-one")
         for result in case["results"]:
