@@ -107,6 +107,8 @@ def _since(stream: Stream, time: float) -> Stream:
     later = copy.copy(stream)
     for name in "starts", "x", "y", "missing", "horizon", "atoms", "origin":
         setattr(later, name, getattr(moved, name))
+    if hasattr(later, "zero") and later.origin is None:
+        later.zero += time
     return later
 
 

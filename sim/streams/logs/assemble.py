@@ -33,7 +33,8 @@ def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
     conflicts = _conflicts(labels, rows.order, holdings.replaced)
     if options.by != "none":
         refuse_many_conflicts(table, conflicts)
-    segments, calendar = holdings.segments, {}
+    segments = holdings.segments
+    calendar: dict[str, Floats] = {}
     if derived := [name for name in options.features if name not in table.columns]:
         segments, calendar = with_calendar(segments, per_second, rows.times, derived)
 
@@ -80,7 +81,7 @@ def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
         by=options.unit,
         streams=len(segments),
     )
-    logs, stop = [], 0
+    logs, stop, zero = [], 0, rows.times.zero
     for starts, _ in segments:
         own = slice(stop, stop := stop + len(starts) - 1)
         log = Log(
@@ -92,7 +93,7 @@ def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
             feature_names=list(kinds) or None,
             feature_types=types,
         )
-        log.summary = summary
+        log.summary, log.zero = summary, zero
         logs.append(log)
     for log, spacing in zip(logs, holdings.spacings, strict=False):
         log.regular_rows = spacing.sampled

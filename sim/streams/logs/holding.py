@@ -39,7 +39,8 @@ def hold(rows: Rows, options: ReadOptions) -> Holdings:
         return _hold_intervals(rows, starts, rows.ends[rows.order], devices, same_start, options)
     replaced, order = np.flatnonzero(same_start), rows.order
     if len(replaced):
-        starts, order, devices = (np.delete(each, replaced) for each in (starts, order, devices))
+        kept = np.append(~same_start, True)
+        starts, order, devices = starts[kept], order[kept], devices[kept]
     parts = _parts(devices)
     spacings, span = _spacings(starts, rows.labels[order], parts), starts.max()
     segments = []
@@ -107,7 +108,7 @@ def _hold_intervals(
     filled = ~is_empty(as_text(rows.table.columns[options.label]))[rows.order]
     segments, overlaps, span = [], 0, ends.max()
     for part in _parts(devices):
-        own = starts[part], ends[part], rows.order[part]
+        own: tuple[Array, Array, Array] = starts[part], ends[part], rows.order[part]
         held = from_intervals(*own)
         # A row whose label is blank, such as one of another tier, hides no row that has one.
         if 0 < np.count_nonzero(filled[part]) < len(own[0]):

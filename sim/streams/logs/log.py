@@ -104,6 +104,8 @@ class Log(Stream):
     """The stream that ``read_stream`` returns, with a ``summary`` of how it was read."""
 
     summary: Summary
+    zero = 0.0
+    """In a log without dates, the time as written, in seconds, at which its clock reads 0."""
     check_gap: float | None = None
     """The usual time between labels, if the rows may be spot checks."""
 
