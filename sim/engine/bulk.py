@@ -128,7 +128,7 @@ class Bulk:
             _, x, y, _ = zip(*(answer[2] for answer in on_their_way), strict=True)
             if self._ask("informative", column(x), flat_column(y)).any():
                 return None
-        self._reach = 8 * max(self._reach, 2 * WORTH_ARRAYS)
+        self._reach = 4 * max(self._reach, 4 * WORTH_ARRAYS)
         times = times[: min(self._reach, int(times.searchsorted(predictor.next_due)))]
         rows, counts = _grouped(chunk, times, affordable_rows(chunk))
         x, y, missing = _look(chunk, rows)

@@ -119,39 +119,36 @@ class Alarm(simpy.Event):
             wake(self)
 
 
-class OwnEnvironment(simpy.Environment):
-    """The environment of `Scenario.run`, which catches the usual slips in users' processes."""
+class GuardedEnvironment(simpy.Environment):
+    """An environment that catches the usual slips in the processes of a `Scenario`."""
 
     def __init__(self) -> None:
         super().__init__(0.0)
         self._ended: simpy.Event | None = None
+        self._events_this_instant = 0
 
     def schedule(
         self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0
     ) -> None:
         if delay != delay:
             raise InputError(f"A process waited for NaN at time {self.now}.")
-        simpy.Environment.schedule(self, event, priority, float(delay))  # never a float32
+        super().schedule(event, priority, float(delay))  # never a float32
 
     def process(self, generator: ProcessGenerator) -> simpy.Process:
         process = simpy.Process(self, generator)
         process.callbacks.append(lambda ended: setattr(self, "_ended", ended))
         return process
 
-    def play(self, simulation: Any) -> None:
-        """Step until the run is over. Raise a process's error as it was first raised."""
-        instant, events, step = self.now, 0, self.step
+    def step(self) -> None:
+        """Raise a process's error as it was first raised, and refuse a loop that takes no time."""
+        before = self.now
         try:
-            while simulation.playing:
-                step()
-                if (now := self._now) > instant:
-                    instant, events = now, 0
-                elif (events := events + 1) > MAX_EVENTS_PER_INSTANT:
-                    raise InputError(
-                        f"A process loops at time {instant} without letting time pass."
-                    )
+            super().step()
         finally:
             if isinstance(ended := self._ended, simpy.Process) and not (ended.ok or ended.defused):
                 error = cast(BaseException, ended.value)
                 blame(error, "process", ended.name, self.now)
                 raise error from error.__cause__
+        self._events_this_instant = 0 if self.now > before else self._events_this_instant + 1
+        if self._events_this_instant > MAX_EVENTS_PER_INSTANT:
+            raise InputError(f"A process loops at time {before} without letting time pass.")

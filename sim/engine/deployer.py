@@ -74,11 +74,14 @@ class Deployer:
         self, snapshots: list[Snapshot], now: float, taken: float, due: bool = False
     ) -> Handover | None:
         """Learn from snapshots, the newest ``taken`` then. Return ``None`` for no change."""
-        if taken > self._newest or self._newest != self._newest:
+        if not taken <= self._newest:
             self._newest = taken
         if self._learns_when_due and not due:
             return _Unlearnt(snapshots, now), len(snapshots), None
-        if (witness := self._witness) and witness.is_stale(snapshots, now):
+        witness = self._witness
+        if witness and not (
+            now < witness.fresh_until and snapshots and snapshots[-1][1] is witness.x
+        ):
             witness.before_update(snapshots, now)
         try:
             update = self.learner.update(snapshots, now)

@@ -203,7 +203,7 @@ class LearnerActor:
 
     def _book_single_queries(self) -> None:
         if self._asked_at:
-            times, losses = np.array(self._asked_at), np.array(self._losses)
+            times, losses = (np.fromiter(each, float) for each in (self._asked_at, self._losses))
             del self._asked_at[:], self._losses[:]
             chunk = self._predictor.chunk
             if not self._recording and chunk.missing is None:

@@ -1,11 +1,12 @@
 """The error integral: what was predicted, set against the truth over exact intervals."""
 
 import math
+from bisect import bisect_left, bisect_right
 from typing import Any
 
 import numpy as np
 
-from sim.arrays import Array, Floats, Mask, flat_column, join
+from sim.arrays import Array, Floats, Ints, Mask, flat_column, join
 from sim.errors import InputError, blame, name_of
 from sim.losses import Loss, zero_one
 from sim.results.recording import Recording, expand_pieces
@@ -25,13 +26,22 @@ class Meter:
         """``labels[i]`` is predicted from ``times[i]`` until the next."""
         self._blocks: list[tuple[Floats, Array]] = []  # the timeline before `times`
         self._scored_to = self._unscored = self.error = self._rounding = 0.0
-        self.by_mark: Any = 0.0
-        """Two rows: the error and the scored time before each of the ``marks``."""
+        self._before_marks: Any = None if marks is None else np.zeros((2, len(marks)))
         self.labels_met: set[Any] | None = set() if hasattr(loss, "check_labels") else None
 
     @property
     def scored_time(self) -> float:
         return self._scored_to - self._unscored
+
+    @property
+    def by_mark(self) -> Any:
+        """Two rows: the error and the scored time before each of the ``marks``."""
+        if self._marks is None:
+            return 0.0
+        errors, unscored = self._before_marks
+        return np.array(
+            [errors, np.maximum(np.minimum(self._marks, self._scored_to) - unscored, 0)]
+        )
 
     def note_chunk(self, chunk: Stream) -> None:
         if self._recording:
@@ -46,14 +56,17 @@ class Meter:
         if end <= self._scored_to:
             return
         self._pack()
-        first, stop = chunk.starts.searchsorted((math.nextafter(self._scored_to, end), end))
+        every_start = chunk.starts.data
+        first, stop = bisect_right(every_start, self._scored_to), bisect_left(every_start, end)
         rows: Any = slice(first - 1, stop)
         starts, predictions = chunk.starts[rows], None
         if self._blocks:
             times, labels = _joined(self._blocks)
-            self._blocks = [(np.array([end]), labels[-1:])]
+            self._blocks = []
+            self.times.append(end)
+            self.labels.append(labels.item(-1))
             starts, rows, which = _merged(starts, times, self._scored_to, end)
-            rows, predictions = rows + (first - 1), labels[which]
+            rows, predictions = rows + (first - 1) if first > 1 else rows, labels[which]
         self._integrate(chunk, starts, rows, predictions, end)
 
     def score_rows(
@@ -88,7 +101,9 @@ class Meter:
 
     def _pack(self) -> None:
         if self.times:
-            self._blocks.append((np.array(self.times), flat_column(self.labels)))
+            self._blocks.append(
+                (np.fromiter(self.times, float, len(self.times)), flat_column(self.labels))
+            )
             self.times.clear()
             self.labels.clear()
 
@@ -97,34 +112,34 @@ class Meter:
     ) -> None:
         """Add pieces. The first runs from where scoring stopped, and the last to ``end``."""
         begin, self._scored_to = self._scored_to, end
-        lengths = np.empty(len(starts))
-        np.subtract(starts[1:], starts[:-1], lengths[:-1])
-        lengths[-1] = end - starts.item(-1)
-        lengths[0] = (starts.item(1) if len(starts) > 1 else end) - begin
         y, missing = chunk.y[rows], None if chunk.missing is None else chunk.missing[rows]
         cold = int(starts.searchsorted(self.cold_until)) if begin < self.cold_until else 0
         loss, asked = self.losses(y, missing, cold, predictions, begin)
-        errors = lengths * loss
-        if asked is not None and (unscored := np.isnan(loss)).any():
-            errors[unscored] = 0.0
-            everything = unscored.all()  # then no rounding may leave a sliver of scored time
-            self._unscored += float(lengths[unscored].sum())
-            if everything and self._scored_to - self._unscored < 1e-12 * end:
-                self._unscored = end
-            lengths[unscored] = 0.0
+        wrong = (loss if loss.dtype == bool else loss > 0).nonzero()[0]
+        since, until = _bounds(starts, wrong, begin, end)
+        errors = until - since if loss.dtype == bool else (until - since) * loss[wrong]
         self._add(float(np.add.reduce(errors)))
-
-        if self._marks is not None:
-            edges, totals = np.concatenate((starts, (end,))), np.zeros((2, len(starts) + 1))
-            edges[0] = begin
-            np.add.accumulate((errors, lengths), axis=1, out=totals[:, 1:])
-            self.by_mark += np.array([np.interp(self._marks, edges, row) for row in totals])
+        self._mark(0, since, until, errors)
+        if asked is not None and len(unscored := np.isnan(loss).nonzero()[0]):
+            since, until = _bounds(starts, unscored, begin, end)
+            self._unscored += float(np.add.reduce(until - since))
+            if end - self._unscored < 1e-12 * end:  # rounding must leave no sliver of scored time
+                self._unscored = end
+            self._mark(1, since, until, until - since)
         if self.labels_met is not None:
             self.labels_met.update((y if missing is None else y[~missing]).tolist())
             self.labels_met.update(() if predictions is None else predictions[cold:].tolist())
         if self._recording:
             columns = begin, starts, y, missing, asked, predictions, loss
             self._recording.piece_buffer.add(*columns, expand=expand_pieces)
+
+    def _mark(self, row: int, since: Floats, until: Floats, terms: Floats) -> None:
+        """Add to a row of `_before_marks` terms that are spread evenly over their intervals."""
+        if self._marks is not None and len(terms):
+            edges, totals = np.empty((2, 2 * len(terms)))
+            edges[::2], edges[1::2], totals[0] = since, until, 0.0
+            totals[2::2] = np.add.accumulate(terms, out=totals[1::2])[:-1]
+            self._before_marks[row] += np.interp(self._marks, edges, totals)
 
     def _add(self, error: float) -> None:
         """Kahan's sum, so that a million looks at the error cost it no digits."""
@@ -153,6 +168,17 @@ class Meter:
                 "finite and not negative."
             )
         return loss
+
+
+def _bounds(starts: Floats, pieces: Ints, begin: float, end: float) -> tuple[Floats, Floats]:
+    """Return where these pieces start and end, which is quick if they are few."""
+    since, until = starts[pieces], starts.take(pieces + 1, mode="clip")
+    if len(pieces):
+        if pieces.item(0) == 0:
+            since[0] = begin
+        if pieces.item(-1) == len(starts) - 1:
+            until[-1] = end
+    return since, until
 
 
 def _joined(blocks: list[tuple[Floats, Array]]) -> tuple[Floats, Array]:

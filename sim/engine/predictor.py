@@ -35,6 +35,10 @@ class Lesson(NamedTuple):
     learn: Callable[[], Frozen | None]
 
 
+_CODE = frozenset({Frozen, Lesson})
+_NO_LABEL = object()
+
+
 class PredictorActor:
     """A deployment is a `Frozen` function, a `Lesson`, or a constant predictor's bare label."""
 
@@ -61,25 +65,30 @@ class PredictorActor:
         """The live function's predictions on rows ``[_first, _stop)``, unscored from ``_since``."""
         self.meter.note_chunk(chunk)
 
-    def live(self, learner_catch_up: Callable[[float, int], None]) -> ProcessGenerator:
+    def live(
+        self, learner_catch_up: Callable[[float, int], None], on_end: Callable[[], None]
+    ) -> ProcessGenerator:
         """Go live with each deployment as it falls due, and integrate the loss."""
         while True:
-            while (moment := (yield self._next_alarm()))[0] < self.chunk.horizon:
-                learner_catch_up(*moment)
-                self.advance(moment[0])
-            self.score_until(self.chunk.horizon)
-            if self.chunk is self._adversary.chunk:
+            end = self.chunk.horizon
+            self._alarm.at(end, Turn.SCORE)
+            while True:
+                self.wake_for_deployment()
+                if self._stepwise:
+                    self._alarm.at(self.row_ends, Turn.SCORE)
+                now, turn = yield self._alarm
+                if now >= end:
+                    break
+                learner_catch_up(now, turn)
+                self.advance(now)
+            self.score_until(end)
+            if self.chunk is self._adversary.chunk:  # so the adversary has no more
                 break
             self._enter(self._adversary.chunk)
         self.meter.finish()
         self.over = True
         self._arriving.clear()
-
-    def _next_alarm(self) -> Alarm:
-        if self._stepwise:
-            self._alarm.at(self.row_ends, Turn.SCORE)
-        self.wake_for_deployment()
-        return self._alarm.at(self.chunk.horizon, Turn.SCORE)
+        on_end()
 
     def wake_for_deployment(self) -> None:
         if self._arriving and (self.punctual or self.deployed):
@@ -93,8 +102,8 @@ class PredictorActor:
         arriving.append((due, deployment, is_new))
         if due < self.seen_until:
             self.seen_until = due
-        if self.punctual or self.deployed:
-            self.wake_for_deployment()
+        if (self.punctual or self.deployed) and len(arriving) == 1:
+            self._alarm.at(due, Turn.DEPLOYMENT)
 
     def look(self, now: float) -> tuple[Any, Any, float]:
         """Return the instance, the label and the live loss, which hold until `seen_until`."""
@@ -118,7 +127,20 @@ class PredictorActor:
         """Move the cursor to ``now``, having made every prediction up to then."""
         arriving = self._arriving
         while arriving and arriving[0][0] <= now:
-            self._go_live(*arriving.popleft())
+            due, deployment, is_new = arriving.popleft()
+            if self._function is not None or type(deployment) in _CODE:
+                deployment = self._change_function(due, deployment)
+            if deployment is not _NO_LABEL:
+                self._label, times = deployment, self.meter.times
+                times.append(due)
+                self.meter.labels.append(deployment)
+                if len(times) > BLOCK:
+                    self.meter.score_until(self.chunk, due)
+                if due < self.meter.cold_until:
+                    self.meter.cold_until = due
+            if self.deployed and is_new:
+                event, self.deployed = self.deployed, None
+                event.succeed()
         if now >= self.row_ends:
             starts, row, rows = self._starts, self.row + 1, self._rows
             near = row + 4  # the next row is seldom far, and a long search is slow
@@ -146,7 +168,7 @@ class PredictorActor:
         if self._function is None:
             return self._label
         said, place = self._said, self.row - self._first
-        return said[place] if isinstance(said, list) else said.item(place)
+        return said[place] if type(said) is list else said.item(place)
 
     @property
     def next_due(self) -> float:
@@ -214,30 +236,24 @@ class PredictorActor:
             self.score_until(now)
         return labels[met - 1], int(met.searchsorted(1))
 
-    def _go_live(self, due: float, deployment: Any, is_new: bool) -> None:
-        meter = self.meter
+    def _change_function(self, due: float, deployment: Any) -> Any:
+        """Retire the live function, or make one live, or both. Return a constant's label."""
         if self._function is not None:
             self._hand_in(due)
             self._last_life = self._first - self._born
-        kind = type(deployment)
-        if kind is Lesson and (deployment := deployment.learn()) is None:
-            return
-        if len(meter.times) > BLOCK:
-            meter.score_until(self.chunk, due)
-        if kind is Frozen or kind is Lesson:
-            if self._function is None:
-                self._first = bisect_right(self._starts, due) - 1
-            self._function, self._since, self._said = deployment.rule, due, []
-            self._born = self._stop = self._first
-        else:
-            self._function, self._label = None, deployment
-            meter.times.append(due)
-            meter.labels.append(deployment)
-        if due < meter.cold_until:
-            meter.cold_until = due
-        if self.deployed and is_new:
-            event, self.deployed = self.deployed, None
-            event.succeed()
+        elif type(deployment) in _CODE:
+            self._first = bisect_right(self._starts, due) - 1
+        if type(deployment) is Lesson and (deployment := deployment.learn()) is None:
+            return _NO_LABEL
+        if type(deployment) is not Frozen:
+            self._function = None
+            return deployment
+        if len(self.meter.times) > BLOCK:
+            self.meter.score_until(self.chunk, due)
+        self.meter.cold_until = min(self.meter.cold_until, due)
+        self._function, self._since, self._said = deployment.rule, due, []
+        self._born = self._stop = self._first
+        return _NO_LABEL
 
     def _predict_through(self, row: int, ahead: bool) -> None:
         """Have the live function predict up to this row, and perhaps on the chance beyond it."""
@@ -259,7 +275,7 @@ class PredictorActor:
                 self._stop = stop
                 return
         if ahead:  # a call costs more than a row, and it may well live as long again
-            reach = max(stop + (stop - self._born), self._born + self._last_life) + 8
+            reach = max(stop + (stop - self._born), self._born + self._last_life) + 2 * FEW_ROWS
             reach = bisect_left(self._starts, self.next_due, stop, min(reach, self._rows))
             with suppress(Exception):  # on a row that it may never meet
                 self._said, self._stop = self.predictions_on(slice(first, reach), 0.0), reach

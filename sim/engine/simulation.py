@@ -9,7 +9,7 @@ from simpy.events import ProcessGenerator
 from sim.arrays import Floats
 from sim.engine.adversary import AdversaryActor
 from sim.engine.bulk import Bulk
-from sim.engine.clock import Alarm, Clock, OwnEnvironment, Turn
+from sim.engine.clock import Alarm, Clock, GuardedEnvironment, Turn
 from sim.engine.deployer import Deployer
 from sim.engine.labeller import LabellingQueue
 from sim.engine.learner import LearnerActor, Shared
@@ -107,8 +107,10 @@ class Simulation:
         cls, setup: Setup, seed: Any, record: bool, marks: Floats | None = None
     ) -> "Simulation":
         """Return a simulation that has run to its horizon on an environment of its own."""
-        simulation = cls(env := OwnEnvironment(), setup, seed, record, marks)
-        env.play(simulation)
+        env = GuardedEnvironment() if setup.scenario.processes else simpy.Environment(0.0)
+        simulation = cls(env, setup, seed, record, marks)
+        while simulation.playing:
+            env.step()
         return simulation
 
     def _site(self, name: Any, record: bool, marks: Floats | None) -> Site:
@@ -145,11 +147,10 @@ class Simulation:
         if not trainer.instant and trainer.clock is clock:
             clock.process(trainer.work(None if setup.coupled else learner))
         clock.process(site.adversary.live())
-        clock.process(self._counted(predictor.live(learner.catch_up)))
+        clock.process(predictor.live(learner.catch_up, self._one_is_over))
         clock.process(learner.live(site.adversary))
 
-    def _counted(self, story: ProcessGenerator) -> ProcessGenerator:
-        yield from story
+    def _one_is_over(self) -> None:
         self.playing -= 1
 
     def _query_times(self, site: Site, schedule: Any) -> QueryTimes:

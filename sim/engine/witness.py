@@ -24,19 +24,16 @@ class Witness:
     ) -> None:
         self._rules, self._predictors, self._name = rules[:PIECES], predictors, learner_name
         self._notes: list[tuple[Rule, Array, str]] = []
-        self._x: Any = None
-        self.noted_at = self._fresh_until = -np.inf
-
-    def is_stale(self, snapshots: Sequence[Snapshot], now: float) -> bool:
-        """One note covers all the updates on one row, since nobody asks the predictor between."""
-        return now >= self._fresh_until or not snapshots or snapshots[-1][1] is not self._x
+        self.x: Any = None
+        self.noted_at = self.fresh_until = -np.inf
+        """One note covers the updates on one instance and row, as the predictor is not asked."""
 
     def before_update(self, snapshots: Sequence[Snapshot], now: float) -> None:
         self.verify()
         for predictor in self._predictors:  # so that no label can reach back into the past
             predictor.advance(now)
-        self._x, self.noted_at = snapshots[-1].x if snapshots else None, now
-        self._fresh_until = predictor.row_ends if len(self._predictors) == 1 else now
+        self.x, self.noted_at = snapshots[-1].x if snapshots else None, now
+        self.fresh_until = predictor.row_ends if len(self._predictors) == 1 else now
         ahead = predictor.chunk.x[predictor.row : predictor.row + ROWS_AHEAD]
         learnt = column([each.x for each in snapshots[-SNAPSHOTS:]])
         for rule in self._rules:

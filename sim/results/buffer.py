@@ -18,7 +18,16 @@ Batch: TypeAlias = tuple[Expand | None, tuple[Any, ...]]
 MEMORY_BYTES = 16 * 2**20
 """What a buffer holds before it puts further batches in an unnamed temporary file."""
 
-_PACKERS: dict[str, Callable[[Any], Array]] = {"x": column, "note": objects}
+
+def _floats(times: list[float]) -> Array:
+    return np.fromiter(times, float, len(times))
+
+
+_PACKERS: dict[str, Callable[[Any], Array]] = {
+    "x": column,
+    "note": objects,
+    **dict.fromkeys(("time", "sent", "snapshot_time", "ready", "start", "end"), _floats),
+}
 
 
 class ColumnBuffer:

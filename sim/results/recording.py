@@ -28,7 +28,7 @@ class Recording(Storable):
         self.deployment_buffer = ColumnBuffer("time", "sent", "snapshot_time", "note")
         self.answer_buffer = ColumnBuffer("time", "snapshot_time")
         self.labelling_buffer = ColumnBuffer("asked", "start", "end")
-        self.instance_buffer = ColumnBuffer("start", "x")
+        self.instance_buffer = ColumnBuffer("start", "x", spills=not stream_in_memory)
         self.pause_edges: list[float] = []
         self.work_buffer = ColumnBuffer("ready", "start", "end", "operations")
 
@@ -36,7 +36,9 @@ class Recording(Storable):
         self.atoms += atoms
         kept = slice(None, None, -(-len(starts) // INSTANCES_PER_CHUNK))
         shown = x[kept, :FEATURES_KEPT] if x.ndim == 2 else x[kept]
-        if x.ndim <= 2 and not (x.dtype.hasobject and not self._stream_in_memory):
+        if x.ndim <= 2 and self._stream_in_memory:
+            self.instance_buffer.add(starts[kept], shown)
+        elif x.ndim <= 2 and not x.dtype.hasobject:  # a view would keep the whole chunk alive
             self.instance_buffer.add(starts[kept].copy(), shown.copy())
 
     def share_updates_with(self, other: "Recording") -> None:
