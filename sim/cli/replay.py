@@ -72,5 +72,7 @@ def replay(
     print_result(data, "\n\n".join(str(part) for part in parts if part != ""), json)
     stem = out / f"{Path(file).stem}-replay"
     write_files(result, stem, log.summary, plot=plot, report=report, save=save, csv=csv)
+    if isinstance(own, sim.FleetRun):
+        write_files(own, stem.with_name(f"{stem.name}-streams"), csv=csv)
     if animate:
         write_files(film()[log_options.learner], stem, animate=True)

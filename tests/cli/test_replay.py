@@ -191,7 +191,8 @@ def doors(tmp_path):
 def test_several_devices_are_offered_a_stream_each(command, doors):
     Path("doors.csv").write_text(Path("doors.csv").read_text().replace("door", "room"))
     assert "--by room" in command(doors, "--every 5s").err
-    got = command(doors, "--by room --every 5s --phase 0 --json").json
+    got = command(doors, "--by room --every 5s --phase 0 --json --csv").json
+    assert "back" in Path("plots/doors-replay-streams.csv").read_text()
     # The front is missed from 8 to 9 s and from 17 s on, and the back is first seen at 15 s.
     assert (got["error"], got["scored_time"], got["query_count"]) == (1 + 3 + 1, 20 + 6, 8)
     assert (got["error_rate"], got["streams"]["back"]["error"]) == (5 / 26, 1)
