@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 if TYPE_CHECKING:
     from sim.engine.scenario import Scenario
     from sim.results.study import Study
+    from sim.results.timetable import Timetable
 
 
 class Drawable:
@@ -57,3 +58,10 @@ def main(function: Callable[..., Any]) -> None:
     from sim.cli import run_function
 
     run_function(function)
+
+
+def timetable(**fields: Any) -> Timetable:
+    """Make the result that a calendar, which is a schedule, keeps what it has learned in."""
+    from sim.results.timetable import Timetable
+
+    return Timetable(**fields)
