@@ -1,7 +1,7 @@
 """A baseline that buys no labels: what is usual at this time of week."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ class Usual:
 
     A time that the history lacks takes that time of the other weekdays, or days of the weekend,
     and then of any day. Given a fleet, each stream has its own. Snapshots are ignored.
+    The run is taken to start where the history ends, unless `set_origin` gives its date.
     """
 
     every = 26 * WEEK
@@ -33,7 +34,9 @@ class Usual:
         time = {name: _time_in_each(stream, numbers) for name, stream in streams.items()}
         if not numbers:
             raise InputError("The history has no labelled time. Split the log later.")
-        self._labels, self._clock = flat_column(list(numbers)), WallClock()
+        self._labels, first = flat_column(list(numbers)), next(iter(streams.values()))
+        start, end = WallClock(first.origin).wall([0, first.horizon])
+        self.set_origin((first.origin or datetime(2001, 1, 1)) + timedelta(seconds=end - start))
         self._own = {name: _commonest(each) for name, each in time.items() if each.any()}
         pooled = np.zeros((_SLOTS, len(numbers)))
         for each in time.values():
@@ -44,7 +47,8 @@ class Usual:
         self._week = self._own.get(name, self._week)
 
     def set_origin(self, origin: datetime | None) -> None:
-        self._clock = WallClock(origin)
+        if origin is not None:
+            self._clock = WallClock(origin)
 
     def start(self, rng: np.random.Generator) -> Timeline:
         return self._from(0.0)

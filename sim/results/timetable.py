@@ -42,8 +42,8 @@ class Timetable(Drawable, Storable):
     """The seconds of being wrong that a label is worth."""
     every: float | None
     hours: str | None
-    origin: datetime | None
-    """The history's start, whose time zone is the timetable's."""
+    history_end: datetime
+    """Its time zone is the timetable's, and a run without dates is taken to start then."""
     pattern: str
 
     @cached_property
@@ -77,13 +77,13 @@ class Timetable(Drawable, Storable):
 
     def clock(self, origin: datetime | None) -> WallClock:
         """Return the history's wall clock, for a run that starts at ``origin``."""
-        zone = self.origin and self.origin.tzinfo
+        zone = self.history_end.tzinfo
         if origin and origin.tzinfo and zone:
             # Two fixed offsets a summer's hour apart are one place's local time.
             apart = abs((origin.utcoffset() or timedelta()) - (zone.utcoffset(origin) or timedelta()))
             if isinstance(zone, ZoneInfo) or apart > timedelta(hours=1):
                 origin = origin.astimezone(zone)
-        return WallClock(origin)
+        return WallClock(origin or self.history_end)
 
     def after(self, time: float, waits: Array, clock: WallClock) -> float:
         """Return the time of the look that follows one at ``time``, given each slot's wait."""

@@ -1,5 +1,6 @@
 """Looks whose gaps depend on the last label and on the time of week."""
 
+import math
 from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from sim.errors import InputError
 from sim.hours import Hours
 from sim.protocols import After, Snapshot
 from sim.schedules.calendar_fit import CalendarFit
+from sim.schedules.pacing import Pacing
 from sim.units import Duration
 from sim.wall_clock import WEEK
 
@@ -103,15 +105,16 @@ class Pace:
     """Raises the price while more labels have been bought than are due, and lowers it if fewer."""
 
     def __init__(self, timetable: "Timetable", origin: datetime | None, streams: int) -> None:
-        self.timetable, self.clock, self.bought = timetable, timetable.clock(origin), 0
+        self.timetable, self.clock = timetable, timetable.clock(origin)
         self.hours = Hours(timetable.hours, self.clock.origin) if timetable.hours else None
-        self._rate = streams / timetable.every if timetable.every else 0.0
-        self._weekly = max(self._rate * WEEK * (self.hours.share if self.hours else 1), 10)
+        week = WEEK * (self.hours.share if self.hours else 1)
+        self.pacing = Pacing((timetable.every or math.inf) / streams, week)
 
     def level(self, time: float) -> int:
-        due = self._rate * float(self.hours.worked(time) if self.hours else time)
-        levels = self.timetable.shape[0]
-        return min(max(levels // 2 + round(4 * (self.bought - due) / self._weekly), 0), levels - 1)
+        if not (middle := self.timetable.shape[0] // 2):
+            return 0
+        factor = self.pacing.factor(float(self.hours.worked(time)) if self.hours else time)
+        return min(max(middle + round(4 * math.log2(factor + 1e-9)), 0), 2 * middle)
 
 
 class Looks:
@@ -123,7 +126,7 @@ class Looks:
     def next_query(self, last: Snapshot | None, rng: np.random.Generator) -> After:
         pace, timetable, time = self._pace, self._pace.timetable, 0.0
         if last is not None:
-            pace.bought += 1
+            pace.pacing.bought += 1
             time, self._label = last.time, self._label if last.y is None else last.y
         elif self._label is None:
             return After(0.0, since=float(pace.hours.next_open(0.0)) if pace.hours else 0.0)

@@ -75,15 +75,14 @@ class CalendarFit:
             price=worth,
             every=gap,
             hours=self.hours,
-            origin=histories.origin,
+            history_end=histories.end,
             pattern=smoothing.days or "no pattern by the clock",
         )
 
     def _grid(self, every: float | None) -> "_Grid":
         gap = (every or 2 * HOUR) / (Hours(self.hours).share if self.hours else 1.0)
         step = self._step or default_step(self.histories, every or gap, self.hours)
-        longest = self._longest or min(max(3 * DAY, 7 * DAY * (gap // DAY) * 1.5), 864 * step)
-        longest = max(longest, step, 0 if self._longest else 3 * gap)
+        longest = self._longest or max(min(3 * DAY, 864 * step), 10.5 * DAY * (gap // DAY))
         if longest < (gap if every else 0) or longest > MOST_STEPS * step:
             raise InputError(
                 f"The longest wait, {format_duration(longest)}, must be at least the mean gap and "

@@ -1,6 +1,7 @@
 """How fast each label changes at each time of week, learned from the history of some streams."""
 
 from collections.abc import Mapping
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,10 @@ class Histories:
                 f"A history must be a sim.Stream or a fleet of them, not {name_of(history)}."
             )
         self.names = list(streams)
-        self.origin = next(iter(streams.values())).origin
+        first = next(iter(streams.values()))
+        start, end = WallClock(first.origin).wall([0, first.horizon])
+        self.end = (first.origin or datetime(2001, 1, 1)) + timedelta(seconds=end - start)
+        """The date at which it ends. With no dates, a history starts on a Monday at 00:00."""
         rows = [each for each in streams.values() if each.regular_rows and len(each) > 1]
         self.row = min((float(np.median(np.diff(each.starts))) for each in rows), default=0.0)
         """The time between rows, if they are regular."""
