@@ -1,0 +1,131 @@
+"""How many labels periodic looks need to match a policy's error on the same stretch of a log."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.arrays import Floats
+from sim.engine import Scenario
+from sim.hours import Hours
+from sim.results.statistics import Estimate
+from sim.schedules import At
+
+RESAMPLES = 1000
+MOST_PHASES, ROWS_FOR_ALL_PHASES = 24, 300_000
+MOST_SAVING = 64
+"""The search for a periodic gap stops at this many times a policy's labels."""
+
+
+class Daily(NamedTuple):
+    """The totals of each day of a run."""
+
+    error: Floats
+    labels: Floats
+    scored: Floats
+
+    @property
+    def error_rate(self) -> float:
+        return float(self.error.sum() / self.scored.sum())
+
+
+class Stretch:
+    """Plays schedules on one scenario, day by day, and compares them with periodic looks."""
+
+    def __init__(self, scenario: Scenario, day: float, hours: str | None, seed: int) -> None:
+        self.scenario, self.seed, self._streams = scenario, seed, scenario.sources
+        end, origin = scenario.end or 0.0, getattr(scenario.stream, "origin", None)
+        self._edges = np.append(np.arange(max(round(end / day), 1)) * day, end)
+        self._hours = Hours(hours, origin) if hours else None
+        self.working_time = float(self._hours.worked(end)) if self._hours else end
+        self._periodic: dict[int, Daily] = {}
+
+    def play(self, schedule: Any, count: int = 1, **changes: Any) -> Daily:
+        """Return the mean of ``count`` runs."""
+        scenario = dataclasses.replace(self.scenario, schedule=schedule, **changes)
+        runs = (scenario.run(self.seed, replicate=k) for k in range(count))
+        return _mean([self._daily(run) for run in runs])
+
+    def _daily(self, run: Any) -> Daily:
+        edges = self._edges
+        labels = np.append(0, run.cumulative_queries(np.nextafter(edges[1:], 0)))
+        totals = run.cumulative_error(edges), labels, run.cumulative_scored_time(edges)
+        return Daily(*map(np.diff, totals))
+
+    def phases(self, gap: float) -> int:
+        """Return how many runs to average. A fleet's many phases do that by themselves."""
+        size = sum(len(each) + self.working_time / gap for each in self._streams.values())
+        return math.ceil(min(MOST_PHASES / len(self._streams), ROWS_FOR_ALL_PHASES / size))
+
+    def periodic(self, gap: float) -> Daily:
+        """Return the mean over evenly spread phases. On regular rows, looks go to row starts."""
+        count, runs = self.phases(gap), []
+        shifts = np.random.default_rng(self.seed).random(len(self._streams))
+        for phase in (np.arange(count)[:, None] + shifts) / count:
+            times = map(self._times, self._streams.values(), phase * gap, [gap] * len(phase))
+            looks = [At(each) for each in times]
+            runs.append(self.play(_Listed(looks) if len(self._streams.keys() - {None}) else looks[0]))
+        return _mean(runs)
+
+    def _times(self, stream: Any, phase: float, gap: float) -> Floats:
+        times: Floats = np.arange(phase, self.working_time, gap)
+        times = self._hours.elapsed(times) if self._hours else times
+        if stream.regular_rows:  # a later look sees no more, and would flatter the policy
+            starts = stream.starts[stream.rows_at(times)]
+            times = np.unique(np.maximum(starts, self._hours.next_open(starts)) if self._hours else starts)
+        return times
+
+    def rung(self, level: int) -> Daily:
+        """Return `periodic` on a ladder of gaps that are half an octave apart."""
+        if level not in self._periodic:
+            self._periodic[level] = self.periodic(2 ** (level / 2))
+        return self._periodic[level]
+
+    @property
+    def ladder(self) -> Mapping[float, Daily]:
+        return {2 ** (level / 2): self._periodic[level] for level in sorted(self._periodic)}
+
+    def saving(self, policy: Daily, *, interval: bool = True) -> Estimate:
+        """Return periodic's labels for the policy's error over its own, with a 90% interval."""
+        days, labels = len(policy.error), policy.labels.sum()
+        if not labels:
+            return Estimate(math.nan, math.nan, math.nan)
+        draws = np.random.default_rng(self.seed).multinomial(days, [1 / days] * days, RESAMPLES)
+        weights = np.vstack([np.ones(days), draws[: RESAMPLES * interval]])
+        goal, level = weights @ policy.error, math.ceil(2 * math.log2(self._gap_of(labels)))
+        # Start at a gap that is too long in nearly every resample, and go down until none is.
+        for _ in range(8):
+            if np.mean(weights @ self.rung(level).error <= goal) < 0.04:
+                break
+            level += 1
+        needed, before = np.full(len(weights), np.nan), None
+        while np.isnan(needed[0]) or np.isnan(needed).mean() > 0.04:
+            rung = self.rung(level)
+            error, bought = weights @ rung.error, np.maximum(weights @ rung.labels, 1e-9)
+            found, stuck = bought, self._gap_of(labels) > MOST_SAVING * 2 ** (level / 2)
+            if before is not None:  # the error is about linear in the gap
+                part = ((goal - error) / np.maximum(before[0] - error, 1e-9)).clip(0, 1)
+                found = 1 / ((1 - part) / bought + part / before[1])
+            needed = np.where(np.isnan(needed) & ((error <= goal) | stuck), found, needed)
+            before, level = (error, bought), level - 1
+        savings = np.where(np.isnan(needed), bought, needed) / np.maximum(weights @ policy.labels, 1)
+        return Estimate(savings.item(0), *np.quantile(savings, [0.05, 0.95]).tolist())
+
+    def _gap_of(self, labels: float) -> float:
+        return len(self._streams) * self.working_time / labels
+
+
+class _Listed:
+    """A sharing rule whose schedules are given."""
+
+    def __init__(self, looks: list[At]) -> None:
+        self._looks = looks
+
+    def schedules(self, names: Sequence[Any], rng: np.random.Generator) -> list[At]:
+        return self._looks
+
+
+def _mean(runs: list[Daily]) -> Daily:
+    return Daily(*np.mean(runs, axis=0))
