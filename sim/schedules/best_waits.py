@@ -6,15 +6,27 @@ from sim.arrays import Array, Floats, Mask
 from sim.weekly_rates import WeeklyRates
 
 
+def slot_model(rates: Floats, step: float, whole_rows: bool) -> tuple[Floats, Floats]:
+    """Return ``[slot, i, j]`` twice: given i, the chance of j at the end, and the time not in j.
+
+    In a log whose rows fill ``whole_rows`` of slots, a label changes only as a slot ends.
+    """
+    chain = WeeklyRates(rates, len(rates) * step)
+    if not whole_rows:
+        return chain.across, step - chain.time_spent
+    same = np.broadcast_to(np.eye(chain.size), rates.shape)
+    moves = chain.generators * step / np.maximum(chain.leaving * step, 1)[..., None]
+    return same + moves, step * (1 - same)
+
+
 def best_waits(
-    rates: WeeklyRates, prices: Floats, is_open: Mask, shortest: int, longest: int, span: int
+    across: Floats, wrong: Floats, prices: Floats, is_open: Mask, shortest: int, longest: int, span: int
 ) -> Array:
     """Return ``[price, slot, label]``: the wait in slots, by induction back over ``span`` slots.
 
     A price is the seconds wrong that a label is worth. Looks fall where ``is_open``.
     """
-    size, slots, count = rates.size, rates.slots, len(prices)
-    wrong = rates.step - rates.time_spent
+    (slots, size, _), count = across.shape, len(prices)
     barred = np.where(np.resize(is_open, slots + longest + 1), 0.0, np.inf)
     restricted = shortest > 1 or not is_open.all()
     # ahead[i, row, g] is an expectation given label i now, if the next look is g + 1 slots on.
@@ -29,7 +41,7 @@ def best_waits(
         slot = time % slots
         spare.ravel()[1:] = ahead.ravel()[:-1]  # each look is now one slot further off
         spare[:, :count, 0], spare[:, count:, 0] = value, 0.0
-        np.matmul(rates.across[slot], spare.reshape(size, -1), out=ahead.reshape(size, -1))
+        np.matmul(across[slot], spare.reshape(size, -1), out=ahead.reshape(size, -1))
         ahead[:, count:] += wrong[slot, :, :, None]
         until = ahead[labels, count + labels]
         if restricted:

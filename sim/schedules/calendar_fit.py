@@ -11,11 +11,10 @@ from sim import conveniences
 from sim.arrays import Array
 from sim.errors import InputError
 from sim.hours import Hours
-from sim.schedules.best_waits import best_waits
+from sim.schedules.best_waits import best_waits, slot_model
 from sim.schedules.habits import Habits, Histories
 from sim.units import Duration, duration, format_duration
 from sim.wall_clock import DAY, HOUR, WEEK
-from sim.weekly_rates import WeeklyRates
 
 if TYPE_CHECKING:
     from sim.results.timetable import Timetable
@@ -132,14 +131,15 @@ class _Grid:
         closed = int(np.diff(openings, append=openings[0] + self._slots).max())
         self._shortest = max(math.ceil(fit.shortest / step), 1)
         self._longest = max(int(longest // step), closed + self._shortest - 1)
+        self._whole_rows = fit.histories.row >= step
         self._solved: dict[int, Array] = {}
 
     def solve(self, prices: list[float], tables: list[Array]) -> Array:
         """Return ``[price, table, slot, label]``."""
         slots, limits = self._slots, (self._shortest, self._longest)
         span = slots * max(math.ceil(4 * self._longest / slots), 2)
-        chains = (WeeklyRates(rates[:slots], slots * self.step) for rates in tables)
-        waits = [best_waits(c, np.array(prices), self._is_open, *limits, span) for c in chains]
+        models = (slot_model(rates[:slots], self.step, self._whole_rows) for rates in tables)
+        waits = [best_waits(*m, np.array(prices), self._is_open, *limits, span) for m in models]
         return np.stack(waits, axis=1)
 
     def tables(self, levels: range) -> Array:

@@ -74,7 +74,7 @@ def _track(stream: Any, numbers: dict[Any, int]) -> Track:
     missing = np.zeros(len(kept), bool) if stream.missing is None else stream.missing[kept]
     codes = np.full(len(kept), -1)
     codes[~missing] = [numbers.setdefault(each, len(numbers)) for each in y[kept[~missing]].tolist()]
-    if len(numbers) > MOST_LABELS or getattr(stream, "default_loss", "zero-one") != "zero-one":
+    if len(numbers) > MOST_LABELS:
         raise InputError(
             f"Rates of change are learned for classes, at most {MOST_LABELS} of them. Group the "
             "labels, or turn a measurement into two classes with at_least (--at-least)."
@@ -107,6 +107,13 @@ def flat_rates(counts: Counts) -> Floats:
     others = 1 - np.eye(len(time))
     rates: Floats = (changes + 0.5 / max(len(time) - 1, 1)) / (time[:, None] + HOUR) * others
     return rates[None]
+
+
+def scaled(pooled: Floats, counts: Counts) -> Floats:
+    """Return a fleet's rates, scaled by how often one stream left each label against the usual."""
+    expected = (pooled.sum(axis=2) * counts.time).sum(axis=0)
+    rates: Floats = pooled * ((counts.changes.sum(axis=(0, 2)) + 2) / (expected + 2))[:, None]
+    return rates
 
 
 class Smoothing(NamedTuple):
@@ -154,11 +161,8 @@ class Habits:
             self.rates += [self._own(total(count(track, size, step))) for track in tracks]
 
     def _own(self, counts: Counts) -> Floats:
-        pooled = self.rates[0]
-        expected = (pooled.sum(axis=2) * counts.time).sum(axis=0)
-        factor = (counts.changes.sum(axis=(0, 2)) + 2) / (expected + 2)
         wider = self.smoothing._replace(bandwidth=max(self.smoothing.bandwidth, HOUR))
-        return wider.rates(counts, pooled * factor[:, None], 0.5)
+        return wider.rates(counts, scaled(self.rates[0], counts), 0.5)
 
 
 def _score(smoothing: Smoothing, folds: Counts) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from sim.arrays import Floats
 from sim.schedules.at import At
 from sim.schedules.calendar import Looks, Pace, Timetabled
-from sim.schedules.habits import Counts, Histories, flat_rates
+from sim.schedules.habits import Counts, Histories, flat_rates, scaled
 from sim.schedules.neediest import Neediest
 from sim.schedules.periodic import Periodic
 from sim.schedules.within import Within
@@ -66,13 +66,14 @@ class Optimal(_ByHistory):
     """
 
     def gaps(self, names: Sequence[Any]) -> Floats:
-        ceilings, speeds = np.array([_forgetting(each) for each in self._counts(names)]).T
+        pooled = flat_rates(Counts(*(sum(each) for each in zip(*self._own.values(), strict=True))))
+        rates = [scaled(pooled, each)[0] for each in self._counts(names)]
+        ceilings, speeds = np.array([*map(_forgetting, rates)]).T
         return optimal_gaps(ceilings, speeds, self.mean_gap)
 
 
-def _forgetting(counts: Counts) -> tuple[float, float]:
+def _forgetting(rates: Floats) -> tuple[float, float]:
     """Return D and r, such that a label of age a is wrong with chance D (1 - exp(-r a))."""
-    rates = flat_rates(counts)[0]
     if len(rates) < 2:
         return 1.0, 1e-12
     balance = (rates - np.diag(rates.sum(axis=1))).T / rates.max()

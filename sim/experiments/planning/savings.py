@@ -92,8 +92,12 @@ class Stretch:
         days, labels = len(policy.error), policy.labels.sum()
         if not labels:
             return Estimate(math.nan, math.nan, math.nan)
-        draws = np.random.default_rng(self.seed).multinomial(days, [1 / days] * days, RESAMPLES)
-        weights = np.vstack([np.ones(days), draws[: RESAMPLES * interval]])
+        # One wait's errors go together, so days are drawn in blocks that hold several waits.
+        together = np.clip(round(4 * self._gap_of(labels) / self._edges[1]), 1, max(days // 5, 1))
+        blocks = np.arange(days) // together
+        even = np.full(blocks[-1] + 1, 1 / (blocks[-1] + 1))
+        draws = np.random.default_rng(self.seed).multinomial(len(even), even, RESAMPLES * interval)
+        weights = np.vstack([np.ones(days), draws[:, blocks]])
         goal, level = weights @ policy.error, math.ceil(2 * math.log2(self._gap_of(labels)))
         # Start at a gap that is too long in nearly every resample, and go down until none is.
         for _ in range(8):
