@@ -45,6 +45,7 @@ from .results.storage import load
 from .results.study import PairedStudy, Study
 from .results.sweep import Sweep
 from .results.verdicts import Verification
+from .schedules import sharing
 from .streams import Adversary, Fleet, Snapshots, Stream, read_fleet, read_snapshots, read_stream
 
 __all__ = [
@@ -107,6 +108,7 @@ __all__ = [
     "rowwise",
     "schedules",
     "selection",
+    "sharing",
     "streams",
     "sweep",
     "verify",

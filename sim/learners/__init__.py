@@ -8,6 +8,7 @@ from sim.learners.patterns import BPSOA, OptimalPatternLearner
 from sim.learners.samplers import AdaptiveSampler, UniformSampler
 from sim.learners.selecting import Selecting
 from sim.learners.simple import Constant, HoldLast
+from sim.learners.usual import Usual
 from sim.learners.version_space import SOA, Halving, RandomizedSOA
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Selecting",
     "Sklearn",
     "UniformSampler",
+    "Usual",
     "adapt",
     "named",
 ]

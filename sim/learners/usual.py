@@ -29,7 +29,9 @@ class Usual:
     def __init__(self, history: Any) -> None:
         streams = history if isinstance(history, Mapping) else {None: history}
         if not all(hasattr(each, "starts") for each in streams.values()):
-            raise InputError(f"Usual needs a sim.Stream or a fleet of them, not {name_of(history)}.")
+            raise InputError(
+                f"Usual needs a sim.Stream or a fleet of them, not {name_of(history)}."
+            )
         numbers: dict[Any, int] = {}
         time = {name: _time_in_each(stream, numbers) for name, stream in streams.items()}
         if not numbers:

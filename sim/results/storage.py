@@ -64,7 +64,7 @@ def provenance() -> dict[str, Any]:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a saved result of any kind. Nothing in the file is executed."""
-    from sim.results import audit, fit, fleet  # noqa: F401  (importing a kind registers it)
+    from sim.results import audit, fit, fleet, timetable  # noqa: F401  (importing a kind registers it)
 
     with open(path, "rb") as file:
         try:

@@ -80,7 +80,9 @@ class Timetable(Drawable, Storable):
         zone = self.history_end.tzinfo
         if origin and origin.tzinfo and zone:
             # Two fixed offsets a summer's hour apart are one place's local time.
-            apart = abs((origin.utcoffset() or timedelta()) - (zone.utcoffset(origin) or timedelta()))
+            apart = abs(
+                (origin.utcoffset() or timedelta()) - (zone.utcoffset(origin) or timedelta())
+            )
             if isinstance(zone, ZoneInfo) or apart > timedelta(hours=1):
                 origin = origin.astimezone(zone)
         return WallClock(origin or self.history_end)
@@ -90,10 +92,10 @@ class Timetable(Drawable, Storable):
         wall = float(clock.wall(time))
         slot = int((wall + 1e-6) // self.step)
         due = (slot + waits.item(slot % len(waits))) * self.step
-        look = time + (due - wall)
+        look: float = time + (due - wall)
         if clock.origin is None or clock.origin.tzinfo is None:
             return look
-        moved = look + (due - float(clock.wall(look)))  # the clocks may change in between
+        moved: float = look + (due - float(clock.wall(look)))  # the clocks may change in between
         return moved if moved > time and abs(clock.wall(moved) - due) < 1e-3 else look
 
     def week(self, stream: Any = None) -> Array:
@@ -109,7 +111,9 @@ class Timetable(Drawable, Storable):
         seen = np.resize(np.arange(0, WEEK, self.step), len(waits))
         slots = len(waits) // len(streams) // size
         names = np.array([_moment(time).split() for time in seen[:slots]])
-        seen_at, look_at = (names[(t // self.step).astype(int) % slots] for t in (seen, seen + waits))
+        seen_at, look_at = (
+            names[(t // self.step).astype(int) % slots] for t in (seen, seen + waits)
+        )
         columns = {"stream": flat_column(streams).repeat(size * slots)} if self.streams else {}
         columns |= {
             "label": np.resize(flat_column(self.labels).repeat(slots), len(waits)),

@@ -1,8 +1,10 @@
 """When to query."""
 
+from sim.schedules import sharing as sharing
 from sim.schedules.at import At
 from sim.schedules.backoff import Backoff
 from sim.schedules.budget import Budget
+from sim.schedules.calendar import Calendar
 from sim.schedules.doubt import Doubt
 from sim.schedules.kinds import KINDS as KINDS
 from sim.schedules.kinds import with_mean_gap
@@ -10,17 +12,20 @@ from sim.schedules.periodic import Periodic
 from sim.schedules.random_gaps import Poisson, Uniform
 from sim.schedules.stratified import Stratified
 from sim.schedules.uncertain import Uncertain
+from sim.schedules.within import Within
 
 __all__ = [
     "At",
     "Backoff",
     "Budget",
+    "Calendar",
     "Doubt",
     "Periodic",
     "Poisson",
     "Stratified",
     "Uncertain",
     "Uniform",
+    "Within",
     "with_mean_gap",
 ]
 

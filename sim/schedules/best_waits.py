@@ -20,7 +20,13 @@ def slot_model(rates: Floats, step: float, whole_rows: bool) -> tuple[Floats, Fl
 
 
 def best_waits(
-    across: Floats, wrong: Floats, prices: Floats, is_open: Mask, shortest: int, longest: int, span: int
+    across: Floats,
+    wrong: Floats,
+    prices: Floats,
+    is_open: Mask,
+    shortest: int,
+    longest: int,
+    span: int,
 ) -> Array:
     """Return ``[price, slot, label]``: the wait in slots, by induction back over ``span`` slots.
 

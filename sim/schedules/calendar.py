@@ -36,7 +36,7 @@ class Timetabled:
         self._origin = origin
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("next_look", "table", "to_dict", "plot", "report", "save", "_repr_html_"):
+        if name not in ("next_look", "table", "to_dict", "plot", "save", "_repr_html_"):
             raise AttributeError(f"A calendar has no attribute {name!r}.")
         return getattr(self.timetable, name)
 
@@ -62,7 +62,7 @@ class Calendar(Timetabled):
         Looks fall on its multiples. By default 15 minutes for gaps from 1 to 12 hours, and never
         less than the time between a log's regular rows.
     longest, shortest
-        Limits on a wait. By default 3 days (more for gaps over a day), and one step.
+        Limits on a wait. By default 3 days or about ten gaps, and one step.
     price
         In place of ``every``: the time of being wrong that a label is worth.
     hours
@@ -73,7 +73,7 @@ class Calendar(Timetabled):
     >>> import sim
     >>> changes = np.add.outer(np.arange(28) * 24, [0, 9, 17]).ravel() * 3600.0
     >>> office = sim.Stream(changes, None, ["empty", "busy", "empty"] * 28, horizon="28d")
-    >>> print(Calendar(office, every="6h").next_look("empty", "2025-03-03 18:00"))
+    >>> print(Calendar(office, price="10min").next_look("empty", "2025-03-03 18:00"))
     2025-03-04 09:15:00
     """
 

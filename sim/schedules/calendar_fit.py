@@ -81,7 +81,7 @@ class CalendarFit:
     def _grid(self, every: float | None) -> "_Grid":
         gap = (every or 2 * HOUR) / (Hours(self.hours).share if self.hours else 1.0)
         step = self._step or default_step(self.histories, every or gap, self.hours)
-        longest = self._longest or max(min(3 * DAY, 864 * step), 10.5 * DAY * (gap // DAY))
+        longest = self._longest or max(min(3 * DAY, 864 * step), 10.5 * (every or 0), 3 * gap)
         if longest < (gap if every else 0) or longest > MOST_STEPS * step:
             raise InputError(
                 f"The longest wait, {format_duration(longest)}, must be at least the mean gap and "

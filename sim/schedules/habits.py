@@ -73,7 +73,9 @@ def _track(stream: Any, numbers: dict[Any, int]) -> Track:
     kept = np.append(True, y[1:] != y[:-1]).nonzero()[0]
     missing = np.zeros(len(kept), bool) if stream.missing is None else stream.missing[kept]
     codes = np.full(len(kept), -1)
-    codes[~missing] = [numbers.setdefault(each, len(numbers)) for each in y[kept[~missing]].tolist()]
+    codes[~missing] = [
+        numbers.setdefault(each, len(numbers)) for each in y[kept[~missing]].tolist()
+    ]
     if len(numbers) > MOST_LABELS:
         raise InputError(
             f"Rates of change are learned for classes, at most {MOST_LABELS} of them. Group the "
@@ -102,7 +104,7 @@ def total(counts: Counts) -> Counts:
 
 
 def flat_rates(counts: Counts) -> Floats:
-    """Return ``[1, i, j]``: rates per second, with half a change and an hour added to each label."""
+    """Return ``[1, i, j]``: rates per second, adding half a change and an hour to each label."""
     changes, time = total(counts)
     others = 1 - np.eye(len(time))
     rates: Floats = (changes + 0.5 / max(len(time) - 1, 1)) / (time[:, None] + HOUR) * others
@@ -172,5 +174,7 @@ def _score(smoothing: Smoothing, folds: Counts) -> float:
     for fitted, tested in (one, other), (other, one):
         rates = smoothing.rates(fitted, flat_rates(fitted), 0.05)
         seen = tested.changes > 0
-        score += tested.changes[seen] @ np.log(rates[seen]) - np.vdot(tested.time, rates.sum(axis=2))
+        score += tested.changes[seen] @ np.log(rates[seen]) - np.vdot(
+            tested.time, rates.sum(axis=2)
+        )
     return float(score)

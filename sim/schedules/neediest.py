@@ -159,7 +159,9 @@ class LearnedNeed:
         if label is not None:
             code = self._held[at] = self._codes.setdefault(label, len(self._codes))
             if code == self._time.shape[1]:
-                self._changes, self._time = np.pad([self._changes, self._time], [(0, 0)] * 2 + [(0, 1)])
+                self._changes, self._time = np.pad(
+                    [self._changes, self._time], [(0, 0)] * 2 + [(0, 1)]
+                )
                 self._refresh_at = 0.0
             if before >= 0:  # nobody knows when within the gap a change came
                 self._time[at, before] += (time - self._since[at]) / 2

@@ -11,10 +11,12 @@ from sim.errors import InputError, name_of
 from sim.results.comparison import Comparison
 from sim.results.findings import Findings
 from sim.results.run import Run
+from sim.results.timetable import Timetable
 from sim.viz import estimates, style
 from sim.viz.chart import Chart
 from sim.viz.studies import Studied, main_charts
 from sim.viz.timeline import timeline
+from sim.viz.timetable import timetable
 
 
 def plot(
@@ -49,6 +51,8 @@ def plot(
 def _draw(result: object, on: Any, options: dict[str, Any]) -> Any:
     if isinstance(result, Run | Comparison):
         return timeline(result, on, **options)
+    if isinstance(result, Timetable):
+        return timetable(result, on, **options)
     if isinstance(result, Findings):
         return _findings(result, on, **options)
     if isinstance(result, Studied):

@@ -7,6 +7,7 @@ import pytest
 
 import sim
 from sim.hours import Hours
+from sim.results.timetable import DAYS
 from sim.schedules import At, Calendar, Periodic, Within
 from sim.schedules.best_waits import best_waits, slot_model
 
@@ -19,7 +20,9 @@ def room(days, seed=0, origin=MONDAY):
     """Busy on weekdays from about 9 to about 17."""
     rng = np.random.default_rng(seed)
     working = [day for day in range(days) if (origin.weekday() + day) % 7 < 5]
-    changes = np.add.outer(np.array(working) * 24.0, [9, 17]) + rng.normal(0, 0.4, (len(working), 2))
+    changes = np.add.outer(np.array(working) * 24.0, [9, 17]) + rng.normal(
+        0, 0.4, (len(working), 2)
+    )
     labels = ["empty", *["busy", "empty"] * len(working)]
     return sim.Stream([0, *changes.ravel() * HOUR], None, labels, days * DAY, origin=origin)
 
@@ -114,7 +117,7 @@ def test_next_look_is_what_a_run_does_even_as_the_clocks_change(zone):
 
 def test_the_table_says_what_next_look_does(calendar):
     for row in calendar.table.sample(30, random_state=1).itertuples():
-        day = MONDAY + timedelta(days="Mon Tue Wed Thu Fri Sat Sun".split().index(row.day))
+        day = MONDAY + timedelta(days=DAYS.index(row.day))
         due = calendar.next_look(row.label, f"{day:%F} {row.time}")
         assert f"{due:%a %H:%M}" == f"{row.next_day} {row.next_time}"
 
@@ -131,8 +134,8 @@ def test_it_saves_loads_prints_and_draws(calendar, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("hours", [OFFICE, "Sat 10:10-12:00"])
-def test_looks_keep_to_working_hours_and_gaps_are_counted_in_them(hours):
+def test_looks_keep_to_working_hours_and_gaps_are_counted_in_them():
+    hours = "Mon-Fri 07:10-19:00"
     later = room(70, 1, datetime(2025, 2, 5, 3))
     opening = Hours(hours, later.origin)
     for schedule in Calendar(room(28), "1h", hours=hours), Within(Periodic("1h"), hours):

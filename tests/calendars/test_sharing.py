@@ -31,7 +31,10 @@ def test_the_published_rates_for_five_pages():
     best = 1 / optimal_gaps(np.ones(5), CHANGES, 1)
     assert best == pytest.approx([1.1499, 1.3584, 1.3538, 1.1379, 0], abs=1e-4)
     assert freshness(best) == pytest.approx(0.373889, abs=1e-6)
-    pages = {c: sim.Stream(np.arange(c * 999 + 1), None, np.arange(c * 999 + 1) % 2, 9e3) for c in CHANGES}
+    pages = {
+        c: sim.Stream(np.arange(c * 999 + 1), None, np.arange(c * 999 + 1) % 2, 9e3)
+        for c in CHANGES
+    }
     for rule, wanted in (sim.sharing.Equal, 0.365053), (sim.sharing.Proportional, 0.316738):
         gaps = make(rule, sim.Fleet(pages), 1).gaps(list(pages))
         assert freshness(1 / gaps) == pytest.approx(wanted, abs=1e-4)
@@ -60,12 +63,12 @@ def test_neediest_given_the_rates_is_as_fresh_as_the_best_periodic_looks():
 
 @pytest.mark.parametrize("hours", [None, "Mon-Fri 08:00-20:00"])
 def test_every_rule_keeps_its_budget_and_hours_and_the_informed_ones_win(hours):
-    history, later, errors = fleet(1), fleet(2), {}
+    history, later, errors = fleet(1), fleet(2, 21), {}
     opening = sim.hours.Hours(hours or "24/7")
     for rule in RULES:
         schedule = make(rule, history, "1h", hours=hours)
         run = sim.Scenario(later, sim.learners.HoldLast("off"), schedule).run(1)
-        assert run.query_count == pytest.approx(8 * opening.worked(28 * DAY) / HOUR, rel=0.06)
+        assert run.query_count == pytest.approx(8 * opening.worked(21 * DAY) / HOUR, rel=0.06)
         assert opening.is_open(run.queries["time"].to_numpy()).all()
         errors[rule.__name__] = run.error_rate
     if not hours:

@@ -41,7 +41,9 @@ class Policies:
             return schedules.Calendar(timetable, initial=initial.get(None))
         if name in SCHEDULES:
             if hours:
-                raise InputError(f"{name} looks whenever the features call for it: leave out hours.")
+                raise InputError(
+                    f"{name} looks whenever the features call for it: leave out hours."
+                )
             if name == "doubt":
                 return schedules.Doubt(self._history(name), every)
             streams = self._scenario.sources.values()

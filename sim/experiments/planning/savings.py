@@ -66,7 +66,9 @@ class Stretch:
         for phase in (np.arange(count)[:, None] + shifts) / count:
             times = map(self._times, self._streams.values(), phase * gap, [gap] * len(phase))
             looks = [At(each) for each in times]
-            runs.append(self.play(_Listed(looks) if len(self._streams.keys() - {None}) else looks[0]))
+            runs.append(
+                self.play(_Listed(looks) if len(self._streams.keys() - {None}) else looks[0])
+            )
         return _mean(runs)
 
     def _times(self, stream: Any, phase: float, gap: float) -> Floats:
@@ -74,7 +76,9 @@ class Stretch:
         times = self._hours.elapsed(times) if self._hours else times
         if stream.regular_rows:  # a later look sees no more, and would flatter the policy
             starts = stream.starts[stream.rows_at(times)]
-            times = np.unique(np.maximum(starts, self._hours.next_open(starts)) if self._hours else starts)
+            times = np.unique(
+                np.maximum(starts, self._hours.next_open(starts)) if self._hours else starts
+            )
         return times
 
     def rung(self, level: int) -> Daily:
@@ -114,7 +118,9 @@ class Stretch:
                 found = 1 / ((1 - part) / bought + part / before[1])
             needed = np.where(np.isnan(needed) & ((error <= goal) | stuck), found, needed)
             before, level = (error, bought), level - 1
-        savings = np.where(np.isnan(needed), bought, needed) / np.maximum(weights @ policy.labels, 1)
+        savings = np.where(np.isnan(needed), bought, needed) / np.maximum(
+            weights @ policy.labels, 1
+        )
         return Estimate(savings.item(0), *np.quantile(savings, [0.05, 0.95]).tolist())
 
     def _gap_of(self, labels: float) -> float:
