@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DAYS = "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"
-PRINTED_STEP = 7200.0
+PRINTED_STEP = 3 * 3600.0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -137,19 +137,17 @@ class Timetable(Drawable, Storable):
         return {name: getattr(self, name) for name in names} | {"waits": self.week()}
 
     def __str__(self) -> str:
-        week, stride = self.week(), max(round(PRINTED_STEP / self.step), 1)
-        times = np.arange(0, DAY, self.step)[::stride] if self.shape[2] > 1 else np.zeros(1)
-        days = week.reshape(7, -1, len(self.labels))[:, ::stride].tolist()
-        rows = [["the wait after seeing", *(repr(label) for label in self.labels)]]
-        for waits, alike in groupby(range(7), days.__getitem__):
-            first, *rest = (DAYS[day] for day in alike)
-            name = f"{first}-{rest[-1]}" if rest else first
-            for time, each in zip(times, waits, strict=False):
-                when = f"{name} {_moment(time)[4:]}" if self.shape[2] > 1 else "at any time"
-                rows.append([when, *map(format_duration, each)])
-        note = f"The history shows {self.pattern}. Its table has a row every "
-        note += f"{format_duration(self.step)}" + (", for each stream." if self.streams else ".")
-        return "\n".join([self.headline, aligned(rows), note])
+        stride = max(round(PRINTED_STEP / self.step), 1)
+        times = [_moment(time)[4:] for time in np.arange(0, DAY, self.step)[::stride]]
+        rows = []
+        for label, week in zip(self.labels, self.week().T, strict=True):
+            rows += [[""] * (len(times) + 1), [f"The wait after {label!r} at", *times]]
+            for waits, alike in groupby(range(7), week.reshape(7, -1)[:, ::stride].tolist().__getitem__):
+                first, *rest = (DAYS[day] for day in alike)
+                rows.append([f"  {first}-{rest[-1]}" if rest else f"  {first}", *map(format_duration, waits)])
+        note = f"Fitted with {self.pattern}. The full table has a row every "
+        note += format_duration(self.step) + (", for each stream." if self.streams else ".")
+        return "\n".join([self.headline, aligned(rows), "", note])
 
     __repr__ = __str__
 

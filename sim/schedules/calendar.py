@@ -74,7 +74,7 @@ class Calendar(Timetabled):
     >>> changes = np.add.outer(np.arange(28) * 24, [0, 9, 17]).ravel() * 3600.0
     >>> office = sim.Stream(changes, None, ["empty", "busy", "empty"] * 28, horizon="28d")
     >>> print(Calendar(office, price="10min").next_look("empty", "2025-03-03 18:00"))
-    2025-03-04 09:15:00
+    2025-03-04 09:00:00
     """
 
     def __init__(

@@ -75,7 +75,7 @@ class CalendarFit:
             every=gap,
             hours=self.hours,
             history_end=histories.end,
-            pattern=smoothing.days or "no pattern by the clock",
+            pattern=smoothing.days or "every time of week alike",
         )
 
     def _grid(self, every: float | None) -> "_Grid":

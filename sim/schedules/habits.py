@@ -13,8 +13,8 @@ from sim.wall_clock import DAY, HOUR, WEEK, WallClock
 MOST_LABELS = 20
 LIKE_DAYS = {
     "every day alike": [0, 0, 0, 0, 0, 0, 0],
-    "weekdays and weekends": [0, 0, 0, 0, 0, 1, 1],
-    "each day its own": [0, 1, 2, 3, 4, 5, 6],
+    "weekends apart from weekdays": [0, 0, 0, 0, 0, 1, 1],
+    "each day apart": [0, 1, 2, 3, 4, 5, 6],
 }
 BANDWIDTHS = 450.0, 900.0, 1800.0, 3600.0, 7200.0
 FEW_CHANGES, MANY_STREAMS = 10, 200

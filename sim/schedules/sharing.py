@@ -66,7 +66,9 @@ class Optimal(_ByHistory):
     """
 
     def gaps(self, names: Sequence[Any]) -> Floats:
-        pooled = flat_rates(Counts(*(np.sum(each, axis=0) for each in zip(*self._own.values(), strict=True))))
+        pooled = flat_rates(
+            Counts(*(np.sum(each, axis=0) for each in zip(*self._own.values(), strict=True)))
+        )
         rates = [scaled(pooled, each)[0] for each in self._counts(names)]
         ceilings, speeds = np.array([*map(_forgetting, rates)]).T
         return optimal_gaps(ceilings, speeds, self.mean_gap)

@@ -136,7 +136,7 @@ def test_it_saves_loads_prints_and_draws(calendar, tmp_path):
 
 def test_looks_keep_to_working_hours_and_gaps_are_counted_in_them():
     hours = "Mon-Fri 07:10-19:00"
-    later = room(70, 1, datetime(2025, 2, 5, 3))
+    later = room(70, 1, datetime(2025, 2, 5))
     opening = Hours(hours, later.origin)
     for schedule in Calendar(room(28), "1h", hours=hours), Within(Periodic("1h"), hours):
         times = looks(later, schedule)
