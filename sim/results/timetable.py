@@ -142,9 +142,16 @@ class Timetable(Drawable, Storable):
         rows = []
         for label, week in zip(self.labels, self.week().T, strict=True):
             rows += [[""] * (len(times) + 1), [f"The wait after {label!r} at", *times]]
-            for waits, alike in groupby(range(7), week.reshape(7, -1)[:, ::stride].tolist().__getitem__):
+            for waits, alike in groupby(
+                range(7), week.reshape(7, -1)[:, ::stride].tolist().__getitem__
+            ):
                 first, *rest = (DAYS[day] for day in alike)
-                rows.append([f"  {first}-{rest[-1]}" if rest else f"  {first}", *map(format_duration, waits)])
+                rows.append(
+                    [
+                        f"  {first}-{rest[-1]}" if rest else f"  {first}",
+                        *map(format_duration, waits),
+                    ]
+                )
         note = f"Fitted with {self.pattern}. The full table has a row every "
         note += format_duration(self.step) + (", for each stream." if self.streams else ".")
         return "\n".join([self.headline, aligned(rows), "", note])
