@@ -1,0 +1,109 @@
+"""How a policy that was chosen on the earlier part of a log did on the later part."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sim.results.storage import Storable
+from sim.results.text import format_rate, labelled
+from sim.results.timetable import Timetable
+from sim.units import format_duration, format_number
+
+LEAST_SAVING = 1.15
+"""Chance alone gives savings up to about this on streams with no pattern."""
+FEWEST_DAYS = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class HeldOut(Storable):
+    """Every figure but `tried` is from the later part, which nothing was fitted or chosen on."""
+
+    policy: str
+    every: float | None
+    """The mean gap that it was given. A user's ready-made schedule has its own."""
+    labels: float
+    error_rate: float
+    saving: float
+    """The labels that periodic looks need for the same error, over the policy's."""
+    interval: tuple[float, float]
+    """The saving's 90% interval, from resampling days."""
+    baselines: dict[str, float]
+    """The error rate of each way to buy no labels."""
+    tried: dict[str, float]
+    """Each policy's saving within the earlier part, if there was a choice to make."""
+    shortfall: str
+    """Why it does not meet the plan's goal, if it does not."""
+    timetable: Timetable | None
+    """A calendar's, to take home."""
+    days: int
+    """The days with scored time."""
+    span: float
+    origin: datetime | None
+    hours: str | None
+    loss: str
+    unit: str | None
+    notes: list[str]
+
+    @property
+    def objection(self) -> str:
+        """Why no saving is claimed, or nothing if one is."""
+        free = min(self.baselines, key=self.baselines.__getitem__)
+        if self.baselines[free] <= self.error_rate:
+            return f"{free} does as well with no labels"
+        if self.days < FEWEST_DAYS:
+            return f"under {FEWEST_DAYS} days were left to test it on"
+        if not (self.saving >= LEAST_SAVING and self.interval[0] > 1):
+            return "periodic looks do about as well" + " or better" * (self.saving < 1)
+        return ""
+
+    @property
+    def recommended(self) -> bool:
+        return not (self.objection or self.shortfall)
+
+    @property
+    def name(self) -> str:
+        gap = self.every and format_duration(self.every, self.unit)
+        return f"{self.policy}, a look every {gap} on average" if gap else self.policy
+
+    @property
+    def headline(self) -> str:
+        if self.objection:
+            return f"No saving is claimed for {self.policy}: {self.objection}."
+        saved = f"{self.saving:.2g} times fewer labels than periodic looks need for its error"
+        if self.shortfall:
+            return f"On later time {self.policy} took {saved}, but {self.shortfall}."
+        return f"Use {self.name}. On later time it took {saved}, {self._rate(self.error_rate)}."
+
+    @property
+    def lines(self) -> dict[str, str]:
+        start = f" from {self.origin:%Y-%m-%d %H:%M}" if self.origin else ""
+        saving = "{:.3g} (90% interval {:.3g} to {:.3g})".format(self.saving, *self.interval)
+        needed = f"; periodic looks need {format_number(self.saving * self.labels, 3)} for its error"
+        measured = not math.isnan(self.saving)
+        tried = "; ".join(f"{name} {saving:.2g}" for name, saving in self.tried.items())
+        free = (f"{name}: {self._rate(rate)}" for name, rate in self.baselines.items())
+        return {
+            "policy": self.name + (f", within {self.hours}" if self.hours else ""),
+            "scored": f"the last {format_duration(self.span, self.unit)}{start}",
+            "labels": f"{self.labels:,.0f}" + needed * measured,
+            "error rate": self._rate(self.error_rate),
+            "saving": (saving + ", not claimed" * bool(self.objection)) * measured,
+            "no labels": "; ".join(free),
+            "chosen by": tried and f"the savings within the earlier part: {tried}",
+            "note": " ".join(self.notes),
+        }
+
+    def _rate(self, rate: float) -> str:
+        return format_rate(rate, self.loss)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = [each.name for each in fields(self) if each.name != "timetable"]
+        return {name: getattr(self, name) for name in (*names, "objection", "recommended")}
+
+    def __str__(self) -> str:
+        return "\n".join([self.headline, *labelled(self.lines)])
+
+    __repr__ = __str__
