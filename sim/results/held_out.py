@@ -81,7 +81,9 @@ class HeldOut(Storable):
     def lines(self) -> dict[str, str]:
         start = f" from {self.origin:%Y-%m-%d %H:%M}" if self.origin else ""
         saving = "{:.3g} (90% interval {:.3g} to {:.3g})".format(self.saving, *self.interval)
-        needed = f"; periodic looks need {format_number(self.saving * self.labels, 3)} for its error"
+        needed = (
+            f"; periodic looks need {format_number(self.saving * self.labels, 3)} for its error"
+        )
         measured = not math.isnan(self.saving)
         tried = "; ".join(f"{name} {saving:.2g}" for name, saving in self.tried.items())
         free = (f"{name}: {self._rate(rate)}" for name, rate in self.baselines.items())
