@@ -16,7 +16,7 @@ def draw_curves(ax: Axes, arms: Arms, window: Window) -> None:
     start, end = window
     key: style.Key = {}
     for arm in arms:
-        times = Columns(arm.pieces["start"], window).edges
+        times = Columns(arm.starts, window).edges
         times = np.unique(np.append(times, arms.scored_from).clip(start, end))
         times = np.minimum(times, arm.run.horizon)
         (line,) = ax.plot(times, arm.error_until(times), **style.series(arm.number))

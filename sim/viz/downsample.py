@@ -55,14 +55,15 @@ class Columns:
         return self._steps[:-1].searchsorted(times, "right") - 1
 
 
-def coverage(starts: Floats, ends: Floats) -> tuple[Floats, Array]:
-    """Return the step function from 0 that is true inside any of the intervals."""
+def overlap(starts: Floats, ends: Floats, weights: Floats | None = None) -> tuple[Floats, Array]:
+    """Return the step function from 0 that counts the intervals, or sums their weights."""
+    rises = np.ones(len(starts), int) if weights is None else weights
     times = np.concatenate(([0.0], starts, ends))
     order = times.argsort(kind="stable")
-    depth = np.concatenate(([0], np.ones(len(starts), int), np.full(len(ends), -1)))[order].cumsum()
+    changes = np.concatenate((np.zeros((1, *rises.shape[1:]), rises.dtype), rises, -rises))
     times = times[order]
     holds = np.append(times[:-1] < times[1:], True)
-    return times[holds], depth[holds] > 0
+    return times[holds], changes[order].cumsum(axis=0)[holds]
 
 
 def stretches(edges: Array, mask: Array) -> tuple[Array, Array]:

@@ -17,7 +17,7 @@ from sim.results.comparison import Comparison
 from sim.results.run import Run
 from sim.viz import style
 from sim.viz.fonts import font, legible
-from sim.viz.knowledge import Panel
+from sim.viz.knowledge import FleetPanel, Panel
 from sim.viz.lanes import UNFOLDING
 from sim.viz.notebook import FilmPath
 from sim.viz.time_axis import Moment
@@ -64,9 +64,8 @@ class Film:
         for arm, (top, bottom) in zip(timeline.arms, timeline.blocks, strict=True):
             y = max(self._pixel(0, top + 0.3)[1], round(40 * self._point))  # below the clock
             size = self._size[0] - self._left - 8, self._pixel(0, bottom)[1] - y
-            self._panels.append(
-                (Panel(arm, size, self._point), (self._left, y, self._left + size[0], y + size[1]))
-            )
+            panel = (FleetPanel if arm.streams else Panel)(arm, size, self._point)
+            self._panels.append((panel, (self._left, y, self._left + size[0], y + size[1])))
         place = self._left, self._panels[0][1][1] - 4 * self._point
         for image in self._full, self._empty:
             pen = ImageDraw.Draw(image)

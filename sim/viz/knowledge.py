@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 from sim.viz import style
 from sim.viz.fonts import font, legible
+from sim.viz.pooled import Pooled
 from sim.viz.time_axis import roughly
 from sim.viz.timeline_data import Arm
 
@@ -23,7 +24,7 @@ class Panel:
         """``point`` is the size of a typographic point in pixels."""
         self._arm, self._size = arm, size
         self._letters, self._line = 8 * point, round(11 * point)
-        deployments = arm.run.recording.deployments
+        deployments = arm.rows[0].run.recording.deployments
         self._times, self._notes = deployments["time"], deployments["note"]
         self._taken = deployments["snapshot_time"]
         self._footer = size[1] - self._line - 2
@@ -105,6 +106,21 @@ class Panel:
         while len(text) > 1 and letters.getlength(text) > width:
             text = text[:-2] + "…"
         self._pen.text(place, text, ink, letters, anchor)
+
+
+class FleetPanel(Panel):
+    """Streams have a learner each, so a fleet's panel counts them."""
+
+    def at(self, time: float) -> Image.Image:
+        arm, image = self._arm, Image.new("RGB", self._size, style.TRACK)
+        self._pen, self._y = ImageDraw.Draw(image), self._line // 4
+        self._write(f"{len(arm.runs):,} streams")
+        if isinstance(arm.whole, Pooled) and arm.run.loss == "zero-one":
+            self._write(f"wrong now: {arm.whole.loss_at(time):,.0f}")
+        if arm.run.labelling:
+            steps, lengths = arm.queue
+            self._write(f"in the queue: {lengths[steps.searchsorted(time, 'right') - 1]:,}")
+        return image
 
 
 def describe(note: Any) -> list[str]:

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from sim.arrays import Array, Floats, is_none
 from sim.viz import style
-from sim.viz.downsample import Columns, coverage, stretches, thinned
-from sim.viz.layout import Kind, Lane
+from sim.viz.downsample import Columns, overlap, stretches, thinned
+from sim.viz.instances import Feature
+from sim.viz.layout import SCALED, Kind, Lane
 from sim.viz.palette import Palette, as_keys, ink_on
 from sim.viz.time_axis import Window
 from sim.viz.timeline_data import Arm
@@ -31,7 +32,7 @@ QUERIES: dict[str, dict[str, Any]] = {
     "empty query": {"color": "#D8D8D8", "marker": "o", "mec": style.MUTED, "mfc": "white"},
     "unscored query": {"color": "#B8AED0", "marker": "s", "ms": 4},
 }
-WAITING, BUSY = "#E6B800", "#3D4654"
+QUEUE = "#E9A3C9"
 _HATCHED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#AAAAAA", "hatch": "////", "lw": 0}
 
 
@@ -56,13 +57,24 @@ class Activity(NamedTuple):
 
 def activities(arm: Arm) -> Iterator[Activity]:
     """Yield whatever held up the run's queries, answers or predictors."""
-    work, deployed = arm.run.recording.work, arm.run.recording.deployments
+    record = arm.run.recording
+    work, live, jobs, pauses = record.work, record.deployments, record.labelling, record.pauses
     for each in (
-        Activity("learner", "waiting to compute", WAITING, (0, 0.6), work["ready"], work["start"]),
-        Activity("learner", "computing", BUSY, (0, 0.6), work["start"], work["end"]),
+        Activity("queries", "paused", "#CFC4E6", (0, 1), pauses["start"], pauses["end"]),
         Activity(
-            "learner", "on its way", "#8FA8C0", (0.66, 0.86), deployed["sent"], deployed["time"]
+            "queries",
+            "waiting for the labeller",
+            QUEUE,
+            (0, 0.35),
+            jobs["asked"],
+            jobs["start"],
         ),
+        Activity("queries", "being labelled", "#8E2A62", (0, 0.35), jobs["start"], jobs["end"]),
+        Activity(
+            "learner", "waiting to compute", "#E6B800", (0, 0.6), work["ready"], work["start"]
+        ),
+        Activity("learner", "computing", "#3D4654", (0, 0.6), work["start"], work["end"]),
+        Activity("learner", "on its way", "#8FA8C0", (0.66, 0.86), live["sent"], live["time"]),
     ):
         if (lasting := each.starts < each.ends).any():
             yield each._replace(starts=each.starts[lasting], ends=each.ends[lasting])
@@ -83,21 +95,26 @@ class Lanes:
         if lane.kind != "heading":
             self.ax.axhspan(self.top, self.bottom, color=style.TRACK, lw=0, zorder=0)
 
-    def labels(self, arm: Arm, column: str, palette: Palette) -> None:
+    def columns(self, arm: Arm, starts: Floats | None = None) -> Columns:
+        """Cut up the arm's pieces, or other steps, as far as the window and the run both go."""
+        start, end = self.window
+        starts = arm.pieces["start"] if starts is None else starts
+        return Columns(starts, (start, max(start, min(end, arm.run.horizon))))
+
+    def labels(self, columns: Columns, values: Array, palette: Palette) -> None:
         """Colour the time by label. A crowded column is stacked by each label's share of it."""
-        columns = self._columns(arm)
-        labels = columns.sample(arm.pieces[column])
+        labels = columns.sample(values)
         bands, floor = palette.bands(labels), np.zeros(len(labels))
         for band, colour in enumerate(palette.colours):
             share = (bands == band).mean(axis=1)
             self._area(columns.edges, floor, floor + share, facecolor=colour, antialiased=False)
             floor = floor + share
-        if columns.exact:
+        if columns.exact and self.bottom - self.top > 1:
             self._name_stretches(columns.edges, labels[:, 0], palette)
 
-    def amounts(self, arm: Arm, column: str, limits: Window, colour: str) -> None:
+    def amounts(self, columns: Columns, values: Array, limits: Window, colour: str) -> None:
         """Draw measurements as steps. A crowded column spans its least and greatest."""
-        columns, values = self._columns(arm), arm.pieces[column].astype(float, copy=False)
+        values = values.astype(float, copy=False)
         low, high = (
             0.05 + 0.9 * (columns.extreme(values, pick) - limits[0]) / (limits[1] - limits[0])
             for pick in (np.fmin, np.fmax)
@@ -111,9 +128,26 @@ class Lanes:
             self._area(np.array([0, arm.run.cold_start]), [0], [1], "no predictor yet", **look)
 
     def scale(self, limits: Window) -> None:
-        digits = 4 + max(0, int(np.log10(np.abs(limits).max() / np.ptp(limits))))
-        for height, value in zip((0.08, 0.92), limits, strict=True):
-            self.names[self._y(height)] = f"{value:,.{digits}g}"
+        if self.bottom - self.top >= SCALED:
+            digits = 4 + max(0, int(np.log10(np.abs(limits).max() / np.ptp(limits))))
+            for height, value in zip((0.1, 0.9), limits, strict=True):
+                self.names[self._y(height)] = f"{value:,.{digits}g}"
+
+    def instance(self, arm: Arm, feature: Feature) -> None:
+        columns = self.columns(arm, feature.starts)
+        if feature.palette is None:
+            self.amounts(columns, feature.values, feature.limits, style.MUTED)
+            self.scale(feature.limits)
+        else:
+            self.labels(columns, feature.values, feature.palette)
+            self.key |= {name: Patch(color=colour) for name, colour in feature.key}
+
+    def queue(self, arm: Arm, longest: int) -> None:
+        steps, lengths = arm.queue
+        columns = self.columns(arm, steps)
+        heights = columns.extreme(lengths) / longest
+        self._area(columns.edges, 0 * heights, heights, "labels in the queue", color=QUEUE, lw=0.4)
+        self.scale((0, longest))
 
     def atoms(self, arm: Arm) -> None:
         times = thinned(np.asarray(arm.run.recording.atoms, float), self.window)
@@ -146,7 +180,7 @@ class Lanes:
 
     def loss(self, arm: Arm, ceiling: float) -> None:
         """Draw the mean loss of each column, on a pale mark that is never thinner than a pixel."""
-        columns, loss = self._columns(arm), arm.pieces["loss"]
+        columns, loss = self.columns(arm), arm.pieces["loss"]
         zero_one = arm.run.loss == "zero-one"
         worst = np.nan_to_num(columns.extreme(loss)) / ceiling
         pale = None if columns.exact else "wrong in part" if zero_one else "largest loss"
@@ -160,22 +194,18 @@ class Lanes:
 
     def unscored(self, arm: Arm, missing: Array) -> None:
         if missing.any():
-            columns = self._columns(arm)
+            columns = self.columns(arm)
             share = columns.mean(missing)
             self._area(columns.edges, 1 - share, np.ones(len(share)), "not scored", **_HATCHED)
 
     def _activities(self, arm: Arm, kind: Kind) -> None:
         for lane, name, colour, (low, high), starts, ends in activities(arm):
             if lane == kind:
-                steps, busy = coverage(starts, ends)
-                columns = Columns(steps, self.window)
+                steps, depth = overlap(starts, ends)
+                columns, busy = self.columns(arm, steps), depth > 0
                 share = np.where(columns.extreme(busy), np.maximum(columns.mean(busy), 0.1), 0)
                 floor, top = np.full(len(share), low), low + share * (high - low)
                 self._area(columns.edges, floor, top, name, color=colour, lw=0.4)
-
-    def _columns(self, arm: Arm) -> Columns:
-        start, end = self.window
-        return Columns(arm.pieces["start"], (start, max(start, min(end, arm.run.horizon))))
 
     def _y(self, height: Any) -> Any:
         return self.bottom - height * (self.bottom - self.top)

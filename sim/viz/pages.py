@@ -14,7 +14,7 @@ from sim.results.plan import Plan
 from sim.results.run import Run
 from sim.results.study import PairedStudy, Study
 from sim.results.sweep import Sweep
-from sim.results.text import baseline_verdict
+from sim.results.text import baseline_verdict, warnings
 from sim.viz import estimates, payload, study_charts, sweep_charts
 from sim.viz.chart import Chart
 from sim.viz.notebook import picture
@@ -43,8 +43,10 @@ class Page:
         for line in printed.splitlines():
             if line.startswith(("Warning: ", "Failed: ")):
                 self.warnings.append(line.removeprefix("Warning: "))
-            elif line.endswith(".") and "  " not in line and line != self.headline:
-                self.notes.append(line)
+            elif line.endswith(".") and "  " not in line:
+                for said in self.headline, *self.warnings:
+                    line = line.replace(said, "").strip()
+                self.notes += [line] * bool(line)
 
 
 def page_of(result: object) -> Page:
@@ -74,7 +76,8 @@ def page_of(result: object) -> Page:
 def _timeline(arms: Arms) -> Page:
     data = payload.timeline_data(arms, arms.clock.window(None))
     page = Page(arms.headline(), list(run_tables(arms, len(data["labels"]) - 1)), timeline=data)
-    _weigh(page, arms.scores())
+    _weigh(page, arms.scores(), sum(run.horizon for run in arms[0].runs))
+    page.warnings += warnings(arm.run for arm in arms)
     return page
 
 
@@ -85,10 +88,10 @@ def _findings(findings: Findings) -> Page:
     return page
 
 
-def _weigh(page: Page, scores: Mapping[str, Mapping[str, Any]]) -> None:
+def _weigh(page: Page, scores: Mapping[str, Mapping[str, Any]], span: float | None = None) -> None:
     """Note how much of the first arm's time is unscored, and whether a simpler arm does as well."""
     (name, own), *others = scores.items()
-    page.unscored = 1 - own["scored_time"] / own["horizon"]
+    page.unscored = 1 - own["scored_time"] / (span or own["horizon"])
     rivals = {
         arm: score
         for arm, score in others

@@ -23,12 +23,14 @@ BANDS = 10
 class Palette:
     """A few labels get a colour each. Many are sorted, and neighbours share one."""
 
-    def __init__(self, labels: Iterable[Any]) -> None:
+    def __init__(self, labels: Iterable[Any], *, grey: bool = False) -> None:
         ordered = sorted(set(labels) - {None}, key=_order)
-        if len(ordered) <= len(LABELS):
-            self.colours = list(LABELS[: len(ordered)])
+        count = len(ordered) if len(ordered) <= 12 else BANDS
+        if grey:
+            self.colours = [to_hex(c) for c in colormaps["Greys"](np.linspace(0.22, 0.85, count))]
+        elif count <= len(LABELS):
+            self.colours = list(LABELS[:count])
         else:
-            count = len(ordered) if len(ordered) <= 12 else BANDS
             self.colours = [to_hex(c) for c in colormaps["viridis"](np.linspace(0, 0.95, count))]
         self._bands = {
             label: rank * len(self.colours) // len(ordered) for rank, label in enumerate(ordered)

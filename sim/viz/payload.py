@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import html
+import math
 import zlib
 from collections.abc import Iterable, Iterator
 from datetime import UTC
@@ -15,18 +16,22 @@ from numpy.typing import ArrayLike
 from sim.errors import InputError
 from sim.viz import style
 from sim.viz.chart import MAX_WRITTEN_CELLS, Chart, Scale, Series
-from sim.viz.downsample import coverage
+from sim.viz.downsample import overlap
+from sim.viz.instances import Feature
 from sim.viz.knowledge import describe
-from sim.viz.lanes import MAX_BARS, MAX_MARKS, QUERIES, activities, outcomes
-from sim.viz.layout import GAP, stack
-from sim.viz.palette import Palette, as_keys
+from sim.viz.lanes import MAX_BARS, MAX_MARKS, QUERIES, QUEUE, activities, outcomes
+from sim.viz.layout import GAP, SCALED, stack
+from sim.viz.palette import Palette, as_keys, ink_on
+from sim.viz.pooled import Pooled
 from sim.viz.time_axis import Window, scale_of, with_unit
 from sim.viz.timeline_data import Arm, Arms
 
 MAX_RECORDS = 8_000_000
 """Past this many segments, queries and deployments, a page is more than a browser will open."""
+MAX_POOLED = 200_000
+"""A fleet's running totals are exact at so many times, and straight between them."""
 
-_COLOURS = "WRONG", "PARTLY_WRONG", "INK", "FAINT", "TRACK"
+_COLOURS = "WRONG", "PARTLY_WRONG", "INK", "FAINT", "MUTED", "TRACK"
 _DASHES = {"-": "solid", "--": "dash", "-.": "dashdot", ":": "dot", "": "solid"}
 
 
@@ -45,10 +50,9 @@ class Numbering(dict[Any, int]):
 
 
 def timeline_data(arms: Arms, window: Window) -> dict[str, Any]:
-    runs = [arm.run for arm in arms]
-    size = sum(run.query_count for run in runs)
+    size = sum(arm.run.query_count for arm in arms)
     if size <= MAX_RECORDS:  # only then are the tables worth putting together
-        tapes = [run.recording for run in runs]
+        tapes = [row.run.recording for row in arms.rows]
         size += sum(len(tape.pieces["start"]) + len(tape.deployments["time"]) for tape in tapes)
     if size > MAX_RECORDS:
         raise InputError(
@@ -56,13 +60,23 @@ def timeline_data(arms: Arms, window: Window) -> dict[str, Any]:
             f"{size:,} or more. Use a shorter horizon, or plot(window=...) for a part of it."
         )
     labels, notes = Numbering(), Numbering()
-    packed = [_arm(arm, None if arms.measured else labels, notes) for arm in arms]
+    everyone = list(dict.fromkeys([*arms, *arms.rows]))
+    packed = [_arm(arm, None if arms.measured else labels, notes) for arm in everyone]
     palette, clock = Palette(labels), arms.clock
     unit, length = scale_of(clock.horizon, clock.unit)
     origin = clock.origin
     return {
-        "arms": packed,
-        "lanes": [lane._asdict() | {"arm": lane.arm.number} for lane in stack(arms)],
+        "arms": packed[: len(arms)],
+        "streams": packed[len(arms) :],
+        "lanes": [
+            {"kind": lane.kind, "name": lane.name, "top": lane.top, "bottom": lane.bottom}
+            | {
+                "arm": everyone.index(lane.arm),
+                "feature": lane.feature and _feature(lane.feature, lane.arm.run.horizon),
+            }
+            for lane in stack(arms)
+        ],
+        "longestQueue": arms.longest_queue(),
         "window": window,
         "measured": arms.measured,
         "zeroOne": arms.zero_one,
@@ -77,17 +91,56 @@ def timeline_data(arms: Arms, window: Window) -> dict[str, Any]:
         else with_unit("time", unit),
         "origin": origin and origin.replace(tzinfo=UTC).timestamp(),
         "clockChanges": clock.changes(),
-        "layout": {"GAP": GAP, "MAX_MARKS": MAX_MARKS, "MAX_BARS": MAX_BARS},
+        "layout": {"GAP": GAP, "SCALED": SCALED, "MAX_MARKS": MAX_MARKS, "MAX_BARS": MAX_BARS},
         "colours": {name: getattr(style, name) for name in _COLOURS}
-        | {"queries": [look["color"] for look in QUERIES.values()]},
-        "labels": ["none", *(style.brief(label, 80) for label in list(labels)[1:])],
-        "bands": [palette.band(label) for label in labels],
-        "palette": list(zip(palette.names, palette.colours, strict=True)),
+        | {"QUEUE": QUEUE, "queries": [look["color"] for look in QUERIES.values()]},
+        **_names(labels, palette),
         "notes": ["", *list(notes)[1:]],
     }
 
 
+def _names(labels: Numbering, palette: Palette) -> dict[str, Any]:
+    return {
+        "labels": ["none", *(style.brief(label, 80) for label in list(labels)[1:])],
+        "bands": [palette.band(label) for label in labels],
+        "palette": list(zip(palette.names, palette.colours, strict=True)),
+        "inks": list(map(ink_on, palette.colours)),
+    }
+
+
+def _feature(feature: Feature, end: float) -> dict[str, Any]:
+    both: dict[str, Any] = {"name": feature.name, "edges": _pack(np.append(feature.starts, end))}
+    if feature.palette is None:
+        return both | {"values": _pack(feature.values), "limits": feature.limits}
+    kinds = Numbering()
+    both |= {"values": kinds.pack(feature.values)}
+    return both | _names(kinds, feature.palette) | {"key": feature.key}
+
+
 def _arm(arm: Arm, labels: Numbering | None, notes: Numbering) -> dict[str, Any]:
+    dash = _DASHES[style.series(arm.number)["linestyle"]]
+    about: dict[str, Any] = {"name": arm.name, "colour": arm.colour, "dash": dash}
+    about |= {"bound": arm.run.bound, "remark": arm.remark()}
+    if arm.run.labelling:
+        steps, lengths = arm.queue
+        about["queue"] = {"edges": _pack(np.append(steps, np.inf)), "values": _pack(lengths, "<i4")}
+    if isinstance(arm.whole, Pooled):
+        return about | _pooled(arm.whole, arm.scored_from)
+    return about | _recording(arm, labels, notes)
+
+
+def _pooled(whole: Pooled, scored_from: float) -> dict[str, Any]:
+    kept = whole.edges[:: math.ceil(len(whole.edges) / MAX_POOLED)]
+    edges = np.union1d(kept, [scored_from, whole.edges[-1]])
+    return {
+        "edges": _pack(edges),
+        "loss": _pack(np.diff(whole.cumulative_error(edges)) / np.diff(edges)),
+        "streamsScored": _pack(np.diff(whole.cumulative_scored_time(edges)) / np.diff(edges)),
+        "queries": _pack(whole.queries),
+    }
+
+
+def _recording(arm: Arm, labels: Numbering | None, notes: Numbering) -> dict[str, Any]:
     def values(column: Any) -> dict[str, str]:
         return _pack(column) if labels is None else labels.pack(as_keys(column))
 
@@ -95,10 +148,6 @@ def _arm(arm: Arm, labels: Numbering | None, notes: Numbering) -> dict[str, Any]
     queries, deployments = recording.queries, recording.deployments
     written = (None if note is None else "; ".join(describe(note)) for note in deployments["note"])
     return {
-        "name": arm.name,
-        "colour": arm.colour,
-        "dash": _DASHES[style.series(arm.number)["linestyle"]],
-        "bound": arm.run.bound,
         "edges": _pack(np.append(pieces["start"], arm.run.horizon)),
         "truth": values(pieces["truth"]),
         "prediction": values(pieces["prediction"]),
@@ -110,9 +159,9 @@ def _arm(arm: Arm, labels: Numbering | None, notes: Numbering) -> dict[str, Any]
         "notes": notes.pack(written),
         "activities": [
             {"lane": lane, "name": name, "colour": colour, "heights": heights}
-            | {"edges": _pack(np.append(steps, np.inf)), "busy": _pack(busy, "<i4")}
+            | {"edges": _pack(np.append(steps, np.inf)), "busy": _pack(depth > 0, "<i4")}
             for lane, name, colour, heights, starts, ends in activities(arm)
-            for steps, busy in [coverage(starts, ends)]
+            for steps, depth in [overlap(starts, ends)]
         ],
     }
 

@@ -11,7 +11,10 @@ import numpy as np
 from sim.arrays import Floats
 from sim.results import frames
 from sim.results.buffer import Columns
-from sim.viz.style import brief
+from sim.results.comparison import scored_from
+from sim.results.fleet import FleetRun
+from sim.results.labelling import Labelling
+from sim.viz.style import brief, briefs
 from sim.viz.tables import (
     Table,
     durations,
@@ -22,7 +25,7 @@ from sim.viz.tables import (
     shares,
     table,
 )
-from sim.viz.timeline_data import Arm, Arms
+from sim.viz.timeline_data import Arm, Arms, worst_first
 
 WORST = 10
 MAX_PAIRS, MAX_CONFUSED_LABELS = 12, 1000
@@ -32,13 +35,18 @@ PERIODS = (60, 600, 3600, 6 * 3600, 86400, 7 * 86400)
 
 def run_tables(arms: Arms, labels: int) -> Iterator[Table]:
     yield _totals(arms)
-    for arm in arms:
-        whose = f": {arm.name}" * (len(arms) > 1)
-        if arm.error_until(arm.run.horizon):
+    for arm in arms[:1] if arms[0].streams else arms:
+        row = arm.rows[0]  # of a fleet, the worst stream
+        whose = f": {row.name}" * (len(arms.rows) > 1)
+        if row.error_until(row.run.horizon):
             worst = _worst_periods if arms.measured else _worst_stretches
-            yield worst(arm, arms, f"Worst stretches{whose}")
+            yield worst(row, arms, f"Worst stretches{whose}")
             if not arms.measured and labels <= MAX_CONFUSED_LABELS:
-                yield _mistakes(arm, f"Commonest mistakes{whose}")
+                yield _mistakes(row, f"Commonest mistakes{whose}")
+    if labelled := {arm.name: arm.run.labelling for arm in arms if arm.run.labelling}:
+        yield _labeller(labelled, arms.clock.unit)
+    if isinstance(fleet := arms[0].run, FleetRun):
+        yield _streams(fleet, arms)
     runs = {arm.name: arm.run for arm in arms}
     yield settings_table(
         {name: r.settings | {"seed": r.seed, "replicate": r.replicate} for name, r in runs.items()}
@@ -65,6 +73,30 @@ def _totals(arms: Arms) -> Table:
         if_any(numbers("dropped while busy", each("dropped_snapshots"))),
         if_any(durations("computing", each("compute_time"), unit)),
         if_any(durations("no predictor yet", each("cold_start"), unit)),
+    )
+
+
+def _labeller(arms: dict[str, Labelling], unit: str | None) -> Table:
+    return table(
+        "The labeller",
+        {"": list(arms)},
+        shares("work, of working time", [each.load for each in arms.values()]),
+        durations("mean wait", [each.mean_wait for each in arms.values()], unit),
+        durations("longest wait", [each.longest_wait for each in arms.values()], unit),
+        numbers("unanswered at the end", [each.unanswered for each in arms.values()]),
+    )
+
+
+def _streams(fleet: FleetRun, arms: Arms) -> Table:
+    names = worst_first(fleet)
+    runs = [fleet.runs[name] for name in names]
+    error, scored = np.array([scored_from(run, arms.scored_from) for run in runs]).T
+    return table(
+        "Streams, worst first" + f", for {arms[0].name}" * (len(arms) > 1),
+        {"stream": briefs(names)},
+        rates(error / np.where(scored, scored, np.nan), fleet.loss),
+        durations("time scored", scored, fleet.unit),
+        numbers("queries", [run.query_count for run in runs]),
     )
 
 

@@ -85,7 +85,7 @@ class Timeline:
     def _labels(self) -> list[Any]:
         """Those of the whole run too, so that a label's colour is the same in any window."""
         labels = []
-        for arm in self.arms:
+        for arm in self.arms.rows:
             for start, end in {self.window, (0.0, self.arms.clock.horizon)}:
                 columns = Columns(arm.pieces["start"], (start, end))
                 for name in ("truth", "prediction"):
@@ -95,7 +95,7 @@ class Timeline:
     def _limits(self, *names: str) -> Window:
         extremes = [
             Columns(arm.pieces["start"], self.window).extreme(arm.pieces[name].astype(float), pick)
-            for arm in self.arms
+            for arm in self.arms.rows
             for name in names
             for pick in (np.fmin, np.fmax)
         ]
@@ -106,16 +106,21 @@ class Timeline:
 
     def _fill(self, lanes: Lanes, lane: Lane, limits: Window, ceiling: float) -> None:
         arm, kind = lane.arm, lane.kind
-        if kind in ("truth", "prediction") and self.arms.measured:
-            lanes.amounts(arm, "truth", limits, style.INK if kind == "truth" else style.FAINT)
-            if kind == "prediction":
-                lanes.amounts(arm, "prediction", limits, arm.colour)
-            lanes.scale(limits)
-        elif kind in ("truth", "prediction"):
-            lanes.labels(arm, kind, self.palette)
+        if kind in ("truth", "prediction"):
+            columns, pieces = lanes.columns(arm), arm.pieces
+            if self.arms.measured:
+                ink = style.INK if kind == "truth" else style.FAINT
+                lanes.amounts(columns, pieces["truth"], limits, ink)
+                if kind == "prediction":
+                    lanes.amounts(columns, pieces[kind], limits, arm.colour)
+                lanes.scale(limits)
+            else:
+                lanes.labels(columns, pieces[kind], self.palette)
         match kind:
             case "heading":
                 self._heading(lanes.ax, arm, lane.bottom - 0.15)
+            case "instance" if lane.feature:
+                lanes.instance(arm, lane.feature)
             case "truth":
                 if arm.run.scored_time < arm.run.horizon:
                     lanes.unscored(arm, is_none(arm.pieces["truth"]))
@@ -128,12 +133,13 @@ class Timeline:
                 lanes.cold_start(arm)
             case "loss":
                 lanes.loss(arm, ceiling)
-                if not self.arms.zero_one:
-                    lanes.names[lane.top + 0.3] = f"{ceiling:.4g}"
+                lanes.scale((0, ceiling or 1))
+            case "queue":
+                lanes.queue(arm, self.arms.longest_queue())
 
     def _heading(self, ax: Axes, arm: Arm, y: float) -> None:
-        """Write the arm's name and pace on the left, as far as its totals leave room."""
-        across, pace = ax.get_yaxis_transform(), arm.pace()
+        """Write the arm's name and a remark on the left, as far as its totals leave room."""
+        across, remark = ax.get_yaxis_transform(), arm.remark()
         whole = self.window[1] == self.arms.clock.horizon
         totals = ("" if whole else "so far ") + arm.totals(self.window[1])
         look: dict[str, Any] = {"transform": across, "in_layout": False}
@@ -142,9 +148,9 @@ class Timeline:
         name = style.brief(arm.name, max(8, int(room / 7)))
         ax.text(0, y, style.literal(name), color=arm.colour, weight="bold", **look)
         taken = style.text_width(name, 10, "bold") + 10
-        if taken + style.text_width(pace, 9.5) < room:
+        if taken + style.text_width(remark, 9.5) < room:
             look["transform"] = across + ScaledTranslation(taken / 72, 0, ax.figure.dpi_scale_trans)
-            ax.text(0, y, style.literal(pace), color=style.MUTED, size=9.5, **look)
+            ax.text(0, y, style.literal(remark), color=style.MUTED, size=9.5, **look)
 
 
 def timeline(

@@ -47,6 +47,29 @@ def measured(held):
 
 
 @pytest.fixture(scope="session")
+def fleet():
+    """Stream n of 15 changes at 50 - n, and its label takes its turn from 50 + 2n to 52 + 2n."""
+    streams = {f"unit {n}": sim.Stream([0, 50 - n], None, ["a", "b"], 100) for n in range(15)}
+    learner, schedule = sim.learners.HoldLast("a"), sim.schedules.At([50])
+    return sim.Scenario(sim.Fleet(streams), learner, schedule, labeller=sim.Labeller(2)).run(1)
+
+
+@pytest.fixture(scope="session")
+def interrupted():
+    """Shows "far" on [40, 70) and else "near", and is paused on [15, 35)."""
+
+    def outage(env, view):
+        yield env.timeout(15)
+        view.pause()
+        yield env.timeout(20)
+        view.resume()
+
+    stream = sim.Stream([0, 40, 70], ["near", "far", "near"], ["a", "a", "a"], 100)
+    learner, schedule = sim.learners.HoldLast(), sim.schedules.Periodic(10)
+    return sim.Scenario(stream, learner, schedule, processes=[outage]).run(1)
+
+
+@pytest.fixture(scope="session")
 def room():
     def room(every=2.0, latency=0.0):
         stream = sim.streams.Markov(["empty", "full"], dwell=10)

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from sim.viz.downsample import COLUMNS, Columns, coverage, thinned
+from sim.viz.downsample import COLUMNS, Columns, overlap, thinned
 
 
 @pytest.mark.parametrize("count", [1, 40, COLUMNS, COLUMNS + 500, 4000])
@@ -37,10 +37,10 @@ def test_a_stream_in_step_with_the_columns_shows_both_its_labels():
     assert shares.mean(axis=1) == pytest.approx(0.5, abs=0.15)
 
 
-def test_coverage_merges_overlapping_intervals():
-    steps, busy = coverage(np.array([1.0, 2, 5, 8]), np.array([5.0, 3, 6, 9]))
+def test_overlap_counts_the_intervals():
+    steps, depth = overlap(np.array([1.0, 2, 5, 8]), np.array([5.0, 3, 6, 9]))
     times = np.arange(0.5, 10)
-    assert times[busy[steps.searchsorted(times) - 1]].tolist() == [1.5, 2.5, 3.5, 4.5, 5.5, 8.5]
+    assert depth[steps.searchsorted(times) - 1].tolist() == [0, 1, 2, 1, 1, 1, 0, 0, 1, 0]
 
 
 def test_thinning_keeps_a_lone_time():

@@ -144,3 +144,10 @@ def test_the_clock_leaves_the_panels_heading_alone(held):
 def test_bad_picture_sizes_are_refused(simple, tmp_path, options):
     with pytest.raises(sim.InputError, match=r"dpi|inches"):
         simple.plot(tmp_path / "run.png", **options)
+
+
+def test_a_fleets_film_counts_what_is_wrong_and_what_waits(fleet, monkeypatch):
+    written = []
+    monkeypatch.setattr(Panel, "_write", lambda _, text: written.append(text))
+    list(film.Film(Timeline(fleet, (0, 55)), 440, None).frames(1))
+    assert written == ["15 streams", "wrong now: 13", "in the queue: 13"]

@@ -82,6 +82,21 @@ def test_the_figures_are_the_runs(opened, simple):
     assert view(page) == [0, 100]
 
 
+def test_a_fleet_plays_with_the_totals_of_all_its_streams(opened, fleet):
+    page = opened(sim.Comparison({"one": fleet, "other": fleet}))
+    page.fill("#scrub", "550")
+    assert so_far(page)[:4] == ["15", "176", "21.3%", "13 in the labeller's queue"]
+    assert tip(page, 60, "unit 10")[::2] == ["unit 10", "waiting for the labeller"]
+    assert tip(page, 61, "queue")[-1] == "10 in the labeller's queue"
+    assert page.locator("section", has_text="worst first").locator("tbody tr").count() == 15
+
+
+def test_instances_and_pauses_can_be_read(opened, interrupted):
+    page = opened(interrupted)
+    assert tip(page, 50, "instance")[1:] == ["instance: far", "as of 40"]
+    assert tip(page, 25, "queries")[-1] == "paused"
+
+
 def test_the_chosen_time_outlasts_zooming_and_resizing(opened, simple):
     page = opened(simple)
     page.fill("#scrub", "280")

@@ -15,6 +15,7 @@ from matplotlib.text import Text
 import sim
 from sim import viz
 from sim.viz import style
+from sim.viz.lanes import QUEUE
 
 
 def drawn(result, **options):
@@ -54,6 +55,39 @@ def test_the_lanes_show_the_run(simple):
     assert np.interp([2, 28, 100], *curve.lines[0].get_data()).tolist() == [2, 5, 16]
     assert curve.lines[1].get_ydata()[0] == 30 < curve.get_ylim()[1]
     assert {"not scored", "no predictor yet", "on its way", "computing"} < set(entries(lanes))
+
+
+def test_instances_and_pauses_are_shown(interrupted, simple):
+    lanes, _ = drawn(interrupted)
+    near, far, again = colours(lanes, "instance", [5, 45, 75])
+    assert near == again != far
+    assert colours(lanes, "queries", [13, 17, 33, 38]) == [
+        style.TRACK,
+        *["#CFC4E6"] * 2,
+        style.TRACK,
+    ]
+    assert {"paused", "instance far"} < set(entries(lanes))
+    assert "instance" not in [text.get_text() for text in drawn(simple)[0].get_yticklabels()]
+
+
+def test_each_feature_that_varies_gets_a_lane():
+    x = pd.DataFrame({"light": np.arange(20.0), "same": 1.0, "door": ["in", "out"] * 10})
+    stream = sim.Stream(np.arange(20), x.mask(x == 3), np.arange(20) % 2, 20)
+    lanes, _ = drawn(sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(5)).run())
+    names = [text.get_text() for text in lanes.get_yticklabels()]
+    assert names[:5] == ["light", "0", "19", "door", "truth"]
+
+
+def test_a_fleet_shows_its_worst_streams_its_queue_and_the_total_of_all(fleet):
+    lanes, curve = drawn(fleet)
+    names = [text.get_text() for text in lanes.get_yticklabels()]
+    assert names == [*(f"unit {n}" for n in range(14, 2, -1)), "queue", "0", "15"]
+    assert lanes.get_title("left").startswith("HoldLast on 15 streams was wrong for 345 of 1,500")
+    wrong = colours(lanes, "unit 10", [38, 42, 70, 74], below=0.5)
+    assert wrong == [style.TRACK, style.WRONG, style.WRONG, style.TRACK]
+    # Half of the queue of 15 is gone at 65.
+    assert colours(lanes, "queue", [48, 55, 70]) == [style.TRACK, QUEUE, style.TRACK]
+    assert np.interp([50, 100], *curve.lines[0].get_data()).tolist() == [105, 345]
 
 
 @pytest.mark.parametrize("busy", [0, 50_000])
@@ -125,7 +159,7 @@ def test_many_labels_share_a_few_colours_and_atoms_are_marked(held):
     assert {"0 to 49", "450 to 499", "atom (an instant)"} < set(entries(lanes))
 
 
-@pytest.mark.parametrize("case", ["simple", "hostile", "measured", "long"])
+@pytest.mark.parametrize("case", ["simple", "hostile", "measured", "fleet", "interrupted", "long"])
 def test_no_text_overlaps_or_is_cut_off(request, held, case):
     if case == "long":
         labels = [f"{n} a label with a very long name indeed" for n in range(12)]

@@ -6,7 +6,13 @@ let pressed = null;
 let chosen = readable[0];
 
 /** Say what a lane shows at a time. Queries count if they are within `reach` of it. */
-function describe({ arm, kind }, time, reach) {
+function describe({ arm, kind, feature }, time, reach) {
+  if (kind === "queue") return [moment(time, pixel()), queueText(arm, time)];
+  if (feature) {
+    const step = stepAt(feature.edges, time);
+    const text = feature.labels?.[feature.values[step]] ?? amountText(feature.values[step]);
+    return [`${feature.name}: ${text}`, `as of ${moment(feature.edges[step], pixel())}`];
+  }
   const doing = arm.activities.filter(({ lane, edges, busy }) => lane === kind && busy[stepAt(edges, time)]);
   const names = doing.map(({ name }) => name);
   if (kind === "queries") {
@@ -89,7 +95,8 @@ stage.onwheel = (event) => {
 };
 
 /** The sorted times at which a lane changes. */
-const changesOf = ({ kind, arm }) => ({ queries: arm.queries, learner: arm.deployments })[kind] ?? arm.edges;
+const changesOf = ({ kind, arm, feature }) =>
+  ({ instance: feature?.edges, queries: arm.queries, learner: arm.deployments, queue: arm.queue?.edges })[kind] ?? arm.edges;
 
 async function goTo(time) {
   pause();

@@ -1,7 +1,7 @@
 // The timeline as Plotly traces, made afresh for each window. A unit of y is a line of text.
 
-const { GAP, MAX_MARKS, MAX_BARS } = data.layout;
-const { WRONG, PARTLY_WRONG, INK, FAINT, TRACK } = data.colours;
+const { GAP, SCALED, MAX_MARKS, MAX_BARS } = data.layout;
+const { WRONG, PARTLY_WRONG, INK, FAINT, MUTED, TRACK, QUEUE } = data.colours;
 const OUTCOMES = [
   { name: "mistaken query", symbol: "x-thin", sign: "×" },
   { name: "right query", symbol: "line-ns", sign: "|" },
@@ -24,8 +24,8 @@ class Drawing {
   traces = [];
   key = new Map();
 
-  constructor(view, limits) {
-    Object.assign(this, { view, limits });
+  constructor(view, limits, width) {
+    Object.assign(this, { view, limits, width });
   }
 
   y(height) {
@@ -68,37 +68,69 @@ class Drawing {
     return [...rows].filter((row) => row < stop).map((row) => times[row]);
   }
 
-  labels(arm, values, colour) {
-    const columns = new Columns(arm.edges, this.view);
-    if (data.measured) {
-      const [least, most] = this.limits.values;
-      const { low, high } = columns.summary(values);
-      const times = low.flatMap((_, c) => [columns.edges[c], columns.edges[c + 1]]);
-      const heights = low.flatMap((v, c) => [v, high[c]]).map((v) => 0.05 + (0.9 * (v - least)) / (most - least));
-      return this.add(times, heights, { mode: "lines", line: { color: colour, width: 1.2 } });
-    }
-    const shares = data.palette.map(() => columns.filled(0));
+  amounts(steps, values, [least, most], colour) {
+    const columns = new Columns(steps, this.view);
+    const { low, high } = columns.summary(values);
+    const times = low.flatMap((_, c) => [columns.edges[c], columns.edges[c + 1]]);
+    const heights = low.flatMap((v, c) => [v, high[c]]).map((v) => 0.05 + (0.9 * (v - least)) / (most - least));
+    this.add(times, heights, { mode: "lines", line: { color: colour, width: 1.2 } });
+  }
+
+  /** Colour the time by label. `names` has each label's text and band, and each band's colour. */
+  labels(steps, values, names) {
+    const columns = new Columns(steps, this.view);
+    const shares = names.palette.map(() => columns.filled(0));
     columns.each((column, step, share) => {
-      if (values[step]) shares[data.bands[values[step]]][column] += share;
+      if (values[step]) shares[names.bands[values[step]]][column] += share;
     });
     let floor = columns.filled(0);
     shares.forEach((share, band) => {
       const top = floor.map((height, column) => height + share[column]);
-      this.area(columns.edges, floor, top, data.palette[band][1]);
+      this.area(columns.edges, floor, top, names.palette[band][1]);
       floor = top;
     });
+    if (columns.exact && this.lane.bottom - this.lane.top > 1) this.nameStretches(columns, values, names);
+  }
+
+  nameStretches({ edges, first }, values, { labels, bands, inks }) {
+    const [times, text, color] = [[], [], []];
+    for (let from = 0, to = 1; to < edges.length; to++) {
+      const value = values[first + from];
+      if (to + 1 < edges.length && values[first + to] === value) continue;
+      const pixels = ((edges[to] - edges[from]) / (this.view[1] - this.view[0])) * this.width;
+      if (value && pixels > 8 * labels[value].length + 10) {
+        times.push((edges[from] + edges[to]) / 2), text.push(escaped(labels[value])), color.push(inks[bands[value]]);
+      }
+      from = to;
+    }
+    this.add(times, times.map(() => 0.5), { mode: "text", text, textfont: { size: 11, color } });
   }
 
   heading() {}
 
+  instance() {
+    const { feature } = this.lane;
+    if (feature.limits) return this.amounts(feature.edges, feature.values, feature.limits, MUTED);
+    this.labels(feature.edges, feature.values, feature);
+    for (const [name, colour] of feature.key) this.key.set(name, { colour });
+  }
+
+  queue({ queue }) {
+    const columns = new Columns(queue.edges, this.view);
+    const heights = columns.summary(queue.values).high.map((length) => length / data.longestQueue);
+    this.area(columns.edges, columns.filled(0), heights, QUEUE, "labels in the queue", 0.5);
+  }
+
   truth(arm) {
-    this.labels(arm, arm.truth, INK);
+    if (data.measured) this.amounts(arm.edges, arm.truth, this.limits.values, INK);
+    else this.labels(arm.edges, arm.truth, data);
     this.marks(this.thinned(arm.atoms), 0.5, INK, { name: "atom (an instant)", symbol: "diamond-open", sign: "◇" });
   }
 
   prediction(arm) {
-    if (data.measured) this.labels(arm, arm.truth, FAINT);
-    this.labels(arm, arm.prediction, arm.colour);
+    if (!data.measured) return this.labels(arm.edges, arm.prediction, data);
+    this.amounts(arm.edges, arm.truth, this.limits.values, FAINT);
+    this.amounts(arm.edges, arm.prediction, this.limits.values, arm.colour);
   }
 
   queries(arm) {
@@ -149,7 +181,7 @@ class Drawing {
     const { mean, high, missing } = columns.summary(arm.loss);
     const scaled = (values) => values.map((value) => value / this.limits.loss);
     const floor = columns.filled(0);
-    this.area(columns.edges, floor, scaled(high), PARTLY_WRONG, data.zeroOne ? "wrong in part" : "largest loss", 1);
+    this.area(columns.edges, floor, scaled(high), PARTLY_WRONG, columns.exact ? "" : data.zeroOne ? "wrong in part" : "largest loss", 1);
     this.area(columns.edges, floor, scaled(mean), WRONG, data.zeroOne ? "wrong" : "loss");
     this.area(columns.edges, missing.map((share) => 1 - share), columns.filled(1), "#DCD6E8", "not scored");
     if (data.scoredFrom > this.view[0]) this.area([0, data.scoredFrom], [0], [1], "#DCD6E8", "not scored");

@@ -4,17 +4,18 @@ const PLAY_SECONDS = 12;
 const [LINE, CURVE, BETWEEN] = [21, 200, 14]; // pixels
 const plot = byId("timeline");
 
-await unpack(data.arms);
+const everyone = await unpack([...data.arms, ...data.streams]);
 for (const arm of data.arms) {
   const since = (total) => (time) => total(Math.max(time, data.scoredFrom)) - total(data.scoredFrom);
   arm.error = since(integral(arm.edges, arm.loss.map((loss) => loss || 0)));
-  arm.scored = since(integral(arm.edges, arm.loss.map((loss) => !Number.isNaN(loss))));
+  arm.scored = since(integral(arm.edges, arm.streamsScored ?? arm.loss.map((loss) => !Number.isNaN(loss))));
 }
-const lanes = data.lanes.map((lane) => ({ ...lane, arm: data.arms[lane.arm] }));
+const recorded = everyone.filter((arm) => arm.truth); // a fleet as a whole has only totals
+const lanes = (await unpack(data.lanes)).map((lane) => ({ ...lane, arm: everyone[lane.arm] }));
 const depth = lanes.at(-1).bottom + GAP;
 const limits = {
-  values: data.measured && range(data.arms.flatMap((arm) => [arm.truth, arm.prediction])),
-  loss: data.zeroOne ? 1 : range([[0], ...data.arms.map((arm) => arm.loss)])[1],
+  values: data.measured && range(recorded.flatMap((arm) => [arm.truth, arm.prediction])),
+  loss: data.zeroOne ? 1 : range([[0], ...recorded.map((arm) => arm.loss)])[1],
 };
 const MARGIN = { l: 90, r: 16, t: 6, b: 70, autoexpand: false };
 const height = depth * LINE + BETWEEN + CURVE;
@@ -28,9 +29,9 @@ const xOf = (time) => MARGIN.l + Math.max(0, Math.min((time - view[0]) / pixel()
 
 function layout(curveName) {
   const tracks = lanes.filter((lane) => lane.kind !== "heading");
-  const ticks = tracks.flatMap(({ kind, name, top, bottom }) => {
-    const amounts = data.measured && ["truth", "prediction"].includes(kind);
-    const [low, high] = amounts ? limits.values : kind === "loss" && !data.zeroOne ? [0, limits.loss] : [];
+  const ticks = tracks.flatMap(({ kind, name, top, bottom, feature }) => {
+    const scales = { truth: limits.values, prediction: limits.values, loss: [0, limits.loss], queue: [0, data.longestQueue] };
+    const [low, high] = (bottom - top >= SCALED && (feature?.limits ?? scales[kind])) || [];
     const digits = Math.min(17, 4 + Math.max(0, Math.trunc(Math.log10(Math.max(-low, high) / (high - low)))));
     const scale = high === undefined ? [] : [[top + 0.3, figures(high, digits)], [bottom - 0.3, figures(low, digits)]];
     return [[(top + bottom) / 2, escaped(name)], ...scale];
@@ -65,7 +66,7 @@ function layout(curveName) {
     })),
     annotations: lanes.filter((lane) => lane.kind === "heading").map(({ arm, bottom }) => ({
       xref: "paper", x: 0, y: bottom, xanchor: "left", yanchor: "bottom", showarrow: false,
-      text: `<b>${escaped(arm.name)}</b>`, font: { color: arm.colour },
+      text: `<b>${escaped(arm.name)}</b>${width > 500 && arm.remark ? `  ${escaped(arm.remark)}` : ""}`, font: { color: arm.colour },
     })),
   };
 }
@@ -75,7 +76,7 @@ async function show(start, end) {
   const length = Math.min(Math.max(end - start, 1e-12 * Math.abs(end)), data.horizon);
   start = Math.max(0, Math.min(start, data.horizon - length));
   view = [start, Math.min(start + length, data.horizon)];
-  const drawing = new Drawing(view, limits);
+  const drawing = new Drawing(view, limits, width);
   for (drawing.lane of lanes) drawing[drawing.lane.kind](drawing.lane.arm);
   const curveName = drawing.curves();
   const entries = [...drawing.key].map(([name, { colour, sign }]) => {
@@ -127,7 +128,10 @@ function setClock(time) {
   });
 }
 
+const queueText = ({ queue }, time) => `${queue.values[stepAt(queue.edges, time)]} in the labeller's queue`;
+
 function known(arm, time) {
+  if (!arm.deployments) return arm.queue ? queueText(arm, time) : "";
   const live = countTo(arm.deployments, time) - 1;
   if (live < 0) return "no update is live yet";
   return data.notes[arm.notes[live]] || `last updated ${duration(time - arm.deployments[live])} before`;

@@ -48,8 +48,9 @@ class Columns {
     this.steps = steps;
     this.first = stepAt(steps, start);
     const stop = countTo(steps, end, false);
+    this.exact = stop - this.first <= COLUMNS;
     this.edges =
-      stop - this.first <= COLUMNS
+      this.exact
         ? [start, ...steps.subarray(this.first + 1, stop), end]
         : Array.from({ length: COLUMNS + 1 }, (_, c) => start + ((end - start) * c) / COLUMNS);
   }

@@ -53,7 +53,5 @@ function rateText(error, scored) {
   return data.zeroOne ? `${figures(100 * (error / scored), 3)}%` : figures(error / scored, 4);
 }
 
-function labelText(value) {
-  if (!data.measured) return data.labels[value];
-  return Number.isNaN(value) ? "none" : figures(value, 10);
-}
+const amountText = (value) => (Number.isNaN(value) ? "none" : figures(value, 10));
+const labelText = (value) => (data.measured ? amountText(value) : data.labels[value]);

@@ -1,0 +1,55 @@
+"""What the predictor is shown, as up to a few lanes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.arrays import Array, Floats, objects
+from sim.results.run import Run
+from sim.viz.palette import Palette, as_keys
+from sim.viz.style import brief
+
+MAX_KINDS = 6
+"""Numbers with more values than this are drawn as a line."""
+
+
+class Feature(NamedTuple):
+    name: str
+    starts: Floats
+    values: Array
+    palette: Palette | None
+    """``None`` for a line."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return float(np.nanmin(self.values)), float(np.nanmax(self.values))
+
+    @property
+    def key(self) -> list[tuple[str, str]]:
+        """The name and colour of each value, if they are few."""
+        if self.palette is None or len(self.palette.names) > MAX_KINDS:
+            return []
+        names = (f"{brief(self.name, 12)} {name}" for name in self.palette.names)
+        return list(zip(names, self.palette.colours, strict=True))
+
+
+def features(run: Run) -> list[Feature]:
+    """Return the recorded features that vary."""
+    starts, x = run.recording.instances["start"], run.recording.instances["x"]
+    if x.ndim == 1:
+        columns = {"instance": x}
+    else:
+        names = run.feature_names or [f"x{number}" for number in range(x.shape[1])]
+        columns = dict(zip(names, x.T, strict=False))  # only the first features are recorded
+    found = []
+    for name, values in columns.items():
+        keys = [key if key == key else None for key in as_keys(values)]
+        kinds = {key for key in keys if key is not None}
+        amounts = all(type(key) in (int, float) and abs(key) < 1e300 for key in kinds)
+        if amounts and len(kinds) > MAX_KINDS:
+            found.append(Feature(name, starts, np.array(keys, float), None))
+        elif len(kinds) > 1:
+            found.append(Feature(name, starts, objects(keys), Palette(kinds, grey=True)))
+    return found
