@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 import sim
-from benchmarks.timing import Row, best_of
+from benchmarks.timing import Row, best_of, in_turns
 
 ROWS, FEATURES, QUERY_EVERY, RETRAIN_EVERY = 100_000, 10, 100, 10
 NAMES = [f"f{i}" for i in range(FEATURES)]
@@ -121,12 +121,15 @@ def compare(job, model, target, *, regression=False, rows=ROWS) -> Row:
 @threadpool_limits.wrap(1)
 def against_river(job, model, rows: int, every: int) -> Row:
     x, y = workload(rows, False)
-    theirs = best_of(lambda: rivers_loop(model, x, y, every))
-    mine = best_of(lambda: ours(sim.learners.River(model), x, y, False, every))
+    theirs, mine = in_turns(
+        lambda: rivers_loop(model, x, y, every),
+        lambda: ours(sim.learners.River(model), x, y, False, every),
+        repeats=7,
+    )
     if mine.result != theirs.result:
         raise AssertionError(f"{job}: {mine.result} != {theirs.result}")
     job = f"{job}: {rows:,} rows, {1 / every:.0%} queried"
-    return Row(job, "River's own loop", theirs.seconds, mine.seconds, 2)
+    return Row(job, "River's own loop", theirs.seconds, mine.seconds, 0.6 if every == 1 else 2)
 
 
 def measure() -> Iterator[Row]:

@@ -75,6 +75,22 @@ def test_a_model_is_not_scored_on_the_row_that_it_has_just_learnt(model):
     assert error(log) == error(sim.Stream.discrete(X, flips)) > 40
 
 
+def test_a_watcher_sees_the_confidence_of_the_model_as_it_learns():
+    seen, oracle, expected = [], linear_model.LogisticRegression(), []
+
+    class Watcher:
+        def watch(self, row, rng):
+            seen.append(row.confidence)
+            return row.time % 3 == 0
+
+    sim.Scenario(sim.Stream.discrete(X, SIGNS.y), River(oracle), Watcher()).run(1)
+    for at, ((value,), label) in enumerate(zip(X.tolist(), SIGNS.y.tolist(), strict=True)):
+        expected.append(max(oracle.predict_proba_one({0: value}).values()))
+        if at % 3 == 0:
+            oracle.learn_one({0: value}, label)
+    assert seen == expected
+
+
 def test_confidence_is_the_top_class_probability():
     def first(learner):
         return learner.start(np.random.default_rng(0))

@@ -79,7 +79,7 @@ class River(Adapter):
         if history is not None:
             self._live.learn(history.x, history.y)
         self._has_model = not has_no_answer(last_step(self._live.model))
-        return self._after_one.predictor if self._has_model else None
+        return self._deployed() if self._has_model else None
 
     def _learn(self, snapshots: Sequence[Snapshot]) -> Update:
         rows = self._rows(snapshots)
@@ -88,13 +88,15 @@ class River(Adapter):
             self._start_again()
         self._live.learn(rows.x, rows.y)
         self._has_model = self._has_model or self._live(rows.x[-1:])[0] is not None
-        return Update(self._after_one.predictor if self._has_model else None, len(rows.y))
+        return Update(self._deployed() if self._has_model else None, len(rows.y))
 
     def _start_again(self) -> None:
         model = self._given if self.window is None else copy.deepcopy(self._given)
-        self._live = live = LiveModel(model, self._reader, self._two_labels)
+        self._live = LiveModel(model, self._reader, self._two_labels)
+
+    def _deployed(self) -> Predictor:
         goes_on_learning = self.window is None and not self.frozen
-        self._after_one = Update(live if goes_on_learning else Frozen(live))
+        return self._live.anew() if goes_on_learning else Frozen(self._live)
 
     def _learnt_classes(self) -> list[Any]:
         return learnt_classes(self.model)
@@ -110,7 +112,7 @@ class _InPlace(River):
             _, x, y, _ = snapshots[0]  # one plain row needs no arrays
             if not (self.regression and type(y) is str) and (row := self._reader.plain_row(x)):
                 self._live.learn_one(row, y)
-                return self._after_one
+                return Update(self._live.anew())
         return super().update(snapshots, now)
 
 

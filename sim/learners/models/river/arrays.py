@@ -113,7 +113,9 @@ class _Tree:
         return _likeliest(self.chances(x), self.labels)
 
     def chances(self, x: Floats) -> Floats:
-        rows = map(self.compiled.predict_proba_one, x.take(self.columns, axis=1).tolist())
+        values = iter(x.take(self.columns, axis=1).ravel().data)  # quicker than a list for each row
+        cut = zip(*[values] * len(self.columns), strict=True) if self.columns else [()] * len(x)
+        rows = map(self.compiled.predict_proba_one, cut)
         chances = np.fromiter(chain.from_iterable(rows), float).reshape(len(x), -1)
         return chances.take(self.order, axis=1)
 
