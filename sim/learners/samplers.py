@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sim.arrays import Floats, block_sizes
+from sim.arrays import Floats
 from sim.concepts import Concepts, Reveal
 from sim.concepts.domain import brief
 from sim.errors import InputError
 from sim.learners.version_space import SOA
 from sim.protocols import Snapshot, Timeline, Update
+from sim.schedules import Uniform
 from sim.units import Duration, duration
 
 
@@ -42,10 +43,7 @@ class UniformSampler(SOA):
         self.delta = duration(delta, "delta", positive=True)
 
     def times(self, rng: np.random.Generator) -> Iterator[Floats]:
-        times = np.zeros(1)
-        for size in block_sizes():
-            times = np.concatenate((times[-1:], self.delta * rng.random(size))).cumsum()[1:]
-            yield times
+        return Uniform(self.delta).times(rng)
 
 
 class AdaptiveSampler:
