@@ -43,7 +43,7 @@ def wrap(patch, owner, name, change):
     "poisson-bursts randomised randomised-tight delay-poisson delay-uniform delay-long"
 )
 def never_learns(patch):
-    patch.setattr(VersionSpaceLearner, "_narrowings", lambda *_: ())
+    patch.setattr(VersionSpaceLearner, "update", lambda *_: None)
     patch.setattr(VersionSpaceLearner, "informative", lambda self, x, y: np.zeros(len(y), bool))
 
 
