@@ -8,44 +8,57 @@ from sim import schedules
 from sim.engine import Scenario
 from sim.engine.randomness import constant_delay
 from sim.errors import InputError, unknown
+from sim.experiments.starts import labelled_streams
 from sim.schedules import sharing
 from sim.schedules.calendar_fit import CalendarFit
+from sim.streams import label_at_split
 
 SCHEDULES = (*schedules.KINDS, "calendar", "doubt", "uncertain")
 RULES = "equal", "proportional", "optimal", "calendar", "neediest"
 
 
 class Policies:
-    """Makes schedules for a scenario. ``initial`` has each stream's label at time 0, if known."""
+    """Makes schedules for a scenario. If ``knowing``, they start with the label at the split."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        history: Any,
-        hours: str | None = None,
-        initial: Mapping[Any, Any] | None = None,
+        self, scenario: Scenario, history: Any, hours: str | None = None, *, knowing: bool = False
     ) -> None:
         self._scenario, self._given, self._hours = scenario, history, hours
-        self._initial, self._fleet = initial or {}, isinstance(scenario.stream, Mapping)
+        self._fleet = isinstance(scenario.stream, Mapping)
+        pasts, streams = labelled_streams(history) if knowing else {}, scenario.sources.items()
+        self._initial = {n: label_at_split(pasts.get(n), each) for n, each in streams if knowing}
 
-    def make(self, name: str, every: float) -> Any:
-        """Return a schedule, or a fleet's sharing rule, that looks about once in ``every``."""
+    @staticmethod
+    def is_ready_made(policy: Any) -> bool:
+        """Whether it is a schedule already, and not a name or a function that makes one."""
+        return not (isinstance(policy, str) or callable(policy))
+
+    def make(self, policy: Any, every: float) -> Any:
+        """Return a schedule, or a fleet's sharing rule, that looks about once in ``every``.
+
+        A user's policy is a schedule, or a function of the history and the gap that makes one.
+        """
+        if isinstance(policy, str):
+            policy = self._named(policy, every)
+        elif callable(policy):
+            policy = policy(self._given, every)
+        if not self._hours or hasattr(policy, "hours") or hasattr(policy, "timetable"):
+            return policy
+        waits_for_people = self._scenario.labeller and not hasattr(policy, "times")
+        return policy if waits_for_people else schedules.Within(policy, self._hours)
+
+    def _named(self, name: str, every: float) -> Any:
         hours, initial = self._hours, self._initial
         if name in schedules.KINDS:
-            plain = schedules.with_mean_gap(name, every)
-            return schedules.Within(plain, hours) if hours else plain
+            return schedules.with_mean_gap(name, every)
         if name == "calendar":
             timetable = self._calendars.timetable(every)
             if self._fleet:
                 return sharing.Calendar(timetable, initial=initial)
             return schedules.Calendar(timetable, initial=initial.get(None))
-        if name in SCHEDULES:
-            if hours:
-                raise InputError(
-                    f"{name} looks whenever the features call for it: leave out hours."
-                )
-            if name == "doubt":
-                return schedules.Doubt(self._history(name), every)
+        if name == "doubt":
+            return schedules.Doubt(self._history(name), every)
+        if name == "uncertain":
             streams = self._scenario.sources.values()
             rows = sum(map(len, streams)) / sum(each.horizon for each in streams)
             return schedules.Uncertain(min(1 / (rows * every), 1.0))
