@@ -1,6 +1,7 @@
 """``sim replay``."""
 
 import dataclasses
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,9 @@ import sim
 from sim.cli import options
 from sim.cli.logs import LogOptions, takes_log_options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
+from sim.cli.policies import SCHEDULE_HELP, Share, named_policies, write_calendar
 from sim.cli.run import run_scenarios
+from sim.experiments.planning.policies import Policies, usual_arm
 from sim.experiments.starts import started
 from sim.results.text import baseline_verdict
 from sim.units import parse_duration
@@ -20,7 +23,8 @@ from sim.units import parse_duration
 def replay(
     file: Annotated[str, typer.Argument(metavar="LOG", help="A CSV, Parquet or Excel file.")],
     log_options: LogOptions,
-    schedule: Annotated[str, typer.Option(help="periodic, uniform or poisson.")] = "periodic",
+    schedule: Annotated[str | None, typer.Option(help=SCHEDULE_HELP)] = None,
+    share: Share = None,
     every: Annotated[str | None, typer.Option(help="The mean gap, as in 15min.")] = None,
     phase: Annotated[
         str | None,
@@ -41,26 +45,48 @@ def replay(
     json: options.Json = False,
 ) -> None:
     """Run a learner over a log, beside its baselines."""
-    if every is None:
-        raise sim.InputError("Say how often to query with --every, as in --every 15min.")
-    gap = parse_duration(every, "--every")
-    times: Any = sim.schedules.with_mean_gap(schedule.lower(), gap)
-    if isinstance(times, sim.schedules.Periodic):
-        spread = replicates or precision or log_options.by not in (None, "none")
-        times = sim.schedules.Periodic(gap, phase or ("random" if spread else 0))
-    elif phase is not None:
+    named = named_policies([schedule] if schedule else [], share, log_options)
+    if len(named) > 1:
+        raise sim.InputError("Give --schedule or --share, not both.")
+    policy = next(iter(named.values()), "periodic")
+    if (every is None) != Policies.is_ready_made(policy):
+        raise sim.InputError(
+            f"{schedule} has its own gaps, so leave out --every."
+            if every
+            else "Say how often to query with --every, as in --every 15min."
+        )
+    if phase is not None and policy != "periodic":
         raise sim.InputError("--phase is for the periodic schedule only.")
-    if budget is not None:
-        times = sim.schedules.Budget(times, budget)
+    gap = math.inf if every is None else parse_duration(every, "--every")
+    plain: Any = sim.schedules.At([])
+    if every is not None:
+        fixed = policy in list(sim.schedules.KINDS)
+        spread = replicates or precision or not fixed or log_options.by not in (None, "none")
+        plain = sim.schedules.Periodic(gap, phase or ("random" if spread else 0))
+        policy = plain if policy == "periodic" else policy
+
+    def capped(times: Any) -> Any:
+        return times if budget is None else sim.schedules.Budget(times, budget)
 
     with users_prints_to_stderr(json):
         log, history = log_options.scored_and_history(file)
-        scenario = log_options.scenario_on(log, history, times)
-        scenario = dataclasses.replace(scenario, stream=log.as_states())
+        scenario = log_options.scenario_on(log, history, capped(plain))
+        policies = Policies(scenario, history, log_options.hours, knowing=bool(log_options.split))
+        times = policies.make(policy, gap)
+        if hasattr(times, "schedules") and budget is not None and budget < len(log):
+            raise sim.InputError(
+                f"With a sharing rule, --budget is the whole fleet's, and {budget:,} labels are "
+                f"too few to look once at each of {len(log):,} streams. Raise it."
+            )
+        scenario = dataclasses.replace(scenario, stream=log.as_states(), schedule=capped(times))
         rivals = sim.baselines(scenario)
         if history and log_options.split and (hold := rivals.get("hold-last")):
             knowing = started(hold.learner, history, log)
             rivals["hold-last"] = dataclasses.replace(hold, learner=knowing)
+        if every is not None and not fixed:
+            rival = policies.make("equal" if hasattr(times, "schedules") else "periodic", gap)
+            rivals["periodic"] = dataclasses.replace(scenario, schedule=capped(rival))
+            rivals |= usual_arm(scenario, history)
         arms = {log_options.learner: scenario} | rivals
         study = {"precision": precision, "workers": workers, "cluster": cluster}
         result, film = run_scenarios(arms, replicates, seed, 0, study)
@@ -68,11 +94,20 @@ def replay(
     data = own.to_dict() | {"comparison": scores, "log": dataclasses.asdict(log.summary)}
     table = str(result)
     unsaid = "\n".join(line for line in str(own).splitlines() if line not in table.splitlines())
-    parts = log.summary, unsaid, table, baseline_verdict(scores)
+    timetable = getattr(times, "timetable", None)
+    parts = log.summary, timetable or "", unsaid, _unseen(own), table, baseline_verdict(scores)
     print_result(data, "\n\n".join(str(part) for part in parts if part != ""), json)
     stem = out / f"{Path(file).stem}-replay"
     write_files(result, stem, log.summary, plot=plot, report=report, save=save, csv=csv)
     if isinstance(own, sim.FleetRun):
         write_files(own, stem.with_name(f"{stem.name}-streams"), csv=csv)
+    write_calendar(timetable, stem, plot=plot, save=save, csv=csv)
     if animate:
         write_files(film()[log_options.learner], stem, animate=True)
+
+
+def _unseen(result: object) -> str:
+    runs = result.runs.values() if isinstance(result, sim.FleetRun) else ()
+    if unseen := sum(not run.query_count for run in runs):
+        return f"The budget left {unseen:,} of the {len(runs):,} streams without a single look."
+    return ""

@@ -1,14 +1,16 @@
 """The ways of looking that have a name, made for one history and one budget."""
 
+import dataclasses
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from sim import schedules
+from sim import learners, losses, schedules
 from sim.engine import Scenario
 from sim.engine.randomness import constant_delay
 from sim.errors import InputError, unknown
 from sim.experiments.starts import labelled_streams
+from sim.hours import Hours
 from sim.schedules import sharing
 from sim.schedules.calendar_fit import CalendarFit
 from sim.streams import label_at_split
@@ -42,7 +44,7 @@ class Policies:
             policy = self._named(policy, every)
         elif callable(policy):
             policy = policy(self._given, every)
-        if not self._hours or hasattr(policy, "hours") or hasattr(policy, "timetable"):
+        if not self._hours or getattr(getattr(policy, "timetable", policy), "hours", None):
             return policy
         waits_for_people = self._scenario.labeller and not hasattr(policy, "times")
         return policy if waits_for_people else schedules.Within(policy, self._hours)
@@ -56,6 +58,8 @@ class Policies:
             if self._fleet:
                 return sharing.Calendar(timetable, initial=initial)
             return schedules.Calendar(timetable, initial=initial.get(None))
+        if name in ("doubt", "uncertain") and hours:  # they ask at any time, and answers wait
+            every /= Hours(hours).share
         if name == "doubt":
             return schedules.Doubt(self._history(name), every)
         if name == "uncertain":
@@ -85,3 +89,16 @@ class Policies:
                 f"{name} learns from earlier time. Give --split DATE, --split 50% or --history LOG."
             )
         return self._given
+
+
+def usual_arm(scenario: Scenario, history: Any) -> dict[str, Scenario]:
+    """Return `Usual` as a baseline, if there is a history of classes on a clock in seconds."""
+    origin = getattr(scenario.stream, "origin", None)
+    if history is None or scenario.loss_function in (losses.absolute, losses.squared):
+        return {}
+    if origin is None and scenario.unit != "s":
+        return {}
+    usual = learners.Usual(history)
+    usual.set_origin(origin)
+    idle = dataclasses.replace(scenario, schedule=schedules.At([]), labeller=None, cost=0.0)
+    return {"the usual label for the time": dataclasses.replace(idle, learner=usual)}
