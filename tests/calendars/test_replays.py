@@ -43,9 +43,9 @@ def test_a_budget_too_small_and_a_stream_without_a_history_are_told(command, roo
     frame = rooms.visits(28, "abc")
     log = rooms(frame=frame[(frame["room"] != "c") | (frame["time"] > "2025-01-22")])
     log += " --split 14d"
-    said = command("replay", log, "--share neediest --every 21d").out
+    said = command("replay", log, "--share neediest --every 60d").out
     assert "no history: 1, such as 'c'" in said
-    assert "left 1 of the 3 streams without a single look" in said
+    assert "left 2 of the 3 streams without a single look" in said
     assert "too few" in command("replay", log, "--share optimal --every 1d --budget 2").err
 
 
