@@ -8,20 +8,18 @@ from sim.units import duration
 
 
 def experiment(seed=1, every="20min", retraining="8min", job="25min", horizon="1d"):
-    """The press may interrupt the oven's retraining, and the workshop's jobs interrupt both."""
+    """Both watch one press. The first may interrupt the second, and the workshop either."""
     mean_job, end = duration(job, "job"), duration(horizon, "horizon")
     env, rng = simpy.Environment(), np.random.default_rng(seed)
     processor = simpy.PreemptiveResource(env)
-
-    def machine(dwell):
-        return sim.Scenario(
-            stream=sim.streams.Markov(["idle", "running"], dwell=dwell),
-            learner=sim.learners.HoldLast(initial="idle"),
-            schedule=sim.schedules.Periodic(every),
-            cost=retraining,
-            horizon=horizon,
-            unit="s",
-        )
+    press = sim.Scenario(
+        stream=sim.streams.Markov(["idle", "running"], dwell=["2h", "3h"]),
+        learner=sim.learners.HoldLast(initial="idle"),
+        schedule=sim.schedules.Periodic(every),
+        cost=retraining,
+        horizon=horizon,
+        unit="s",
+    )
 
     def workshop():
         while env.now < end:
@@ -30,19 +28,12 @@ def experiment(seed=1, every="20min", retraining="8min", job="25min", horizon="1
                 yield turn
                 yield env.timeout(rng.exponential(mean_job))
 
-    machines = {"press": machine(["2h", "3h"]), "oven": machine(["3h", "2h"])}
-    views = {
-        name: scenario.attach(env, seed, replicate=rank, processor=processor, priority=rank)
-        for rank, (name, scenario) in enumerate(machines.items(), start=1)
-    }
+    first = press.attach(env, seed, processor=processor, priority=1)
+    second = press.attach(env, seed, processor=processor, priority=2)
     env.process(workshop())
     env.run()
-
-    runs = {}
-    for rank, (name, view) in enumerate(views.items(), start=1):
-        runs[f"{name}, shared processor"] = view.result()
-        runs[f"{name}, own processor"] = machines[name].run(seed, replicate=rank)
-    return sim.Comparison(runs)
+    runs = {"second in line": second.result(), "first in line": first.result()}
+    return sim.Comparison(runs | {"own processor": press.run(seed)})
 
 
 if __name__ == "__main__":
