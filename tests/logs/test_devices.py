@@ -104,3 +104,44 @@ def test_devices_are_named_before_their_unlike_labels_are_refused(read):
     ]
     with pytest.raises(sim.InputError, match="'which'"):
         read("\n".join(["time,which,state", *rows]))
+
+
+def unnamed(rows):
+    with pytest.raises(sim.InputError, match=r"'which'.*--by which"):
+        sim.read_stream(rows.sort_values("time"), time="time", label="state")
+
+
+def test_devices_whose_labels_say_nothing_are_told_by_their_own_clocks():
+    rows = fleet(5, "own")
+    unnamed(rows.assign(state=np.random.default_rng(0).integers(0, 2, len(rows))))
+
+
+def test_a_device_at_the_start_of_a_long_log_is_found_behind_many_columns():
+    times = 60.0 * np.arange(250_000)
+    long = pd.DataFrame({"time": times, "which": "a", "state": times // 3000 % 2})
+    rows = pd.concat([long, long[:9000].assign(time=times[:9000] + 7, which="b")])
+    unnamed(pd.DataFrame({f"c{at}": rows.index % 3 for at in range(10)}, rows.index).assign(**rows))
+
+
+def test_thousands_of_devices_are_found():
+    rng = np.random.default_rng(0)
+    times = 3600 * np.arange(6)[:, None] + rng.uniform(0, 3600, 5000)
+    labels = (rng.random((6, 5000)) < 0.2).cumsum(axis=0) % 2
+    which = np.tile(np.arange(5000), 6)
+    unnamed(pd.DataFrame({"time": times.ravel(), "which": which, "state": labels.ravel()}))
+
+
+@pytest.mark.parametrize("name", ["Device ID", "deploymentID", "weather_station_name"])
+def test_devices_recorded_one_after_another_are_told_by_name(name):
+    rows = pd.DataFrame({"time": np.arange(30_000), "state": 1, name: np.arange(30_000) // 29_000})
+    with pytest.raises(sim.InputError, match=name):
+        sim.read_stream(rows, time="time", label="state")
+
+
+def test_a_cycle_on_a_timer_is_no_fleet():
+    lights = pd.DataFrame({"time": np.tile([40, 5, 25], 200).cumsum(), "state": MINUTES % 3})
+    hours = np.add.outer(24 * np.arange(200), [7, 14, 23]).ravel()
+    readings = pd.DataFrame({"time": 3600 * hours, "state": np.random.default_rng(0).random(600)})
+    for rows in lights, readings:
+        log = sim.read_stream(rows.assign(turn=MINUTES % 3), time="time", label="state")
+        assert log.summary.rows == 600

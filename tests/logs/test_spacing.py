@@ -81,3 +81,31 @@ def test_spot_checks_answer_no_question_finer_than_their_rows(kind):
 def test_spot_checks_are_not_read_as_a_stream():
     with pytest.raises(sim.InputError, match="states between"):
         read_rows(MINUTES, rows="checks")
+
+
+def test_many_outages_among_rows_at_random_times_are_unscored():
+    times = np.random.default_rng(0).exponential(60, 4000).cumsum()
+    log = read_rows(times + 10**6 * (np.arange(4000) // 50))
+    assert log.summary.scored_time == pytest.approx(times[-1], rel=0.3)
+
+
+def test_listed_times_that_see_every_check_are_refused_unless_rows_are_said_to_hold():
+    times, labels = spot_checks("random")
+    every_row = At(times - times[0])
+    with pytest.raises(sim.InputError, match="sees them all"):
+        sim.Scenario(read_rows(times, labels), HoldLast(), every_row)
+    sim.Scenario(read_rows(times, labels), HoldLast(), Budget(every_row, 20))
+    assert (
+        sim.Scenario(read_rows(times, labels, max_gap="1d"), HoldLast(), every_row).run().error == 0
+    )
+
+
+@pytest.mark.parametrize("measured", [False, True])
+def test_a_model_is_not_scored_on_the_uneven_row_that_it_has_just_learnt(measured):
+    rng = np.random.default_rng(0)
+    times, flips = rng.exponential(60, 150).cumsum(), rng.integers(0, 2, 150)
+    labels = flips + measured * rng.normal(0, 0.01, 150)
+    rows = pd.DataFrame({"time": times, "x": rng.random(150), "state": labels})
+    log = sim.read_stream(rows, time="time", label="state", features="x")
+    tree = sim.learners.named("tree", regression=measured, retrain_every=1, window=10)
+    assert sim.Scenario(log, tree, At(log.starts)).run(1).error_rate == pytest.approx(0.5, abs=0.15)

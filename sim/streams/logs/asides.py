@@ -28,6 +28,8 @@ def without_asides(table: RawTable, wanted: Wanted) -> RawTable:
     cells = pd.DataFrame(texts).set_axis(rows)
     titles = pd.Series(table.titles)
     header = (cells[titles.index] == titles).all(axis=1) & (not titles.str.fullmatch(r"\d*").all())
+    if wanted.timed:  # with the titles and units around it, as where files were joined
+        header = header.groupby(rows - np.arange(len(rows))).transform("any")
 
     # A word in the column of samples is a sample, or else is refused as no number.
     words = cells if wanted.timed else cells.iloc[:, len(table.columns) :]

@@ -28,6 +28,7 @@ _CLOCK = (
     rf"(?:[.,](?P<f>\d{{1,9}})\d*)?)?)?)?\s?(?P<half>[ap]\.?m\.?)? ?{_ZONE}$"
 )
 _COMPACT_CLOCK = r"^(\d\d)(\d\d)(\d\d)|^(\d\d?)\.(\d\d)\.(\d\d)"
+_ELAPSED = r"(?:\d+ days?,? \d+|\d{3,}):\d\d:[\d.]+"
 _ORDERS = {
     "year first": ("%Y %m %d", "%Y %b %d", "%Y%m%d", "%Y %m"),
     "day first": ("%d %m %Y", "%d %m %y"),
@@ -126,6 +127,11 @@ def from_text(column: TimeColumn, day_first: bool | None) -> Times:
     text = column.cells
     if times := _from_iso(text):
         return times
+    if matches(text[-1:], _ELAPSED).all() or matches(text[:1], _ELAPSED).all():
+        lengths = pd.to_timedelta(text.to_pandas(), errors="coerce")
+        if (bad := lengths.isna().to_numpy() | ~matches(text, ".*:.*")).any():
+            raise column.unreadable(first(bad))
+        return Times(lengths.to_numpy("m8[us]").view(np.int64), _MICROS, "durations")
     parts = unchunked(pc.extract_regex(text, _PARTS))
     days, day_rows = distinct(parts.field("day"))
     clocks, clock_rows = distinct(parts.field("clock"))

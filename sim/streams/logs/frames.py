@@ -45,7 +45,7 @@ def _may_be_names(kind: Any) -> bool:
 
 
 def from_json(data: bytes, source: str, wanted: Wanted) -> RawTable:
-    """Read an array of objects, which may be the one array in an object, or columns, or lines."""
+    """Read an array of objects, which may be the longest in an object, or columns, or lines."""
     try:
         rows = json.loads(data)
     except json.JSONDecodeError as error:
@@ -55,8 +55,10 @@ def from_json(data: bytes, source: str, wanted: Wanted) -> RawTable:
             f"{source}, line {error.lineno}: this is not JSON ({error.msg})."
         ) from None
     if isinstance(rows, dict):
-        arrays = [value for value in rows.values() if isinstance(value, list)]
-        rows = arrays[0] if len(arrays) == 1 else rows
+        arrays = [v for v in rows.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+        rows = max(arrays, key=len, default=rows)
+    elif isinstance(rows, list) and all(isinstance(part, list) for part in rows):
+        rows = [row for part in rows for row in part]  # an array for each device, say
     by_row = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
     by_column = isinstance(rows, dict) and all(isinstance(v, list | dict) for v in rows.values())
     if not rows or not (by_row or by_column):

@@ -98,7 +98,7 @@ def _gap_rule(
         longest = format_duration(np.diff(times).max(initial=0) / per_second)
         return f"no steady rate, so each row holds until the next (at most {longest})", None
     gap, most = (gaps * spacing.usual_gap / per_second for gaps in (1, GAPS_HELD))
-    rate = "a row comes every" if spacing.steady else "99% of rows follow within"
+    rate = "a row comes every" if spacing.steady else "most rows follow within"
     return f"{rate} {format_duration(gap)}, so one holds for at most {format_duration(most)}", most
 
 

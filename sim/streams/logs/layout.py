@@ -6,7 +6,7 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from sim.errors import InputError, unknown
@@ -94,6 +94,7 @@ def find_layout(lines: list[str], source: str, wanted: Wanted) -> Layout:
     if separator == "\t" and _padded_with_tabs(cells, rows, ruled):
         separator = r" *\t[ \t]*"
         cells, rows = split(lines[top], separator), _sample(lines[skip:], separator)
+    rows = list(takewhile(cells.__ne__, rows)) or rows  # up to the header of a next file
     units: list[list[str]] = []
     while len(units) < 3 and rows and _is_units(rows[0], rows[1:], wanted.timed):
         skip += next(at for at, line in enumerate(lines[skip:], 1) if _sample([line], separator))

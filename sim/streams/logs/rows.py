@@ -69,7 +69,7 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
     if options.unit:
         order = order[np.argsort(devices[order], kind="stable")]
     elif options.by is None:
-        refuse_several_devices(table, starts, ends, order, options)
+        refuse_several_devices(table, ticks, per_second, order, options)
     labels, filtered = read_labels(table, options), len(whole) - len(table)
     return Rows(
         table, times, origin, per_second, starts, ends, order, names, devices, labels, filtered

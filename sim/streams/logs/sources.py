@@ -60,8 +60,8 @@ def read_table(source: Any, wanted: Wanted) -> RawTable:
 
 
 def _keeping_gaps(kind: Any) -> Any:
-    """By default, pandas would round integers to floats in a column with gaps."""
-    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None
+    """By default, pandas would round integers to floats where there are gaps, and fail on lists."""
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_nested(kind) else None
 
 
 def _from_file(path: Path, wanted: Wanted) -> RawTable:

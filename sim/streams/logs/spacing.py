@@ -46,7 +46,9 @@ def find_spacing(times: Floats, labels: Array) -> Spacing:
     sampled = (steady or not changes) if repeats >= FEWEST_REPEATS else (steady and not changes)
     usual = median if steady else None
     if not steady and not changes and len(gaps) >= FEWEST_UNEVEN_GAPS:
-        usual = float(gaps[int(0.99 * (len(gaps) - 1))])
+        # Of gaps at random, nine in ten are within 3.3 medians. Bursts of events vary far more.
+        most, nearly_all = (float(gaps[int(share * (len(gaps) - 1))]) for share in (0.9, 0.99))
+        usual = most if most <= GAPS_HELD * median else nearly_all
     check_gap = None
     if sampled:
         check_gap = float(gaps[: gaps.searchsorted(GAPS_HELD * (usual or np.inf), "right")].mean())

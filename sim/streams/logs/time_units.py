@@ -14,9 +14,9 @@ _SPELLINGS = {
     "ms": r"ms|msecs?|millis|milli(?:sec|second)s?",
     "us": r"[uµμ]s|[uµμ]secs?|micros|micro(?:sec|second)s?",
     "ns": r"ns|nsecs?|nanos|nano(?:sec|second)s?",
-    "min": r"mins?|minutes?",
-    "h": r"h|hrs?|hours?",
-    "d": r"d|days?",
+    "min": r"mins?|minut(?:e[ns]?|os|i)",
+    "h": r"h|hrs?|hours?|stunden|heures|horas",
+    "d": r"d|days?|tagen?|jours|d[ií]as",
     "w": r"weeks?",
     "y": r"yrs?|years?",
 }

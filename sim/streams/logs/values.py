@@ -35,7 +35,7 @@ _NO_VALUE = r"[-+]?nan|n/a|<na>|null|\\n|#(?:n/a|[a-z/0]+[!?])|unavailable|unkno
 _NO_NUMBER = _NO_VALUE + r"|na|\?|-+|\.|#nv|missing"
 _CODE = re.compile(r"-99+\.0|-?99+\.9+|9{3,}\.0|(?:-3276[78]|32767|65535)\.0|-?[\d.]+e\+3\d")
 _WITH_UNIT = r"^(?P<before>\p{Sc}?) ?(?P<number>[-+\x{2212}]?[\d.,]*\d)"
-_WITH_UNIT += r"(?P<after>[\s\p{Z}]?(?:(?:°|deg) [CF]|[\pL°%\p{Sc}℃℉]\S{0,7})?)$"
+_WITH_UNIT += r"(?P<after>[\s\p{Z}]?(?:[\pL°%\p{Sc}℃℉]\S{0,7}(?: \pL\pL?)?)?)$"
 _SIGN = r"[[:punct:]\s\xa0\p{Sc}°≈≤≥±\x{2013}\x{2212}]"
 _NEARLY_A_NUMBER = (
     _SIGN + r"{0,2}\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?(?:°[CF]|[%)€$-])?|[-+]?inf(?:inity)?"
@@ -75,12 +75,14 @@ def _without_codes(values: Array, table: RawTable, name: str) -> Array:
     for extreme in np.fmin, np.fmax:
         code = float(extreme.reduce(values))
         usual = _CODE.fullmatch(repr(code))
-        if not usual and not (code <= -100 and code % 1 == 0):
+        if not usual and not ((code <= -100 and code % 1 == 0) or code == 99):
             continue
         coded = values == code
         rest = values[~coded & (values == values)]
         rest = _without_codes(rest, replace(table, notes=[]), name) if usual and len(rest) else rest
-        if not np.nan_to_num(rest).any() or extreme.reduce(rest) / code >= 1 / 3:
+        rest = rest[rest == rest]
+        near = 2 / 3 if usual and abs(code) >= 999 else 1 / 3
+        if not (len(rest) if code < 0 else rest.any()) or extreme.reduce(rest) / code >= near:
             continue
         if usual:
             _note_missing(table, name, f"{code:g}", coded)
@@ -229,13 +231,14 @@ def _without_unit(values: Cells, rows: Ints, table: RawTable, name: str) -> Cell
 
 def _one_spelling(texts: Array, counts: Ints, table: RawTable, name: str) -> Array:
     """Give "On", "ON" and "on" the spelling of most rows, or else a log would change at each."""
+    keys = [re.sub(r" # \D.*", "", folded(text)) for text in texts]
     usual: dict[str, str] = {}
-    for text in texts[np.argsort(-counts, kind="stable")]:
-        usual.setdefault(folded(text), text)
-    spelled = objects([usual[folded(text)] for text in texts])
+    for at in np.argsort(-counts, kind="stable"):
+        usual.setdefault(keys[at], texts[at])
+    spelled = objects([usual[key] for key in keys])
     if (changed := (spelled != texts) & (counts > 0)).any():
         table.notes.append(
-            f"labels that differ only in letter case or spaces are one, such as "
+            f"labels that differ only in letter case, spaces or a # remark are one, such as "
             f"{texts[first(changed)]!r} and {spelled[first(changed)]!r}; "
             f"to keep them apart, name {name!r} in {option('categorical')}"
         )
