@@ -23,7 +23,8 @@ def experiment(horizon=20, rate=2.0, replicates=200, seed=1):
         "Each cell shows (0, 0) or (1, 1) by a coin, and cells outnumber queries two to one. A "
         "blind learner loses a quarter of the time or more; one that is fed the instance, none."
     )
-    return against_bounds(summary, cases, replicates, seed)
+    caption = "The instance gives the label away, but a blind predictor is not shown it."
+    return against_bounds(summary, cases, replicates, seed, until=6, caption=caption)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,9 @@ def experiment(latency=2.0, pause=10, replicates=1000, seed=1):
         "The bound is the dimension times (wait + delay). It does not cover a learner that stops "
         "sampling during each delay: the adversary hides in the pauses."
     )
-    return against_bounds(summary, cases, replicates, seed)
+    caption = "The hard instance, 1, shows only while the pausing learner cannot query."
+    shown = list(cases)[2:]
+    return against_bounds(summary, cases, replicates, seed, shown=shown, caption=caption)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Query times that can be foreseen lose half the horizon or more; random ones do not."""
 
+from dataclasses import replace
+
 import sim
 from sim.experiments import Bounded, against_bounds, dodging_stream, paper
 
@@ -21,7 +23,15 @@ def experiment(horizon=100.0, period=1.0, width=0.01, delta=1.0, replicates=1000
         "The stream shows an easy instance around each periodic query and a hard one in between, "
         "so the periodic learner never sees a mistake of its own."
     )
-    return against_bounds(summary, cases, replicates, seed)
+
+    def example():
+        wide = dodging_stream(learner, periodic, horizon=6 * period, width=period / 8)
+        arms = {name: replace(case.scenario, stream=wide) for name, case in cases.items()}
+        return sim.compare(arms, seed=seed)
+
+    caption = "The hard instance, 1, hides at each periodic query: here for long enough to see."
+    found = against_bounds(summary, cases, replicates, seed)
+    return replace(found, example=example, caption=caption)
 
 
 if __name__ == "__main__":

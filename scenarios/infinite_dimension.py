@@ -17,7 +17,9 @@ def experiment(sizes=(2, 4, 6, 8, 10), replicates=200, seed=1):
         "For each n the adversary walks 16n levels down a mistake tree of thresholds in time 4n. "
         "Any learner with 8n queries is wrong for n or more, and periodic SOA meets that exactly."
     )
-    table = against_bounds(summary, cases, replicates, seed).table
+    shown = [f"{name}, n={min(sizes)}" for name in schedules]
+    found = against_bounds(summary, cases, replicates, seed, shown=shown)
+    table = found.table
 
     def draw(figure):
         ax = figure.add_subplot(
@@ -31,7 +33,8 @@ def experiment(sizes=(2, 4, 6, 8, 10), replicates=200, seed=1):
         ax.set(title="A deeper tree forces any error you name", xlim=0, ylim=0)
         ax.legend()
 
-    return sim.Findings(summary, table, draw)
+    caption = "Each cell has a new instance and a coin for its label, so learning never helps."
+    return sim.Findings(summary, table, draw, found.example, caption)
 
 
 if __name__ == "__main__":

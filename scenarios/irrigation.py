@@ -61,7 +61,14 @@ def experiment(
         f"{best['cost']:,.0f} against {never:,.0f} for never looking. The system "
         "never sees the soil in between, so each further season costs as much again."
     )
-    return sim.Findings(summary, table, draw)
+
+    def example():
+        chosen = dict.fromkeys((best["days_between_looks"], max(gaps)))
+        arms = {f"every {g:g} days": scenario(g, spell, processing, season) for g in chosen}
+        return sim.compare(arms, seed=seed)
+
+    caption = "After each change of the soil, the system is wrong until the next look is processed."
+    return sim.Findings(summary, table, draw, example, caption)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ def experiment(rate=2.0, replicates=1000, seed=1):
         "Every arm makes the same mean number of queries. Poisson queries have the better worst "
         "case, and these streams reach it; on a given stream, uniform gaps can still do better."
     )
-    return against_bounds(summary, cases, replicates, seed)
+    caption = "Each new instance is predicted wrongly until the next query lands on it."
+    shown = list(cases)[3:]
+    return against_bounds(summary, cases, replicates, seed, shown=shown, caption=caption)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,18 @@ def measure(text, queries):
     }
 
 
+def on_worst_pattern(text, queries):
+    """Play both learners on the pattern where BP-SOA makes the most mistakes."""
+    patterns = sim.patterns.PatternClass(text.split())
+    return paper.worst_pattern(
+        {
+            "BP-SOA": sim.learners.BPSOA(patterns, queries),
+            "optimal learner": sim.learners.OptimalPatternLearner(patterns, queries),
+        },
+        patterns,
+    )
+
+
 def experiment(patterns="", queries=1):
     """``patterns`` adds a class of your own, such as ``"000 011 101"``, with ``queries``."""
     classes = CLASSES | ({patterns: queries} if patterns else {})
@@ -31,16 +43,20 @@ def experiment(patterns="", queries=1):
 
     def draw(figure):
         ax = figure.add_subplot()
-        upper, lower = table.index - 0.15, table.index + 0.15
-        ax.plot(table["M_Q"], upper, "C0|", ms=16, mew=2, label="$M_Q$, the true optimum")
-        ax.plot(table["optimal"], upper, "C0o", ms=7, label="optimal learner, played")
-        ax.plot(table["QLD"], lower, "C1|", ms=16, mew=2, label="QLD, the paper's bound")
-        ax.plot(table["BP-SOA"], lower, "C1x", ms=7, mew=2, label="BP-SOA, played")
+        # A row for each class: bars for the two bounds, and on each bar the learner that claims it.
+        for shift, colour, bound, meaning, learner, played in (
+            (-0.2, "C0", "M_Q", "$M_Q$, the true optimum", "optimal learner", "optimal"),
+            (0.2, "C1", "QLD", "QLD, the paper's bound", "BP-SOA", "BP-SOA"),
+        ):
+            rows = table.index + shift
+            ax.barh(rows, table[bound], 0.36, color=colour, alpha=0.4, label=meaning)
+            ax.plot(table[played], rows, "o", color=colour, ms=7, label=f"{learner}, played")
         names = [f"{textwrap.fill(text, 20, max_lines=2)}\nQ = {q}" for text, q in classes.items()]
         ax.set_yticks(table.index, names, parse_math=False)
         ax.set(title="The QLD is not the optimum", xlabel="mistakes in the worst case")
         ax.locator_params("x", integer=True)
         ax.invert_yaxis()
+        ax.grid(False, axis="y")
         figure.legend(loc="outside lower center", ncols=2)
 
     summary = (
@@ -48,7 +64,9 @@ def experiment(patterns="", queries=1):
         f"and above it on {sum(table['QLD'] > table['M_Q'])}. Played on every pattern, BP-SOA "
         f"does worse than the optimal learner on {sum(table['BP-SOA'] > table['optimal'])}."
     )
-    return sim.Findings(summary, table, draw)
+    last = list(classes.items())[-1]
+    caption = f"The pattern of the class {last[0]} on which BP-SOA does worst."
+    return sim.Findings(summary, table, draw, lambda: on_worst_pattern(*last), caption)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import sim
-from sim.experiments.paper import worst_case
+from sim.experiments.paper import worst_case, worst_pattern
 from sim.patterns import PatternClass
 
 
@@ -35,7 +35,13 @@ def experiment(size=12, rounds=20, instances=1, queries=5, time_limit=60.0, seed
         f"{sum(table['BP-SOA'] <= table['QLD'])}. With no query, both bounds are the blind "
         "dimension (Lemma B.2)."
     )
-    return sim.Findings(summary, table, draw)
+
+    def example():
+        played = {name: learner(patterns, 1, time_limit) for name, learner in learners.items()}
+        return worst_pattern(played, patterns)
+
+    caption = "With one query: the pattern on which the optimal learner does worst."
+    return sim.Findings(summary, table, draw, example, caption)
 
 
 if __name__ == "__main__":

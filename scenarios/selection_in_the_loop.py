@@ -28,9 +28,9 @@ def drifting(hours, rng):
     return sim.Stream(300 * np.arange(len(x)), x, y, horizon=hours * HOUR)
 
 
-def hours_wrong(stream, seed, learner, speed):
+def play(stream, seed, learner, speed):
     schedule, cost = sim.schedules.Poisson(1 / 600), sim.costs.PerOperation(1 / speed)
-    return sim.Scenario(stream, learner, schedule, cost=cost).run(seed).error / HOUR
+    return sim.Scenario(stream, learner, schedule, cost=cost, unit="s").run(seed)
 
 
 def best_in_hindsight(stream, candidates):
@@ -65,7 +65,9 @@ def experiment(
                 method: Selecting(pool[:size], length * HOUR, "1h", method, initial=0)
                 for method in (methods[:1] if name == "window" else methods)
             } | {"majority": Majority(length * HOUR), "hold-last": HoldLast(initial=0)}
-            wrong = {arm: hours_wrong(stream, queries, learners[arm], rate) for arm in learners}
+            wrong = {
+                arm: play(stream, queries, learners[arm], rate).error / HOUR for arm in learners
+            }
             wrong["best in hindsight"] = best_in_hindsight(stream, pool[:size])
             rows.append({"varied": name, "value": value, **wrong})
     table = pd.DataFrame(rows).groupby(["varied", "value"], sort=False).mean()
@@ -96,7 +98,16 @@ def experiment(
         f"{by_window.min():.3g} h wrong; for majority, which needs no library, it is "
         f"{majority.idxmin():g} h, with {majority.min():.3g} h."
     )
-    return sim.Findings(summary, table.reset_index(), draw)
+
+    def example():
+        arms = {
+            m: Selecting(pool[:library], window * HOUR, "1h", m, initial=0) for m in methods[::3]
+        }
+        arms["majority"] = Majority(window * HOUR)
+        return sim.Comparison({name: play(stream, queries, arms[name], speed) for name in arms})
+
+    caption = "While a selection computes, the old choice stays live."
+    return sim.Findings(summary, table.reset_index(), draw, example, caption)
 
 
 if __name__ == "__main__":

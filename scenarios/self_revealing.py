@@ -20,7 +20,10 @@ def experiment(horizon=40, cells_per_unit=4, delta=1.0, setting="blind", replica
         "At single instants the stream describes its own future, up to the next such instant. "
         "The Adaptive Sampler goes from one to the next; random queries miss them all."
     )
-    return against_bounds(summary, cases, replicates, seed)
+    caption = (
+        "Each diamond tells the future up to the next. Only one learner queries right on them."
+    )
+    return against_bounds(summary, cases, replicates, seed, until=8, caption=caption)
 
 
 if __name__ == "__main__":

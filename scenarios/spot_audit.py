@@ -65,7 +65,8 @@ def experiment(check_every="6h", look_every="4h", span="60d", audits=20, seed=1)
         f"The model was wrong {run.error_rate:.1%} of the time. Of {len(table)} audits with "
         f"{once[0].checks} checks, {table['covered'].sum()} have that in their interval."
     )
-    return sim.Findings(summary, table, draw)
+    caption = "The first week of the model that is audited. The audit's own checks are not drawn."
+    return sim.Findings(summary, table, draw, lambda: scenario(look_every, "7d").run(seed), caption)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,14 @@ def experiment(
         f"{best['cost']:.3g} against {never:.3g} for never asking. The "
         "translator hears every word, so once it has the glossary it is never wrong again."
     )
-    return sim.Findings(summary, table, draw)
+
+    def example():
+        gap = best["seconds_between_requests"]
+        learning = len(TERMS) * (2 * gap + round_trip)  # well past the mean time to learn them all
+        return scenario(gap, round_trip, min(meeting, learning)).run(seed)
+
+    caption = "An answer settles its term for good, one round trip after the request."
+    return sim.Findings(summary, table, draw, example, caption)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,9 @@ def experiment(replicates=1000, seed=1):
         "With delta = 1 the error levels off below the dimension. Bursts push it past half of "
         "that bound, and a class with many labels nearly reaches it."
     )
-    return against_bounds(summary, cases, replicates, seed)
+    caption = "A mistaken query ends the error. The dimension bounds how often one is needed."
+    shown = list(cases)[:3]
+    return against_bounds(summary, cases, replicates, seed, shown=shown, caption=caption)
 
 
 if __name__ == "__main__":

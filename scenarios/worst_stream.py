@@ -31,7 +31,10 @@ def experiment(delta=1.0, horizon=16.0, replicates=20_000, seed=1):
         f"The stream shows the hard instance when a query is least likely, and costs "
         f"{study.mean / delta:.3f} delta. Showing it all the time costs 0.5 delta."
     )
-    return sim.Findings(summary, table, draw)
+    caption = "The learner is wrong during each burst of instance 1, until a query lands in one."
+    return sim.Findings(
+        summary, table, draw, lambda: sim.Scenario(stream, learner).run(seed), caption
+    )
 
 
 if __name__ == "__main__":

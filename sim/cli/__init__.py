@@ -10,6 +10,7 @@ import typer
 
 from sim.cli import plan, replay, run, schedule, select, show, spot_checks, sweep, verify
 from sim.cli.failures import explain
+from sim.cli.options import PLOTS
 from sim.cli.output import SUFFIXES
 from sim.errors import SimError
 from sim.files import check_writable
@@ -29,7 +30,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(**given: Any) -> None:
         if any(given.get(kind) for kind in SUFFIXES):
-            check_writable(given["out"])
+            check_writable(given["out"] or PLOTS)
         try:
             command(**given)
         except EOFError as error:  # Typer would take it for a closed prompt, and hide it

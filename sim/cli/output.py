@@ -4,7 +4,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,14 @@ from sim.errors import InputError
 from sim.files import inputs
 from sim.results.export import write_csv
 
-SUFFIXES = {"save": ".sim", "csv": ".csv", "plot": ".png", "report": ".html", "animate": ".gif"}
+SUFFIXES = {
+    "save": ".sim",
+    "csv": ".csv",
+    "plot": ".png",
+    "timeline": "-timeline.png",
+    "report": ".html",
+    "animate": ".gif",
+}
 
 
 @contextmanager
@@ -36,10 +43,12 @@ def print_result(data: dict[str, Any], text: object, as_json: bool) -> None:
     typer.echo(json.dumps(_plain(data), indent=1, default=str) if as_json else str(text))
 
 
-def write_files(result: Any, stem: Path, log: object = None, **wanted: bool) -> None:
+def write_files(
+    result: Any, stem: Path, log: object = None, warnings: Sequence[str] = (), **wanted: bool
+) -> None:
     """Write each kind of file that is wanted, and say where. One refusal does not stop the rest.
 
-    ``log`` is the summary of the log that the result is of, for the report.
+    ``log`` is the summary of the log that the result is of. It and ``warnings`` go in the report.
     """
     refusals = []
     for kind in filter(wanted.get, SUFFIXES):
@@ -50,7 +59,7 @@ def write_files(result: Any, stem: Path, log: object = None, **wanted: bool) -> 
             if kind == "csv":
                 write_csv(result.table, path)
             elif kind == "report":
-                result.report(path, log=log)
+                result.report(path, log=log, warnings=warnings)
             elif hasattr(result, kind):
                 getattr(result, kind)(path)
             else:

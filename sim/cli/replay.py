@@ -98,7 +98,9 @@ def replay(
     parts = log.summary, timetable or "", unsaid, _unseen(own), table, baseline_verdict(scores)
     print_result(data, "\n\n".join(str(part) for part in parts if part != ""), json)
     stem = out / f"{Path(file).stem}-replay"
-    write_files(result, stem, log.summary, plot=plot, report=report, save=save, csv=csv)
+    write_files(
+        result, stem, log.summary, [_unseen(own)], plot=plot, report=report, save=save, csv=csv
+    )
     if isinstance(own, sim.FleetRun):
         write_files(own, stem.with_name(f"{stem.name}-streams"), csv=csv)
     write_calendar(timetable, stem, plot=plot, save=save, csv=csv)

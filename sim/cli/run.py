@@ -45,25 +45,26 @@ def run(
         function = context.obj or scripts.load_script(script)
         values = scripts.parse_values(function, options.assignments(settings))
         if function.__name__ == "experiment":
-            if animate or precision or replicate or cluster:
+            if precision or replicate or cluster:
                 raise sim.InputError(
                     f"{script} is an experiment with a figure of its own. It takes --set, "
-                    "--seed and --replicates, but has no single run to animate or rerun."
+                    "--seed and --replicates, but not --precision, --replicate or --cluster."
                 )
             given = {"seed": seed, "replicates": replicates}
             values |= {name: value for name, value in given.items() if value is not None}
             check_parameters(function, values)
             if "workers" in inspect.signature(function).parameters:
                 values.setdefault("workers", workers)
-            result = film = function(**values)
+            result, film = function(**values), None
         else:
             study = {"precision": precision, "workers": workers, "cluster": cluster}
             result, film = run_scenarios(function(**values), replicates, seed, replicate, study)
     print_result(result.to_dict(), result, json)
     stem = out / scripts.script_name(script)
-    write_files(result, stem, plot=plot, report=report, save=save, csv=csv)
+    timeline = plot and bool(getattr(result, "example", None))
+    write_files(result, stem, plot=plot, timeline=timeline, report=report, save=save, csv=csv)
     if animate:
-        write_files(film(), stem, animate=True)
+        write_files(film() if film else result, stem, animate=True)
 
 
 def run_scenarios(

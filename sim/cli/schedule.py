@@ -10,7 +10,7 @@ import typer
 
 import sim
 from sim.cli import options
-from sim.cli.output import print_result
+from sim.cli.output import print_result, write_files
 from sim.units import parse_duration
 
 
@@ -25,6 +25,7 @@ def schedule(
     ] = "stratified",
     seed: options.Seed = None,
     out: Annotated[Path, typer.Option(help="The CSV file, or its folder.")] = Path("checks.csv"),
+    report: options.Report = False,
     json: options.Json = False,
 ) -> None:
     """Write random times at which to check a model, as a sheet to fill in."""
@@ -63,6 +64,9 @@ def schedule(
     data = {"path": path, "checks": count, "design": plan.kind, "every": gap, "seed": plan.seed}
     print_result(data | {"start": first, "end": last, "hours": hours}, text, json)
     typer.echo(f"Wrote {path}", err=True)
+    if report:
+        sheet = plan.sheet().drop(columns="design")
+        write_files(sim.Findings(text, sheet), path.with_suffix(""), report=True)
 
 
 def _moment(text: str, option: str, zone: ZoneInfo | None) -> datetime:

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 import sim
 from sim.cli import options
-from sim.cli.output import print_result
+from sim.cli.output import print_result, write_files
 from sim.cli.select_distributions import parse_candidate, parse_family
 from sim.cli.select_inputs import Format, read_hypotheses, read_samples
-from sim.files import inputs
+from sim.results import frames
 
 
 def select(
@@ -45,6 +45,7 @@ def select(
     seed: Annotated[int, Option(help="Splits the samples, and seeds random methods.")] = 0,
     out: options.Out = options.PLOTS,
     plot: options.Plot = True,
+    report: options.Report = False,
     json: options.Json = False,
 ) -> None:
     """Choose a distribution for samples, and say what the choice is worth.
@@ -87,11 +88,13 @@ def select(
         name = library.name(chosen.index)
         data["family"], data["parameters"] = library.describe(chosen.index)
     print_result({"name": name, **data}, f"{name}\n{chosen}", json)
-    if plot:
-        from sim import viz
 
-        path = out / f"{samples.stem}-selection.png"
-        if path in inputs:
-            raise sim.InputError(f"{path} is an input. Name another folder with --out.")
-        viz.selection(chosen, values, path, counts=times, name=name, value_names=value_names)
-        echo(f"Wrote {path}", err=True)
+    def draw(figure: Any) -> None:
+        ax = figure.add_subplot()
+        sim.viz.selection(chosen, values, counts=times, name=name, value_names=value_names, ax=ax)
+
+    if plot or report:
+        lines = (line.split("  ", 1) for line in str(chosen).splitlines())
+        facts = frames.records([{"": topic, "result": text.strip()} for topic, text in lines])
+        found = sim.Findings(f"Selected for {samples.name}: {name}", facts, draw)
+        write_files(found, out / f"{samples.stem}-selection", plot=plot, report=report)

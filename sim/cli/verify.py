@@ -21,6 +21,7 @@ def verify(
     workers: options.Workers = None,
     seed: options.Seed = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write verify.csv here.")] = None,
+    report: options.Report = False,
     json: options.Json = False,
 ) -> None:
     """Check the claims of the two papers by experiment. Exits 1 on an undocumented verdict."""
@@ -31,5 +32,10 @@ def verify(
     print_result(result.to_dict(), "\n".join(lines), json)
     if out is not None:
         write_files(result, out / "verify", csv=True)
+    if report:
+        shown = result.table[["name", "claim", "relation", "predicted", "measured", "low", "high"]]
+        shown = shown.assign(verdict=result.table["verdict"], documented=result.table["expected"])
+        tally = " ".join([*result.lines()][-1][0].split())
+        write_files(sim.Findings(tally, shown), (out or options.PLOTS) / "verify", report=True)
     if not result.ok:
         raise typer.Exit(1)

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.conveniences import Drawable
+from sim.errors import InputError
 from sim.units import format_number
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+    from sim.results.comparison import Comparison
+    from sim.results.run import Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +27,27 @@ class Findings(Drawable):
 
     summary: str
     table: pd.DataFrame
-    draw: Callable[[Figure], object]
+    draw: Callable[[Figure], object] | None = None
     """Draws on the empty figure that it is given, which has the package's style."""
+    example: Callable[[], Run | Comparison] | None = None
+    """Makes a run that shows the mechanism, when a timeline, film or report needs one."""
+    caption: str | None = None
+    """What to look for in that run."""
+
+    @cached_property
+    def run(self) -> Run | Comparison:
+        """What `example` makes."""
+        if self.example is None:
+            raise InputError("These findings have no single run to show. Give them example=...")
+        return self.example()
+
+    def timeline(self, path: str | os.PathLike[str] | None = None, **options: Any) -> Any:
+        """Draw the example run. The options are those of its ``plot``."""
+        return self.run.plot(path, **{"title": self.caption} | options)
+
+    def animate(self, path: str | os.PathLike[str] = "plots/run.gif", **options: Any) -> Path:
+        """Write a film of the example run, and return its path."""
+        return self.run.animate(path, **{"title": self.caption} | options)
 
     def to_dict(self) -> dict[str, Any]:
         return {"summary": self.summary, "table": self.table.to_dict("records")}

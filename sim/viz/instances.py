@@ -21,6 +21,7 @@ class Feature(NamedTuple):
     values: Array
     palette: Palette | None
     """``None`` for a line."""
+    in_key: bool = True
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -29,13 +30,13 @@ class Feature(NamedTuple):
     @property
     def key(self) -> list[tuple[str, str]]:
         """The name and colour of each value, if they are few."""
-        if self.palette is None or len(self.palette.names) > MAX_KINDS:
+        if not (self.palette and self.in_key) or len(self.palette.names) > MAX_KINDS:
             return []
         names = (f"{brief(self.name, 12)} {name}" for name in self.palette.names)
         return list(zip(names, self.palette.colours, strict=True))
 
 
-def features(run: Run) -> list[Feature]:
+def features(run: Run, *, in_key: bool) -> list[Feature]:
     """Return the recorded features that vary."""
     starts, x = run.recording.instances["start"], run.recording.instances["x"]
     if x.ndim == 1:
@@ -51,5 +52,5 @@ def features(run: Run) -> list[Feature]:
         if amounts and len(kinds) > MAX_KINDS:
             found.append(Feature(name, starts, np.array(keys, float), None))
         elif len(kinds) > 1:
-            found.append(Feature(name, starts, objects(keys), Palette(kinds, grey=True)))
+            found.append(Feature(name, starts, objects(keys), Palette(kinds, grey=True), in_key))
     return found

@@ -12,7 +12,7 @@ from sim.viz.timeline_data import Arm, Arms
 GAP = 0.22
 SCALED = 2.0
 """A lane that is this tall has room for the ends of its scale beside its name."""
-NAME = 12
+NAME = 13
 """The most characters in the name of a stream's or a feature's lane."""
 
 Kind: TypeAlias = Literal[
@@ -47,7 +47,7 @@ def _wanted(arms: Arms) -> Iterator[Lane]:
     tall = 3.6 if arms.measured else 1.5 if len(arms) < 3 else 1.2
     shared = arms.share_stream()
     if shared:
-        yield from _stream(arms[0], tall)
+        yield from _stream(arms[0], tall, shared=True)
     for arm in arms:
         yield Lane("heading", "", arm, 1.3)
         if arm.streams:
@@ -57,7 +57,7 @@ def _wanted(arms: Arms) -> Iterator[Lane]:
                 yield from _fleet_row(row, name, arms.measured)
         else:
             if not shared:
-                yield from _stream(arm, tall)
+                yield from _stream(arm, tall, shared=False)
             yield Lane("queries", "queries", arm, 0.9)
             yield Lane("learner", "learner", arm, 1.0)
             yield Lane("prediction", "prediction", arm, tall)
@@ -68,8 +68,8 @@ def _wanted(arms: Arms) -> Iterator[Lane]:
             yield Lane("queue", "queue", arm, 2.6, 2 * GAP)
 
 
-def _stream(arm: Arm, tall: float) -> Iterator[Lane]:
-    found = features(arm.run)
+def _stream(arm: Arm, tall: float, *, shared: bool) -> Iterator[Lane]:
+    found = features(arm.run, in_key=shared)  # each stream has its own greys
     for feature, name in zip(found, briefs((each.name for each in found), NAME), strict=True):
         yield Lane("instance", name, arm, 1.2 if feature.palette else 2.6, feature=feature)
     yield Lane("truth", "truth", arm, tall)

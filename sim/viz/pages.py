@@ -36,6 +36,8 @@ class Page:
     unscored: float = 0.0
     """The share of the time that the headline says nothing of."""
     picture: str = ""
+    caption: str = ""
+    """Above the timeline, if the headline is of something else."""
     timeline: dict[str, Any] | None = None
 
     def add_sentences(self, printed: str) -> None:
@@ -74,7 +76,7 @@ def page_of(result: object) -> Page:
 
 
 def _timeline(arms: Arms) -> Page:
-    data = payload.timeline_data(arms, arms.clock.window(None))
+    data = payload.timeline_data(arms)
     page = Page(arms.headline(), list(run_tables(arms, len(data["labels"]) - 1)), timeline=data)
     _weigh(page, arms.scores(), sum(run.horizon for run in arms[0].runs))
     page.warnings += warnings(arm.run for arm in arms)
@@ -84,7 +86,11 @@ def _timeline(arms: Arms) -> Page:
 def _findings(findings: Findings) -> Page:
     headline, *rest = re.split(r"(?<=\.)\s+(?=[A-Z])|\n", findings.summary, maxsplit=1)
     page = Page(headline, [frame_table(findings.table)], notes="".join(rest).splitlines())
-    page.picture = picture(findings)
+    if findings.draw:
+        page.picture = picture(findings)
+    if findings.example:
+        page.timeline = payload.timeline_data(Arms(findings.run))
+        page.caption = findings.caption or "One run"
     return page
 
 

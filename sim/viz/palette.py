@@ -25,10 +25,10 @@ class Palette:
 
     def __init__(self, labels: Iterable[Any], *, grey: bool = False) -> None:
         ordered = sorted(set(labels) - {None}, key=_order)
-        count = len(ordered) if len(ordered) <= 12 else BANDS
+        count = len(ordered) if len(ordered) <= len(LABELS) else BANDS
         if grey:
             self.colours = [to_hex(c) for c in colormaps["Greys"](np.linspace(0.22, 0.85, count))]
-        elif count <= len(LABELS):
+        elif len(ordered) <= len(LABELS):
             self.colours = list(LABELS[:count])
         else:
             self.colours = [to_hex(c) for c in colormaps["viridis"](np.linspace(0, 0.95, count))]

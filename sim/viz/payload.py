@@ -23,7 +23,7 @@ from sim.viz.lanes import MAX_BARS, MAX_MARKS, QUERIES, QUEUE, activities, outco
 from sim.viz.layout import GAP, SCALED, stack
 from sim.viz.palette import Palette, as_keys, ink_on
 from sim.viz.pooled import Pooled
-from sim.viz.time_axis import Window, scale_of, with_unit
+from sim.viz.time_axis import scale_of, with_unit
 from sim.viz.timeline_data import Arm, Arms
 
 MAX_RECORDS = 8_000_000
@@ -49,7 +49,7 @@ class Numbering(dict[Any, int]):
         return _pack(np.fromiter(map(self.__getitem__, values), np.int32), "<i4")
 
 
-def timeline_data(arms: Arms, window: Window) -> dict[str, Any]:
+def timeline_data(arms: Arms) -> dict[str, Any]:
     size = sum(arm.run.query_count for arm in arms)
     if size <= MAX_RECORDS:  # only then are the tables worth putting together
         tapes = [row.run.recording for row in arms.rows]
@@ -77,7 +77,6 @@ def timeline_data(arms: Arms, window: Window) -> dict[str, Any]:
             for lane in stack(arms)
         ],
         "longestQueue": arms.longest_queue(),
-        "window": window,
         "measured": arms.measured,
         "zeroOne": arms.zero_one,
         "errorName": arms.error_name(),

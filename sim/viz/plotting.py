@@ -81,11 +81,13 @@ def _charts(charts: list[Chart], on: Any, title: str | None = None) -> Any:
 def _findings(findings: Findings, figure: Any) -> Any:
     if not isinstance(figure, Figure):
         raise InputError("Findings lay out a whole figure. Pass an empty Figure as ax, or none.")
+    if findings.draw is None:
+        raise InputError("These findings have no figure. Give them draw=...")
     findings.draw(figure)
     # Panels' titles do not tell the point. A summary of several lines is too much for a heading.
     if len(figure.axes) > 1 and not figure.get_suptitle() and "\n" not in findings.summary:
         width, height = figure.get_size_inches()
-        text = style.wrapped(findings.summary, 72 * width - 24, 10.5)
+        text = style.wrapped(findings.summary, 69 * width - 12, 10.5)
         figure.suptitle(text, x=0.15 / width, ha="left", size=10.5, weight="normal")
         figure.set_figheight(height + 0.2 * (text.count("\n") + 2))
     return figure.axes[0] if len(figure.axes) == 1 else figure.axes

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from sim.files import replacing
@@ -18,10 +20,12 @@ def report(
     *,
     title: str | None = None,
     log: object = None,
+    warnings: Sequence[str] = (),
 ) -> Path:
     """Write an interactive page that works offline, and return its path.
 
-    ``title`` replaces the headline. ``log`` is the ``summary`` of the log that the result is of.
+    ``title`` replaces the headline. ``log`` is the ``summary`` of the log that the result is of,
+    and ``warnings`` stand under the headline with the result's own.
     """
     import jinja2
     from plotly.offline import get_plotlyjs
@@ -30,9 +34,13 @@ def report(
     page, data = page_of(result), _by_first_word(str(log or ""))
     if title is not None:
         page.headline = title
-    if page.unscored >= MUCH_UNSCORED:
-        why = f": {data['Unscored']}" if data.get("Unscored", "none") != "none" else ""
-        page.warnings.append(f"{page.unscored:.1%} of the time is not scored{why}.")
+    page.warnings = list(dict.fromkeys(filter(None, [*page.warnings, *warnings])))
+    # A log knows why time is unscored, and how much of it in a study of a fleet.
+    by_reason = [float(share) / 100 for share in re.findall(r"([\d.]+)%", data.get("Unscored", ""))]
+    if sum(by_reason) >= MUCH_UNSCORED:
+        page.warnings.append(f"Part of the log is not scored: {data['Unscored']}.")
+    elif page.unscored >= MUCH_UNSCORED:
+        page.warnings.append(f"{page.unscored:.1%} of the time is not scored.")
     pages = jinja2.Environment(loader=jinja2.PackageLoader("sim.viz", "page"), autoescape=True)
     pages.filters["upper_first"] = lambda text: text[:1].upper() + text[1:]
     html = pages.get_template("report.html").stream(

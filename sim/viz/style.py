@@ -31,7 +31,8 @@ Key: TypeAlias = dict[str, Artist]
 
 # The colour-blind-safe sets of Okabe and Ito and of Paul Tol. Vermilion is kept for being wrong.
 SERIES = ("#0072B2", "#C98A00", "#009E73", "#B5568C", "#332288", "#56B4E9", "#000000")
-LABELS = ("#88CCEE", "#DDCC77", "#117733", "#332288", "#AA4499", "#663300", "#6699CC", "#44AA99")
+LABELS: tuple[str, ...] = ("#88CCEE", "#DDCC77", "#117733", "#332288")
+LABELS += ("#AA4499", "#663300", "#4477BB", "#FFCCCC", "#44AA99", "#882255", "#999933", "#BBBBFF")
 WRONG, PARTLY_WRONG = "#D55E00", "#F0B088"
 INK, MUTED, FAINT, TRACK = "#222222", "#666666", "#C4C4C4", "#F4F4F4"
 DASHES = ("-", "--", "-.", ":")

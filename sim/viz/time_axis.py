@@ -125,7 +125,8 @@ def roughly(value: float, unit: str | None, digits: int, like: float | None = No
     """Write a duration to so many digits or a whole number, in the unit that suits ``like``."""
     name, length = display_unit(like or value) if unit == "s" else (unit or "", 1.0)
     places = max(0, digits - 1 - _exponent(value / length))
-    return f"{round(value / length, places):,.15g} {name}".rstrip()
+    number = f"{round(value / length, places):,.15g}"
+    return "1 round" if (number, name) == ("1", "rounds") else f"{number} {name}".rstrip()
 
 
 def _exponent(value: float) -> int:

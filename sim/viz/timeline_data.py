@@ -180,8 +180,8 @@ def own_first(scores: Mapping[str, tuple[float, str]]) -> str:
     if not (rivals := [(score, arm) for arm, score in others if not math.isnan(score[0])]):
         return f"{claim}."
     score, best = min(rivals)
-    among = ", the best of the others" * (len(others) > 1)
-    return f"{claim}, against {format_rate(*score)} for {best}{among}."
+    among = "the best of the others, " * (len(others) > 1)
+    return f"{claim}; {among}{best}, {format_rate(*score)}."
 
 
 def ranking(scores: Mapping[str, tuple[float, str]]) -> str:

@@ -28,3 +28,13 @@ def test_irrigation_matches_the_long_run_theory():
 def test_the_translator_pays_one_gap_for_each_term():
     table = load_script("translator")(gaps=(10.0,), round_trip=0, replicates=100).table
     assert table["seconds_wrong"][0] == pytest.approx(6 * 10, abs=10)
+
+
+def test_the_example_of_fixed_times_shows_the_dodge():
+    periodic, uniform = load_script("fixed-times")(replicates=2).run.values()
+    assert set(periodic.queries["x"]) == {0}
+    assert periodic.error > 5 > 1 > uniform.error
+
+
+def test_the_example_of_the_qld_gap_is_the_pattern_that_beats_bp_soa():
+    assert load_script("qld-gap")().run.table["error"].tolist() == [3, 1]

@@ -49,12 +49,13 @@ def test_the_headline_is_of_the_users_learner_and_warns_as_the_terminal_does(rep
     mine = sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(5))
     result = sim.compare({"mine": mine} | sim.baselines(mine), replicates, seed=1)
     assert page_of(result).headline == (
-        "mine was wrong 40% of the time, against 10% for the best constant (a)."
+        "mine was wrong 40% of the time; the best constant (a), 10%."
     )
     log = "Rows     3 from <a>.csv\nUnscored outage 40 s (80.0%)"
     header, _, rest = text_of(result, tmp_path, log=log).partition("</header>")
     assert "The labels buy nothing here" in header
-    assert "80.0% of the time is not scored: outage 40 s" in header
+    assert "not scored: outage 40 s (80.0%)" in header
+    assert "80.0% of the time is not scored" in text_of(result, tmp_path)
     assert "3 from &lt;a&gt;.csv" in rest
 
 

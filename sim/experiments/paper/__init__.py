@@ -16,6 +16,7 @@ from sim.experiments.paper.setups import (
     stairs,
     steady,
     worst_case,
+    worst_pattern,
 )
 
 __all__ = [
@@ -34,4 +35,5 @@ __all__ = [
     "stairs",
     "steady",
     "worst_case",
+    "worst_pattern",
 ]

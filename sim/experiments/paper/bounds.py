@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.results import frames
+from sim.results.comparison import Comparison
 from sim.results.findings import Findings
 from sim.results.study import Study
 
@@ -25,13 +27,23 @@ class Bounded(NamedTuple):
 
 
 def against_bounds(
-    summary: str, cases: Mapping[str, Bounded], replicates: int, seed: int | None = None
+    summary: str,
+    cases: Mapping[str, Bounded],
+    replicates: int,
+    seed: int | None = None,
+    *,
+    shown: Sequence[str] | None = None,
+    until: float = math.inf,
+    caption: str | None = None,
 ) -> Findings:
     """Replicate each case, and set its mean error beside its bounds in a table and a panel.
 
     A case has ``broken`` a bound if the bound lies more than twice the interval's half-width
     (about four standard errors) on the wrong side of the mean. Where the runs are too alike for
     an interval, it has if every run is on the wrong side.
+
+    The findings' timeline and film are of the first replicate of the ``shown`` cases (by default
+    the first four), up to the time ``until``, under the ``caption``.
 
     >>> import sim
     >>> from sim.experiments.paper.setups import PAIR, steady
@@ -52,13 +64,19 @@ def against_bounds(
         for place, name in enumerate(cases):
             ax = figure.add_subplot(rows, columns, place + 1)
             _panel(ax, name, cases[name], studies[name])
-            # The panels of a row share their y axis, unless that would flatten a curve.
-            first, own = place - place % columns, tops[place]
-            shared = max(tops[first : first + columns]) or 1
-            top = own if 0 < 5 * own < shared else shared
+            # Two cases are rivals, so they share a y axis. Of more, each has its own bound to meet.
+            top = (max(tops) if len(cases) == 2 or not tops[place] else tops[place]) or 1
             ax.set_ylim(-0.03 * top, 1.4 * top)
 
-    return Findings(summary, table.dropna(axis="columns", how="all"), draw)
+    def example() -> Comparison:
+        runs = {}
+        for name in shown or list(cases)[:4]:
+            horizon = min(until, studies[name].columns["horizon"][0])
+            scenario = replace(cases[name].scenario, horizon=horizon, bound=cases[name].at_most)
+            runs[name] = scenario.run(seed)
+        return Comparison(runs)
+
+    return Findings(summary, table.dropna(axis="columns", how="all"), draw, example, caption)
 
 
 def _row(case: Bounded, study: Study) -> dict[str, Any]:

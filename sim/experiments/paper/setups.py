@@ -7,7 +7,8 @@ The paper is "Learning from Snapshots of Discrete and Continuous Data Streams". 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from sim.engine import Scenario
 from sim.errors import InputError
 from sim.patterns import PatternClass
 from sim.protocols import Constant, Learner, Snapshot, Timeline, Update
+from sim.results.comparison import Comparison
 from sim.schedules import Uniform
 from sim.streams import Stream
 from sim.units import Duration, duration, whole_number
@@ -41,9 +43,19 @@ def worst_case(learner: Learner, patterns: PatternClass) -> int:
     >>> worst_case(BPSOA(patterns, queries=1), patterns)
     3
     """
-    streams = (Stream.discrete(*zip(*pattern, strict=True)) for pattern in patterns.patterns)
-    runs = (Scenario(stream, learner, setting="blind").run(record=False) for stream in streams)
-    return round(max(run.error for run in runs))
+    return round(max(each.run(record=False).error for each in _games(learner, patterns)))
+
+
+def worst_pattern(learners: Mapping[str, Learner], patterns: PatternClass) -> Comparison:
+    """Play blind learners on the pattern on which the first of them makes the most mistakes."""
+    games = _games(next(iter(learners.values())), patterns)
+    worst = max(games, key=lambda game: game.run(record=False).error)
+    return Comparison({n: replace(worst, learner=each).run() for n, each in learners.items()})
+
+
+def _games(learner: Learner, patterns: PatternClass) -> Iterator[Scenario]:
+    for pattern in patterns.patterns:
+        yield Scenario(Stream.discrete(*zip(*pattern, strict=True)), learner, setting="blind")
 
 
 def pair_stream(spans: Sequence[tuple[float, float]], horizon: float) -> Stream:

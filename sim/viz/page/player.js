@@ -20,7 +20,7 @@ const limits = {
 const MARGIN = { l: 90, r: 16, t: 6, b: 70, autoexpand: false };
 const height = depth * LINE + BETWEEN + CURVE;
 let width; // of the lanes, in pixels
-let view = data.window;
+let view = [0, data.horizon];
 let now = view[1];
 let playing = null;
 
