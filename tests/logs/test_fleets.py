@@ -91,3 +91,10 @@ def test_each_device_has_its_own_repeated_hour(step, by_time):
 def test_a_row_of_no_device_is_refused():
     with pytest.raises(sim.InputError, match=r"row 2.*blank"):
         fleet_of([(0, "a", 1), (1, None, 1), (2, "b", 0)])
+
+
+def test_a_next_device_is_not_taken_for_the_next_day():
+    with pytest.raises(sim.InputError, match="has no date"):
+        fleet_of([(time, name, 1) for name in "ab" for time in ("08:00", "22:00")])
+    night = fleet_of([(time, name, 1) for time in ("22:00", "02:00") for name in "ab"])
+    assert night.horizon == 4 * 3600

@@ -17,6 +17,7 @@ from sim.streams.logs.log import Log, Summary
 from sim.streams.logs.names import option
 from sim.streams.logs.options import ReadOptions
 from sim.streams.logs.rows import Rows
+from sim.streams.logs.segments import Segments
 from sim.streams.logs.values import MOST_CLASSES, is_measurement
 
 
@@ -43,26 +44,17 @@ def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
     lengths = np.concatenate([np.diff(each.starts) for each in segments])
     y = segment_labels(labels, holders, options.uncovered)
     x, kinds, types = segment_features(table, options, holders, calendar)
-    unscored = {}
-    scored, weights = y, lengths
-    if (absent := find_missing(y)) is not None:
-        if absent.all():
-            raise refuse_unlabelled(table, options)
-        before = 0 if options.intervals else sum(s.starts[1] for s in segments if s.rows[0] < 0)
-        between = "uncovered" if options.intervals else "outage"
-        unscored[between] = lengths[absent & (holders < 0)].sum() - before
-        unscored["missing label"] = lengths[absent & (holders >= 0)].sum()
-        unscored["before a stream's first row"] = before
-        scored, weights = y[~absent], lengths[~absent]
+    if (absent := find_missing(y)) is not None and absent.all():
+        raise refuse_unlabelled(table, options)
+    scored, weights = (y, lengths) if absent is None else (y[~absent], lengths[~absent])
+    unscored = {} if absent is None else _unscored(segments, holders, lengths * absent, options)
     measured = is_measurement(labels) and y.dtype.kind != "O"
     shares, count = ({}, None) if measured else _shares(scored, weights)
-    as_filed = rows.starts[np.argsort(rows.devices, kind="stable")] if options.unit else rows.starts
-    goes_back = (as_filed[1:] < as_filed[:-1]) & (np.diff(rows.devices[rows.order]) == 0)
     summary = Summary(
         source=table.source,
         rows=len(table),
         filtered_rows=rows.filtered,
-        unsorted_rows=int(np.count_nonzero(goes_back)),
+        unsorted_rows=_unsorted(rows),
         duplicates=len(holdings.replaced),
         conflicts=conflicts,
         start=rows.origin.isoformat(" ") if rows.origin else None,
@@ -100,6 +92,29 @@ def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
         if spacing.check_gap and not options.rows_hold:
             log.check_gap = spacing.check_gap / per_second
     return logs
+
+
+def _unscored(
+    devices: list[Segments], holders: Ints, lengths: Floats, options: ReadOptions
+) -> dict[str, float]:
+    """Sum the lengths, which are 0 for scored segments, by the reason that there is no label."""
+    between, blank = lengths[holders < 0].sum(), lengths[holders >= 0].sum()
+    if options.intervals:
+        return {"uncovered": between, "missing label": blank}
+    before = sum(each.starts[1] for each in devices if each.rows[0] < 0)
+    return {
+        "outage": between - before,
+        "missing label": blank,
+        "before a stream's first row": before,
+    }
+
+
+def _unsorted(rows: Rows) -> int:
+    """Count the rows that are earlier than their device's row above."""
+    starts, devices = rows.starts, rows.table.devices
+    if len(rows.names) > 1:
+        starts, devices = starts[np.argsort(devices, kind="stable")], np.sort(devices)
+    return int(np.count_nonzero((starts[1:] < starts[:-1]) & (devices[1:] == devices[:-1])))
 
 
 def _conflicts(labels: Array, order: Ints, replaced: Ints) -> int:

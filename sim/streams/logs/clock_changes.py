@@ -29,7 +29,7 @@ _ZONES = [
 _NO_TIME = np.iinfo(np.int64).min
 
 
-def in_zone(times: Times, zone: str, table: RawTable, devices: Ints) -> Times:
+def in_zone(times: Times, zone: str, table: RawTable) -> Times:
     """Return the instants that local times stand for. Times that are instants only get the zone."""
     try:
         ZoneInfo(zone)
@@ -53,7 +53,7 @@ def in_zone(times: Times, zone: str, table: RawTable, devices: Ints) -> Times:
     early, late = np.minimum(summer, winter), np.maximum(summer, winter)
     instants = early.copy()
     instants[:count] = np.where(
-        _second_pass(times, (early < late)[:count], devices), late[:count], early[:count]
+        _second_pass(times, (early < late)[:count], table.devices), late[:count], early[:count]
     )
     if len(instants) > count:  # an interval ends after it starts
         instants[count:] = np.where(early[count:] < instants[:count], late[count:], early[count:])
@@ -61,12 +61,12 @@ def in_zone(times: Times, zone: str, table: RawTable, devices: Ints) -> Times:
     return replace(times, ticks=ticks, zone=zone, reading=reading)
 
 
-def refuse_clock_change(times: Times, table: RawTable, devices: Ints) -> None:
+def refuse_clock_change(times: Times, table: RawTable) -> None:
     """Ask for the zone if a rare step back, or over an hour, falls where some clocks change."""
     if not times.dated or times.zone is not None or len(table) < 3:
         return
     direction, hour = _direction(times.ticks[: len(table)]), 3600 * times.per_second
-    rows = np.argsort(devices, kind="stable")[::direction]
+    rows = np.argsort(table.devices, kind="stable")[::direction]
     ticks = times.ticks[rows]
     steps = np.diff(ticks)
     usual = float(np.median(steps[:: len(steps) // 1000 + 1]))

@@ -99,7 +99,10 @@ def _written_zones(text: Cells, pattern: str, instants: "pd.Series[Any]") -> Int
 def _over_midnights(column: TimeColumn, ticks: Ints, per_second: int) -> Ints:
     """Take a time of day that is over half a day before the last for one on the next day."""
     count, day = len(column.table), 86400 * per_second
-    days = np.append(0, np.cumsum(np.diff(ticks[:count]) < -day // 2))
+    midnights = np.append(False, np.diff(ticks[:count]) < -day // 2)
+    # At a device's first row, the file may have gone back to the first day instead.
+    midnights[np.unique(column.table.devices, return_index=True)[1]] = False
+    days = midnights.cumsum()
     ticks = ticks + np.resize(days, len(ticks)) * day
     _refuse_backwards(column, ticks, "date")
     return ticks if len(ticks) == count else ends_past_midnight(ticks, per_second)

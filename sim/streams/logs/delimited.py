@@ -49,9 +49,7 @@ def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> RawTable:
         if not mark and utf8.find(b"#", start) >= 0:
             utf8, comments = _without_comments(utf8, start, layout, next(iter(places.values())))
         rows = len(utf8) * len(lines) // sum(map(len, lines))  # roughly
-        others = other_columns(
-            wanted, layout.header, places.values(), partial(_no_fractions, layout), rows
-        )
+        others = other_columns(layout.header, places.values(), partial(_no_fractions, layout), rows)
         table, count = _read_rows(utf8, start, source, layout, places, others)
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}.") from error

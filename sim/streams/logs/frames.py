@@ -28,9 +28,7 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTab
     names, keys = schema.names, set(map(key, (*wanted.names, *wanted.optional)))
     if wanted.names and set(map(key, wanted.names)) <= set(map(key, names)):
         taken = [at for at, name in enumerate(names) if key(name) in keys]
-        others = other_columns(
-            wanted, names, taken, lambda at: _may_be_names(schema[at].type), count
-        )
+        others = other_columns(names, taken, lambda at: _may_be_names(schema[at].type), count)
         if len(set(chosen := [names[at] for at in (*taken, *others.values())])) == len(chosen):
             names = chosen
     check_values(count, len(names), source)
@@ -97,7 +95,6 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
     table.titles = {name: header[at] for name, at in places.items()}
     table.types = {name: columns[at].dtype for name, at in places.items()}
     others = other_columns(
-        wanted,
         header,
         places.values(),
         lambda at: pd.api.types.infer_dtype(pd.Series(columns[at]).head(100)) in _NAME_TYPES,

@@ -32,7 +32,7 @@ class Holdings(NamedTuple):
 
 
 def hold(rows: Rows, options: ReadOptions) -> Holdings:
-    starts, devices = rows.starts[rows.order], rows.devices[rows.order]
+    starts, devices = rows.starts[rows.order], rows.table.devices[rows.order]
     same_device = devices[1:] == devices[:-1]
     same_start = same_device & (starts[1:] == starts[:-1])
     if rows.ends is not None:

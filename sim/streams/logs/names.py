@@ -40,8 +40,6 @@ class Wanted(NamedTuple):
     optional: Sequence[str] = ()
     timed: bool = False
     """Whether the first of the names is a column of times."""
-    others: bool = True
-    """Whether to keep a few more columns, which may tell of devices or of a row of totals."""
 
 
 def option(name: str, value: str | None = None) -> str:
@@ -96,15 +94,12 @@ def names_a_device(name: str) -> bool:
 
 
 def other_columns(
-    wanted: Wanted,
     header: Sequence[str],
     taken: Collection[int],
     suitable: Callable[[int], bool],
     rows: int,
 ) -> dict[str, int]:
     """Return the places of suitable columns that are not taken, the likely devices first."""
-    if not wanted.others:
-        return {}
     places = [at for at in range(len(header)) if at not in taken and suitable(at)]
     places.sort(key=lambda at: not names_a_device(header[at]))
     return {

@@ -95,7 +95,7 @@ class ReadOptions:
         others = [*several(self.unit), *self.where, *self.categorical]
         form = FileFormat(bool(self.header), self.sheet, self.encoding, self.decimal, self.comment)
         names = several([*times, self.label, *features, *others])
-        return Wanted(names, form, optional, timed=True, others=self.by is None)
+        return Wanted(names, form, optional, timed=True)
 
 
 def several(given: Any) -> list[str]:

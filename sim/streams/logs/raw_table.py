@@ -38,6 +38,12 @@ class RawTable:
     others: dict[str, Cells] = field(default_factory=dict)
     """Columns that nobody named, by title. They may tell of devices or of a row of totals."""
 
+    devices: Ints = field(init=False)
+    """Each row's device, by number. All are 0 until a column tells them apart."""
+
+    def __post_init__(self) -> None:
+        self.devices = np.zeros(len(self), np.int8)
+
     def __len__(self) -> int:
         return len(self.lines)
 

@@ -36,8 +36,6 @@ class Rows:
     """The rows by device and then by start; those with one start keep their order."""
     names: list[str]
     """The devices, in order. Without ``by`` there is one, and its name is empty."""
-    devices: Ints
-    """Each row's place in ``names``."""
     labels: Array
     filtered: int
     """How many rows ``where`` left out."""
@@ -47,12 +45,14 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
     table = whole = read_table(source, options.wanted)
     for name, wanted in options.where.items():
         table = table.keep(rows_where(table, name, wanted))
+    names = [""]
+    if options.unit:
+        names, table.devices = _devices(table, options.unit, options.missing)
     times = _times(table, whole, options)
-    names, devices = _devices(table, options)
     if options.timezone:
-        times = in_zone(times, options.timezone, table, devices)
+        times = in_zone(times, options.timezone, table)
     else:
-        refuse_clock_change(times, table, devices)
+        refuse_clock_change(times, table)
     if options.duration:
         times = with_durations(times, table, options.duration)
     try:
@@ -67,21 +67,17 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
     in_order = (starts[1:] >= starts[:-1]).all()
     order = np.arange(len(table)) if in_order else np.argsort(starts, kind="stable")
     if options.unit:
-        order = order[np.argsort(devices[order], kind="stable")]
+        order = order[np.argsort(table.devices[order], kind="stable")]
     elif options.by is None:
         refuse_several_devices(table, ticks, per_second, order, options)
     labels, filtered = read_labels(table, options), len(whole) - len(table)
-    return Rows(
-        table, times, origin, per_second, starts, ends, order, names, devices, labels, filtered
-    )
+    return Rows(table, times, origin, per_second, starts, ends, order, names, labels, filtered)
 
 
-def _devices(table: RawTable, options: ReadOptions) -> tuple[list[str], Ints]:
-    if options.unit is None:
-        return [""], np.zeros(len(table), np.int8)
-    values, rows = distinct(as_text(table.columns[options.unit]))
+def _devices(table: RawTable, column: str, missing: list[str]) -> tuple[list[str], Ints]:
+    values, rows = distinct(as_text(table.columns[column]))
     written = np.array(values.to_pylist(), object)
-    if (blank := np.isin(written, ["", *options.missing])[rows]).any():
+    if (blank := np.isin(written, ["", *missing])[rows]).any():
         raise table.refuse(first(blank), f"the unit, in {option('by')}, is blank. Fill it in.")
     names, places = np.unique(written, return_inverse=True)
     return names.tolist(), places[rows]
