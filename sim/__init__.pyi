@@ -39,6 +39,7 @@ from .results.comparison import Comparison
 from .results.findings import Findings
 from .results.fit import Fit
 from .results.fleet import FleetRun
+from .results.measures import Measure
 from .results.plan import Plan
 from .results.run import Run
 from .results.storage import load
@@ -67,6 +68,7 @@ __all__ = [
     "InputError",
     "Labeller",
     "Learner",
+    "Measure",
     "PairedStudy",
     "Plan",
     "Predictor",

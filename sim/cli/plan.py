@@ -20,15 +20,35 @@ def plan(
         str, typer.Argument(metavar="LOG_OR_SCRIPT", help="A log, a script or a scenario's name.")
     ],
     log_options: LogOptions,
-    target: Annotated[str | None, typer.Option(help="The mean error to meet, as in 5%.")] = None,
+    target: Annotated[str | None, typer.Option(help="What to meet, as in 5% or 30min.")] = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            help="What the target is for, if not the error rate: recall:CLASS, precision:CLASS, "
+            "caught:CLASS, delay, longest-wrong, daily-error, 'longest-wrong within 30min' (a "
+            "share of days) and so on, or file.py:function."
+        ),
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(help="How far off a measurement may be and count as right.")
+    ] = None,
     label_price: Annotated[float | None, typer.Option(help="The price of a label.")] = None,
     error_price: Annotated[
         float | None, typer.Option(help="The price of an hour of being wrong.")
+    ] = None,
+    retrain_price: Annotated[
+        float | None, typer.Option(help="The price of a retrain. The plan then chooses how often.")
     ] = None,
     schedule: Annotated[
         list[str] | None, typer.Option(help="periodic, uniform or poisson. By default, all three.")
     ] = None,
     shortest: Annotated[str | None, typer.Option(help="The shortest gap to consider.")] = None,
+    time_limit: Annotated[
+        str, typer.Option(metavar="DURATION|none", help="When to give the best answer so far.")
+    ] = "1min",
+    steps: Annotated[
+        int | None, typer.Option(help="Repeat a plan that the time limit ended at this step.")
+    ] = None,
     cautious: Annotated[
         bool, typer.Option("--cautious/--best-guess", help="With --rows checks: leave a margin.")
     ] = True,
@@ -44,12 +64,15 @@ def plan(
     csv: options.Csv = False,
     json: options.Json = False,
 ) -> None:
-    """Find the cheapest sampling that meets a target, or that balances two prices."""
+    """Find the cheapest labels and retraining that meet a target, or that balance prices."""
     asked: dict[str, Any] = {"label_price": label_price, "error_price": error_price, "seed": seed}
     asked |= {"shortest": shortest, "workers": workers, "cluster": cluster}
+    asked |= {"retrain_price": retrain_price, "tolerance": tolerance, "steps": steps}
+    asked["time_limit"] = None if time_limit.lower() == "none" else time_limit
     if schedule:
         asked["schedule"] = [kind.lower() for kind in schedule]
     with users_prints_to_stderr(json):
+        asked["metric"] = scripts.load_object(metric) if metric and ".py:" in metric else metric
         if source in scripts.bundled() or source.endswith(".py"):
             if log_options != LogOptions():
                 raise sim.InputError("A script sets its own learner and delays. Use --set.")

@@ -5,7 +5,7 @@ from sim.experiments.paper.bounds import Bounded, against_bounds
 from sim.experiments.paper.dodging import dodging_stream
 from sim.experiments.paper.verification import verify
 from sim.experiments.paper.worst import WorstStream, worst_stream
-from sim.experiments.planning.search import plan
+from sim.experiments.planning.planner import plan
 from sim.experiments.studies.baselines import baselines
 from sim.experiments.studies.replicating import compare, each_schedule, replicate
 from sim.experiments.studies.sweeps import sweep

@@ -84,7 +84,8 @@ class Comparison(Mapping[str, Run], Playable, Storable):
     @cached_property
     def table(self) -> pd.DataFrame:
         """`scores` with a row for each run."""
-        names = ("error", "error_rate", "scored_time", "query_count", "compute_time", "cold_start")
+        names: tuple[str, ...] = ("error", "error_rate", "scored_time", "query_count", "retrains")
+        names += "compute_time", "cold_start"
         columns = {name: [score[name] for score in self.scores.values()] for name in names}
         return frames.frame({"arm": list(self), **columns}).set_index("arm")
 

@@ -30,6 +30,14 @@ def records(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def stacked(tables: Mapping[Any, pd.DataFrame]) -> pd.DataFrame:
+    """Return the tables of a fleet's streams as one, under a first column ``stream``."""
+    import pandas as pd
+
+    whole = pd.concat(tables.values(), keys=map(str, tables), names=["stream"])
+    return whole.reset_index(0).reset_index(drop=True)
+
+
 def queries(columns: Columns, feature_names: tuple[str, ...] | None) -> pd.DataFrame:
     x, y, loss = columns["x"], columns["y"], columns["loss"]
     outcome = {"y": y, "loss": loss, "mistaken": loss > 0, "empty": is_none(y)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -15,10 +16,13 @@ from sim.arrays import Floats
 from sim.conveniences import Playable
 from sim.errors import InputError
 from sim.results import frames
+from sim.results.buffer import Columns
 from sim.results.labelling import Labelling
+from sim.results.measures import Measure, by_class
 from sim.results.recording import Recording
 from sim.results.storage import Storable
 from sim.results.text import describe_run
+from sim.results.timeline import Timeline
 from sim.results.trace import trace
 from sim.units import Duration, duration
 
@@ -76,6 +80,33 @@ class Run(Playable, Storable):
                 "fleet use run.runs[name]."
             )
         return self.recorded
+
+    @property
+    def parts(self) -> list[Run]:
+        """The run of each stream: just this one, unless it is a fleet's."""
+        return list(getattr(self, "runs", {None: self}).values())
+
+    def measure(self, name: str, tolerance: float | None = None) -> float:
+        """Return a `sim.Measure`, such as ``"recall:fault"`` or ``"longest-wrong"``."""
+        return Measure(name, tolerance)(self)
+
+    def by_class(self, tolerance: float | None = None) -> pd.DataFrame:
+        """Return each class's ``recall`` and ``precision`` by time, and its share ``caught``."""
+        return by_class(self, tolerance)
+
+    def by_day(self, tolerance: float | None = None) -> pd.DataFrame:
+        """Return each day's ``error``, ``scored_time``, ``error_rate`` and ``longest_wrong``."""
+        return self._stacked(lambda run: Timeline(run, tolerance).days).set_index("day")
+
+    def episodes(self, tolerance: float | None = None) -> pd.DataFrame:
+        """Return each stay of the truth at one label, and the ``delay`` in noticing it."""
+        return self._stacked(lambda run: Timeline(run, tolerance).episodes)
+
+    def _stacked(self, table: Callable[[Run], Columns]) -> pd.DataFrame:
+        runs = getattr(self, "runs", None)
+        if runs is None:
+            return frames.frame(table(self))
+        return frames.stacked({name: frames.frame(table(run)) for name, run in runs.items()})
 
     def cumulative_error(self, time: ArrayLike | Duration) -> Any:
         """Return the error integral over ``[0, time)``, for one time or an array."""

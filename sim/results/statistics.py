@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.arrays import Array
+from sim.arrays import Array, Floats
 
 CONFIDENCE = 0.95
 MOST_SKEW = 0.13
 ROUNDING = 1e-9
 FEWEST_UNUSUAL = 2
 """With one unusual run of random size, even the widened interval covers only about 90%."""
+FEWEST_DAYS = 5
+FEWEST_BAD_DAYS = 3
+DAYS_TOGETHER = 1, 2, 4, 7
 
 
 class Estimate(NamedTuple):
@@ -72,6 +75,30 @@ def supported_estimate(values: Array, *, exact: bool = False, scale: float = 0.0
     low = min(plain.low, estimate(np.append(values, values.min())).low)
     high = max(plain.high, estimate(np.append(values, values.max())).high)
     return Estimate(plain.mean, low, high)
+
+
+def estimate_over_days(errors: Floats, scored_times: Floats) -> Estimate:
+    """Return the error rate of some days, with an interval for the rate on other such days.
+
+    The days are resampled by the jackknife, singly and in runs of consecutive days, because one
+    bad day often follows another, and the widest interval is kept. Its ends are NaN if there are
+    too few days, or too few with any error.
+    """
+    errors, scored_times = errors[scored_times > 0], scored_times[scored_times > 0]
+    count, error, scored = len(errors), errors.sum(), scored_times.sum()
+    rate = float(error / scored) if count else math.nan
+    # The odd hour at either end of a log is not a day.
+    whole_days = np.count_nonzero(scored_times >= scored_times.max(initial=0) / 2)
+    if whole_days < FEWEST_DAYS or np.count_nonzero(errors > ROUNDING * error) < FEWEST_BAD_DAYS:
+        return Estimate(rate, math.nan, math.nan)
+    below = above = 0.0
+    for groups in (count // run for run in DAYS_TOGETHER if count // run >= FEWEST_DAYS):
+        firsts = np.arange(groups) * count // groups
+        lost, left_out = (np.add.reduceat(each, firsts) for each in (errors, scored_times))
+        without = (error - lost) / (scored - left_out)
+        mean, low, high = estimate((1 - groups) * without)
+        below, above = max(below, mean - low), max(above, high - mean)
+    return Estimate(rate, max(rate - below, 0.0), rate + above)
 
 
 def mostly_alike(values: Array, scale: float = 0.0) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from sim.conveniences import Drawable
 from sim.errors import InputError
 from sim.results import frames
 from sim.results.buffer import Columns
-from sim.results.statistics import Estimate, paired_estimate, supported_estimate
+from sim.results.statistics import Estimate, estimate_over_days, paired_estimate, supported_estimate
 from sim.results.storage import Storable
 from sim.results.study_text import describe_paired, describe_study
 
@@ -36,7 +36,8 @@ class Study(Drawable, Storable):
 
     columns: Columns
     """For each replicate: ``error``, ``scored_time``, ``horizon``, ``query_count``,
-    ``mistaken_queries``, ``compute_time``, ``cold_start`` and ``scored_from``."""
+    ``mistaken_queries``, ``retrains``, ``compute_time``, ``cold_start``, ``scored_from`` and any
+    `measures`."""
     curve: Columns | None
     """At each ``time``: the ``mean`` cumulative error, the ``low`` and ``high`` ends of its
     interval, and the mean ``scored_time``. It uses the first 1,000 replicates."""
@@ -52,6 +53,10 @@ class Study(Drawable, Storable):
     settings: dict[str, str]
     exact: bool = False
     """Whether the scenario is known to draw no random number, so that any one run is the mean."""
+    days: Columns | None = None
+    """On a log, for each ``day``: the mean ``error`` and ``scored_time``."""
+    measures: dict[str, str] = field(default_factory=dict)
+    """The further columns, each with its scale: "share", "duration" or "number"."""
 
     def __len__(self) -> int:
         return len(self.errors)
@@ -83,8 +88,42 @@ class Study(Drawable, Storable):
         """Return the mean and interval of a column, or of ``"error_rate"``."""
         values = self.error_rates if name == "error_rate" else self.columns[name]
         mean, low, high = supported_estimate(values, exact=self.exact)
-        most = 1.0 if (name, self.loss) == ("error_rate", "zero-one") else np.inf
-        return Estimate(mean, max(low, 0.0), min(high, most))
+        return self._possible(name, mean, low, high)
+
+    @property
+    def over_days(self) -> Estimate | None:
+        """On a log, the error rate with an interval for other days like the log's own.
+
+        Its ends are NaN if the log is too short for one.
+        """
+        if self.days is None:
+            return None
+        rate, low, high = estimate_over_days(self.days["error"], self.days["scored_time"])
+        mean, least, most = self.estimate("error_rate")
+        low, high = min(low + mean - rate, least), max(high + mean - rate, most)
+        return self._possible("error_rate", mean, low, high)
+
+    @property
+    def risk(self) -> Estimate:
+        """The error rate with the interval to quote: `over_days` where there is one."""
+        days = self.over_days
+        return days if days and days.low <= days.high else self.estimate("error_rate")
+
+    @cached_property
+    def by_day(self) -> pd.DataFrame:
+        """`days` as a frame, with each one's ``error_rate``."""
+        if self.days is None:
+            raise InputError(
+                'Only replicates of a log keep their days. Elsewhere use measures="daily-error".'
+            )
+        rate = rates(self.days["error"], self.days["scored_time"])
+        return frames.frame(self.days | {"error_rate": rate}).set_index("day")
+
+    def _possible(self, name: str, mean: float, low: float, high: float) -> Estimate:
+        scale = self.measures.get(name)
+        a_share = scale == "share" or (name, self.loss) == ("error_rate", "zero-one")
+        least = -np.inf if scale == "number" else 0.0
+        return Estimate(mean, max(low, least), min(high, 1.0 if a_share else np.inf))
 
     def quantiles(self, shares: ArrayLike = (0.05, 0.5, 0.95)) -> Any:
         """Return quantiles of a single run's error."""
@@ -108,11 +147,13 @@ class Study(Drawable, Storable):
     def summary(self) -> dict[str, float]:
         """Return the means, with the ends of the intervals for error and rate."""
         summary: dict[str, float] = {"replicates": int(np.count_nonzero(~np.isnan(self.errors)))}
-        for name in "error", "error_rate":
+        for name in "error", "error_rate", *self.measures:
             keys = name, f"{name}_low", f"{name}_high"
             summary |= dict(zip(keys, self.estimate(name), strict=True))
-        others = "scored_time", "horizon", "query_count", "compute_time"
-        return summary | {name: float(self.columns[name].mean()) for name in others}
+        if days := self.over_days:
+            summary |= {"error_rate_days_low": days.low, "error_rate_days_high": days.high}
+        others = "scored_time", "horizon", "query_count", "retrains", "compute_time"
+        return summary | {n: float(self.columns[n].mean()) for n in others if n in self.columns}
 
     def to_dict(self) -> dict[str, Any]:
         about = "seed", "learner", "loss", "unit", "fixed_stream", "repeatable", "bound"

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sim.results.statistics import Estimate
+from sim.results.measures import format_measure
+from sim.results.statistics import FEWEST_BAD_DAYS, FEWEST_DAYS, Estimate
 from sim.results.text import NOT_REPEATABLE, aligned, format_error, format_rate, labelled, typical
 from sim.units import format_duration, format_number
 
@@ -34,15 +36,37 @@ def lacks_interval(value: Estimate) -> bool:
     return bool(np.isnan(value.low) and not np.isnan(value.mean))
 
 
+def what_intervals_cover(study: Study) -> str:
+    only = "the randomness of the schedule (and of any random delay or learner) only"
+    if (days := study.over_days) is None:
+        fixed = f"The stream is fixed, so intervals cover {only}, not that of the data."
+        return fixed if study.fixed_stream else ""
+    if lacks_interval(days):
+        return (
+            f"The log is too short for an interval over days, which needs {FEWEST_DAYS} days, and "
+            f"errors on {FEWEST_BAD_DAYS}. Intervals cover {only}; other days may differ widely."
+        )
+    return (
+        "The error rate's interval comes from resampling the log's days, and holds for more days "
+        f"like them. Other intervals cover {only}."
+    )
+
+
+def measure_lines(study: Study) -> dict[str, str]:
+    """Write each measure, leaving single days to the table."""
+    return {
+        name: format_estimate(study.estimate(name), partial(format_measure, scale, study.unit))
+        for name, scale in study.measures.items()
+        if not name.startswith("daily-error:")
+    }
+
+
 def caveats(studies: Sequence[Study], differences: Sequence[Estimate] = ()) -> list[str]:
     estimates = [*differences, *(study.estimate("error_rate") for study in studies)]
     unscored = [int(np.isnan(study.errors).sum()) for study in studies]
     left_out = max((n for n, s in zip(unscored, studies, strict=True) if n < len(s)), default=0)
     notes = {
-        "The stream is fixed, so intervals cover the randomness of the schedule (and of any "
-        "random delay or learner) only, not that of the data.": any(
-            s.fixed_stream for s in studies
-        ),
+        **{note: True for note in map(what_intervals_cover, studies) if note},
         "All are scored from when the last of them got its first predictor.": any(
             study.columns["scored_from"].any() for study in studies
         ),
@@ -69,7 +93,9 @@ def describe_study(study: Study) -> str:
         "mean error": format_estimate(study.estimate("error"), error),
         "bound": study.bound is not None and error(study.bound),
         "single runs": f"median {median}; 90% lie between {low} and {high}",
-        "queries": f"{_queries(study)} a run",
+        **measure_lines(study),
+        "queries": f"{_mean(study, 'query_count')} a run",
+        "retrains": "retrains" in study.columns and f"{_mean(study, 'retrains')} a run",
         "by tenths": _stretches(study),
         "replicates": f"{len(study):,} with seed {study.seed}; intervals are at 95%",
     }
@@ -78,7 +104,7 @@ def describe_study(study: Study) -> str:
 
 def describe_paired(paired: PairedStudy) -> str:
     (reference, first), studies = next(iter(paired.items())), list(paired.values())
-    rows = [["", *_headings(first), f"minus {reference}"]]
+    rows = [["", *_headings(studies), f"minus {reference}"]]
     for arm, cells in zip(paired, _cells(studies), strict=True):
         difference = format_estimate(paired.difference(arm), _error_writer(studies, signed=True))
         rows.append([arm, *cells, "" if arm == reference else difference])
@@ -101,37 +127,43 @@ def describe_sweep(sweep: Sweep) -> str:
         names = [str(cell) for cell in sweep.cells if cell.study]
         rows = [[name, *cells] for name, cells in zip(names, _cells(studies), strict=True)]
         count = f"{len(studies[0]):,} replicates each with seed {sweep.seed}; intervals are at 95%."
-        lines = [aligned([["", *_headings(studies[0])], *rows]), "", count, *caveats(studies)]
+        lines = [aligned([["", *_headings(studies)], *rows]), "", count, *caveats(studies)]
     return "\n".join(lines + [f"Failed: {cell}: {cell.failure}" for cell in sweep.failures])
 
 
-def _headings(study: Study) -> list[str]:
-    zero_one = study.loss == "zero-one"
-    errors = ["time wrong", "share"] if zero_one else ["error", f"mean {study.loss} loss"]
-    return [*errors, "queries", "computing"]
+def _headings(studies: Sequence[Study]) -> list[str]:
+    loss = studies[0].loss
+    errors = ["time wrong", "share"] if loss == "zero-one" else ["error", f"mean {loss} loss"]
+    return [*errors, *_measures(studies), "queries", "retrains", "computing"]
+
+
+def _measures(studies: Sequence[Study]) -> list[str]:
+    return list(dict.fromkeys(name for study in studies for name in measure_lines(study)))
 
 
 def _cells(studies: Sequence[Study]) -> list[list[str]]:
     error = _error_writer(studies)
     computing = [float(study.columns["compute_time"].mean()) for study in studies]
-    like = typical(computing)
+    like, measures = typical(computing), _measures(studies)
     return [
         [
             error(study.mean),
             _rate(study),
-            _queries(study),
+            *(measure_lines(study).get(name, "") for name in measures),
+            _mean(study, "query_count"),
+            _mean(study, "retrains"),
             format_duration(time, study.unit, like),
         ]
         for study, time in zip(studies, computing, strict=True)
     ]
 
 
-def _queries(study: Study) -> str:
-    return format_number(float(study.columns["query_count"].mean()))
+def _mean(study: Study, column: str) -> str:
+    return format_number(float(study.columns[column].mean())) if column in study.columns else ""
 
 
 def _rate(study: Study) -> str:
-    return format_estimate(study.estimate("error_rate"), lambda r: format_rate(r, study.loss))
+    return format_estimate(study.risk, lambda r: format_rate(r, study.loss))
 
 
 def _error_writer(studies: Sequence[Study], *, signed: bool = False) -> Callable[[float], str]:

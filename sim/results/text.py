@@ -84,6 +84,7 @@ def describe_run(run: Run, length: float) -> str:
         "error": f"{run.error:,.10g}" + (" s" if (run.unit, run.loss) == ("s", "zero-one") else ""),
         "bound": run.bound is not None and f"{run.bound:,.6g}, on the mean over seeds",
         "queries": ", ".join(queries),
+        "retrains": run.retrains and f"{run.retrains:,}",
         "unscored": unscored > 1e-12 * length and span(unscored),
         "cold start": run.cold_start and span(run.cold_start),
         "computing": run.compute_time and span(run.compute_time),
@@ -98,7 +99,7 @@ def describe_comparison(comparison: Comparison) -> str:
     first = next(iter(comparison.values()))
     zero_one = first.loss == "zero-one"
     errors = ["time wrong", "share"] if zero_one else ["error", f"mean {first.loss} loss"]
-    rows = [["", *errors, "queries", "computing", "mean age"]]
+    rows = [["", *errors, "queries", "retrains", "computing", "mean age"]]
     like_error = typical([score["error"] for score in comparison.scores.values()])
     like_computing = typical([run.compute_time for run in comparison.values()])
     for name, run in comparison.items():
@@ -109,6 +110,7 @@ def describe_comparison(comparison: Comparison) -> str:
                 format_error(score["error"], run.loss, run.unit, like_error),
                 format_rate(score["error_rate"], run.loss),
                 f"{run.query_count:,}",
+                "" if run.retrains is None else f"{run.retrains:,}",
                 format_duration(run.compute_time, run.unit, like_computing),
                 # Each has its own unit: with no labels, the age is half the horizon.
                 "" if math.isnan(age) else format_duration(age, run.unit),

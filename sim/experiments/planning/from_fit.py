@@ -10,7 +10,7 @@ from sim.engine import Scenario
 from sim.engine.randomness import Delay, chosen_seed, constant_delay
 from sim.errors import InputError
 from sim.estimation.staleness import Staleness, staleness
-from sim.experiments.planning import search
+from sim.experiments.planning import planner
 from sim.learners import Constant, HoldLast
 from sim.results.fit import BRIEF_CHANGES, Fit, FitPlan
 from sim.results.plan import Goal, Plan
@@ -90,7 +90,7 @@ def plan_on_fit(
         if plain and aim:
             goal = Goal(aim, options.get("label_price"), None, in_seconds=fit.unit == "s")
             return _by_formula(fit, curve, scenario, goal, seed)
-        return search.plan(scenario, aim, schedule=schedule, seed=seed, **options)
+        return planner.plan(scenario, aim, schedule=schedule, seed=seed, **options)
 
     best = aiming_at(wanted)
     careful = aiming_at(curve.cautious(wanted)) if wanted else None

@@ -1,240 +1,252 @@
-"""How often to look: the cheapest schedule that meets a target, or that balances two prices."""
+"""The search for the cheapest option: a scan from few labels to many, then moves from the best."""
 
 import dataclasses
-import functools
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
-from sim import schedules
-from sim.engine import Scenario
-from sim.engine.randomness import chosen_seed
-from sim.errors import InputError
-from sim.experiments.planning.rates import COARSE, Option, Rates, falling_gaps
-from sim.experiments.studies.baselines import without_labels
-from sim.experiments.studies.progress import progress_bar
-from sim.experiments.studies.runner import Runner, Tally
-from sim.results.plan import Goal, Plan
+from sim.experiments.planning.judging import beats, meets
+from sim.experiments.planning.ladders import OCTAVE
+from sim.experiments.planning.trials import Allowance, Option, Trials
+from sim.results.plan import Goal
 from sim.results.run import Run
-from sim.streams import Log
-from sim.units import Duration, duration, share
 
-LOOKS = 8, 32, 128, 512
-"""The replicates after which an option is judged, until the judgement is clear."""
-CONFIRMATION = 256
-MOST_QUERIES = 1_000_000
 MANY_QUERIES = 5_000
-"""Runs with more than this are slow and alike, so the scan makes fewer."""
-NEAR = 1.15
-"""Gaps between two coarse ones are tried if either comes this near to the goal."""
-
-
-def plan(
-    scenario: Scenario,
-    target: float | str | None = None,
-    *,
-    label_price: float | None = None,
-    error_price: float | None = None,
-    schedule: str | Sequence[str] = tuple(schedules.KINDS),
-    shortest: Duration | None = None,
-    seed: int | None = None,
-    workers: int | None = 1,
-    cluster: Any = None,
-) -> Plan:
-    """Find the cheapest way to sample. The scenario's own schedule is set aside.
-
-    Parameters
-    ----------
-    target
-        The most that the mean error rate may be, such as ``"5%"``.
-    label_price, error_price
-        The price of a label and of an hour of being wrong (or of one unit of time, if the clock
-        is not in seconds). Without a target, the plan makes their total least.
-    schedule
-        Which of "periodic", "uniform" and "poisson" to consider.
-    shortest
-        The shortest mean gap to consider. By default, a millionth of the horizon.
-    """
-    seed = chosen_seed(seed)
-    kinds = [schedule] if isinstance(schedule, str) else list(schedule)
-    if not kinds:
-        raise InputError("Name at least one schedule to consider.")
-    log = scenario.stream
-    if isinstance(log, Log):  # the search may try any gap; only its answer is checked
-        scenario = dataclasses.replace(scenario, stream=log.as_states())
-    free = without_labels(scenario, seed)
-    constant = next(iter(free.values())).run(seed)
-    goal = _goal(target, label_price, error_price, constant)
-    least = constant.horizon / MOST_QUERIES
-    if shortest is not None:
-        least = duration(shortest, "The shortest gap", positive=True)
-    with progress_bar("Planning", None) as advance:
-        runner = Runner(seed, workers, cluster, advance=advance)
-        search = _Search(scenario, free, goal, runner, kinds, constant, least)
-        found = search.plan(constant.horizon)
-        if constant.loss != "zero-one" and len(free) == 1:
-            # The learner starts cold, in unscored time, so all options must be scored from the
-            # latest start among them. Leaving out the far sparser ones keeps that start early.
-            longest = min(4 * (found.gap or math.inf), constant.horizon / 8)
-            found = search.plan(max(longest, least), common_start=True)
-    if isinstance(log, Log) and found.gap is not None:
-        log.check_answer(found.gap)
-    return found
-
-
-def _goal(target: float | str | None, label: float | None, error: float | None, run: Run) -> Goal:
-    if error is not None and target is None and label == 0:
-        raise InputError("With free labels, more are always better. Give them a price above 0.")
-    if (target is None) == (error is None) or (error is not None and not label):
-        raise InputError(
-            "Give either a target error, or both a price per label and a price for being wrong."
-        )
-    wanted = None if target is None else share(target, "The target")
-    if run.loss == "zero-one" and wanted is not None and wanted >= 1:
-        raise InputError(f"The target is a share of time, such as 5% or 0.05; got {target}.")
-    if run.loss in ("absolute", "squared") and "%" in str(target):
-        raise InputError(
-            f"Under {run.loss} loss the target is a mean loss in the label's units, not {target}. "
-            "Give a plain number, or use the zero-one loss."
-        )
-    label = None if label is None else duration(label, "The label's price")
-    error = None if error is None else duration(error, "The price of being wrong", positive=True)
-    return Goal(wanted, label, error, in_seconds=run.unit == "s")
+"""A learner that collects a batch gains nothing for many octaves, so no scan gives up sooner."""
+CONFIRMING = 2
+"""The effort on fresh seeds, as a multiple of that in the search."""
 
 
 @dataclasses.dataclass
-class _Search:
-    scenario: Scenario
-    free: dict[str, Scenario]
+class Search:
+    """After `run`, or when it runs out of time, `best` is the answer so far."""
+
     goal: Goal
-    runner: Runner
+    trials: Trials
+    fresh: Trials
+    """On another seed, to confirm what the search has picked."""
+    allowance: Allowance
+    free: list[Option]
     kinds: list[str]
+    gaps: list[float]
+    intervals: list[float]
+    """The retraining intervals, if they are to be chosen. Like the gaps, they are falling."""
     constant: Run
-    shortest: float
+    """A recorded run with a constant prediction, which shows how the truth changes."""
+    best: Option | None = None
+    """The cheapest option; with a target, the cheapest that fresh runs have confirmed."""
 
-    def plan(self, longest: float, *, common_start: bool = False) -> Plan:
-        whole = self.constant.unit == "rounds"
-        self.gaps = list(falling_gaps(longest, max(self.shortest, whole), whole=whole))
-        latest = [Option(kind, self.gaps[0]) for kind in self.kinds if common_start]
-        self.rates = Rates(self.scenario, self.free, self.goal, self.runner, latest)
-        # The next seed's replicates are independent of all that the search has seen.
-        fresh_runner = dataclasses.replace(self.runner, seed=self.runner.seed + 1)
-        self.fresh = Rates(self.scenario, self.free, self.goal, fresh_runner, latest)
-        self.enough_at = 0.0  # below this gap, some schedule has met the target for an octave
-        self.scanned = [option for kind in self.kinds for option in self._scan(kind)]
+    def run(self) -> None:
+        if self.goal.target is None:
+            self._make_cheapest()
+        else:
+            self._meet_target()
 
-        choice = self._cheapest() if self.goal.target is None else self._first_to_meet()
-        verdict: Any = "sample" if choice and choice.gap else "no labels"
-        if choice is None:
-            options = [*map(Option, self.free), *self.scanned]
-            lowest = min(self.rates.error_rate(option, 2).mean for option in options)
-            close = [o for o in options if self.rates.error_rate(o, 0).mean <= 1.02 * lowest]
-            verdict, choice = "unreachable", max(close, key=lambda option: option.gap or math.inf)
-        tally = self.fresh.measure(choice, CONFIRMATION if verdict == "sample" else LOOKS[1])
-        return Plan(
-            goal=self.goal,
-            verdict=verdict,
-            choice=choice.name,
-            gap=choice.gap,
-            study=tally.study(fresh_runner.seed),
-            error_rate_without_delays=self._without_delays(tally) if choice.gap else None,
-            curve=self.rates.curve(),
-            baselines={n: self.rates.error_rate(Option(n), LOOKS[1]).mean for n in self.free},
-            seed=self.runner.seed,
-        )
+    def rough_answer(self) -> Option:
+        """Return the best option of one scan."""
+        scanned = self._scan(self.kinds[0])
+        return min(scanned, key=self.trials.mean) if self.goal.target is None else scanned[-1]
 
-    def _scan(self, kind: str) -> Iterator[Option]:
-        """Measure coarse gaps from the longest down, until no shorter one can be the answer."""
-        goal, met, best = self.goal, 0, math.inf
-        lows: list[float] = []
-        for gap in dict.fromkeys([*self.gaps[::COARSE], self.gaps[-1]]):
-            option = Option(kind, gap)
-            many = self.constant.horizon / gap > MANY_QUERIES
-            rate = self.rates.error_rate(option, LOOKS[0] // 2 if many else LOOKS[0])
-            yield option
-            lows.append(min([rate.mean, *lows[-1:]]))
-            if goal.target is None:
-                best = min(best, self.rates.cost(option, 0).high)
-                enough = goal.daily_cost(self.rates.labels_per_day(option), 0.0) > best
-                worthwhile = best / goal.daily_cost(0.0, 1.0) / 100
-            else:
-                met += met > 0 or rate.high <= goal.target
-                enough = met > 3 or gap <= self.enough_at  # an octave more, for the curve
-                worthwhile = max((lows[-1] - goal.target) / 8, goal.target / 200)
-            if enough:
-                self.enough_at = max(self.enough_at, gap)
-                return
-            # Two octaves have gained next to nothing, and no brief event is still being missed.
-            flat = len(lows) > 6 and max(lows[-7] - lows[-1], self._hidden_by(gap)) < worthwhile
-            if flat:
-                dense_gap, dense_rate = self._with_many_labels
-                if gap <= dense_gap or lows[-1] - dense_rate < worthwhile:
-                    return
+    def closest(self) -> Option:
+        """Return the option with the fewest labels of those that score about the best."""
+        means = {option: self.trials.mean(option) for option in self.trials.tallies}
+        lowest = min(means.values())
+        close = [option for option, mean in means.items() if mean <= lowest + 0.02 * abs(lowest)]
+        return max(close, key=lambda option: option.gap or math.inf)
 
-    @functools.cached_property
-    def _with_many_labels(self) -> tuple[float, float]:
-        """A short gap at which the learner does deploy, and the error rate of one run there.
+    def confirms(self, option: Option) -> bool:
+        return meets(self.fresh, option, self.goal, CONFIRMING)
 
-        A learner that collects a batch, or learns slowly, gains nothing for many octaves.
-        """
-        for queries in MANY_QUERIES, 16 * MANY_QUERIES:
-            gap = next((g for g in self.gaps if g * queries < self.constant.horizon), self.gaps[-1])
-            run = self.rates.scenario(Option(self.kinds[0], gap)).run(self.runner.seed)
-            if len(run.recording.deployments["time"]) > 2:
+    def _adopt(self, option: Option) -> None:
+        self.best = self.allowance.answer = option
+
+    def _make_cheapest(self) -> None:
+        self._adopt(min(self.free, key=self.trials.mean))
+        leader = self._descend(self._scan(self.kinds[0], adopting=True))
+        self._adopt(self._winner([*self.free, leader]))
+        self._fill_curve(leader)
+
+    def _meet_target(self) -> None:
+        for option in self.free:
+            if self._meets(option) and self.confirms(option):
+                self._adopt(option)
                 break
-        return gap, run.error_rate
+        scanned = self._scan(self.kinds[0])  # even if no labels will do, to show what they buy
+        if self.best:
+            return
+        start = scanned[-1]
+        if not self._meets(start) and not self._meets(start := self._descend(scanned)):
+            return
+        self._improve(start)
+        tried = {(start.name, start.retrain)}
+        while self.best and (rivals := [o for o in self._rivals(self.best) if o[::2] not in tried]):
+            tried.add(rivals[0][::2])
+            if self._meets(rivals[0]):
+                self._improve(rivals[0])
+        self._fill_curve(self.best or start)
 
-    def _hidden_by(self, gap: float) -> float:
-        """Return roughly the error rate that comes of seeing each change up to a gap late."""
-        pieces = self.constant.recording.pieces
-        loss = np.nan_to_num(pieces["loss"])
-        at_stake = np.maximum(loss, np.append(loss[0], loss[:-1]))
-        if self.constant.loss == "zero-one":
-            at_stake = np.ones(len(loss))
-        late = np.minimum(pieces["end"] - pieces["start"], gap)
-        return float(at_stake @ late) / self.constant.scored_time
+    def _meets(self, option: Option) -> bool:
+        return meets(self.trials, option, self.goal)
 
-    def _around(self, promising: Sequence[Option]) -> list[Option]:
-        """Return the fine options beside coarse ones, fewest labels first."""
-        places = {
-            (place, self.kinds.index(option.name))
-            for option in promising
-            for centre in [self.gaps.index(option.gap or 0.0)]
-            for place in range(max(centre - COARSE + 1, 0), min(centre + COARSE, len(self.gaps)))
-        }
-        return [Option(self.kinds[kind], self.gaps[place]) for place, kind in sorted(places)]
+    def _scan(self, kind: str, *, adopting: bool = False) -> list[Option]:
+        """Halve the gap until no shorter one can be the answer, with few runs at each."""
+        trials, scanned, lows = self.trials, list[Option](), list[float]()
+        for gap in self._octaves():
+            option = Option(kind, gap, self._balanced_interval(gap))
+            cheapest = min(map(trials.mean, trials.tallies))
+            if self.goal.target is None and scanned and self._too_dear(option, scanned[-1]):
+                break
+            scanned.append(option)
+            mean = trials.mean(option, trials.affordable(option, 0.02, 1, 8))
+            lows.append(min([mean, *lows[-1:]]))
+            if self.goal.target is None:
+                worthwhile = cheapest / 100
+                if mean < cheapest and adopting:
+                    self._adopt(option)
+            elif self._settles_scan(option, len(scanned)):
+                break
+            else:
+                worthwhile = max((lows[-1] - self.goal.limit) / 8, self.goal.room / 200)
+            flat = len(lows) > 2 and not lows[-3] - lows[-1] >= worthwhile
+            if flat and self._has_seen_enough(option, worthwhile):
+                break
+        return scanned
 
-    def _first_to_meet(self) -> Option | None:
-        """Try every promising option in order of cost, as error need not fall with the rate."""
-        target = self.goal.target or 0.0
-        near = [o for o in self.scanned if self.rates.error_rate(o, 0).low <= NEAR * target]
-        for option in [*map(Option, self.free), *self._around(near)]:
-            for count in LOOKS:
-                rate = self.rates.error_rate(option, count)
-                if rate.low > target or (rate.high <= target and count > LOOKS[0]):
-                    break
-            if rate.high <= target:
-                count = CONFIRMATION if option.gap else LOOKS[1]
-                if self.fresh.error_rate(option, count).high <= target:
-                    return option
-        return None
+    def _too_dear(self, option: Option, previous: Option) -> bool:
+        """Whether an option would cost more than the best even if it were never wrong.
 
-    def _cheapest(self) -> Option:
-        """Race the options, giving more replicates to those that may still be the cheapest."""
-        options = [*map(Option, self.free), *self.scanned]
-        for count, most in zip(LOOKS, (24, 12, 4, 1), strict=True):
-            costs = {option: self.rates.cost(option, count) for option in options}
-            bar = min(cost.high for cost in costs.values())
-            ranked = sorted(options, key=lambda option: costs[option].mean)
-            options = [option for option in ranked if costs[option].low <= bar][:most]
-            if count == LOOKS[1]:
-                options += self._around([o for o in options[:1] if o.gap])[1::2]
-        return options[0]
+        Once sampling has paid and costs are rising again, it is only expected to halve the error.
+        """
+        leader = min(self.trials.tallies, key=self.trials.mean)
+        total = self.trials.mean(leader)
+        rising = leader.gap is not None and leader.gap > (previous.gap or 0.0)
+        return self._outlay(option) + rising * (total - self._outlay(leader)) / 2 > total
 
-    def _without_delays(self, tally: Tally) -> float | None:
-        if not {"label_delay", "cost", "latency"} & set(tally.study(0).settings):
+    def _settles_scan(self, option: Option, length: int) -> bool:
+        if self.best:  # the scan is only for the curve, so it ends an octave past the answer
+            return length > 6 and self._outlay(option) > 1.9 * self._outlay(self.best)
+        return self.trials.mean(option) <= self.goal.limit and self._meets(option)
+
+    def _octaves(self) -> Iterator[float]:
+        last = math.inf
+        for gap in self.gaps:
+            if gap <= 0.505 * last or gap == self.gaps[-1]:
+                yield (last := gap)
+
+    def _has_seen_enough(self, option: Option, worthwhile: float) -> bool:
+        """Whether the learner has had many labels, and no brief event is still being missed."""
+        first = self.trials.tally(option).columns
+        if first["query_count"][0] < MANY_QUERIES * (1 if first["retrains"][0] > 2 else 16):
+            return False
+        pieces, gap = [run.recording.pieces for run in self.constant.parts], option.gap or 0.0
+        lengths = np.concatenate([each["end"] - each["start"] for each in pieces])
+        loss = np.nan_to_num(np.concatenate([each["loss"] for each in pieces]))
+        if self.goal.metric:
+            return bool(gap < lengths.min() / 4)
+        # Roughly the error rate that comes of seeing each change up to a gap late.
+        at_stake = 1.0 if self.constant.loss == "zero-one" else np.maximum(loss, np.roll(loss, 1))
+        late = float((at_stake * np.minimum(lengths, gap)).sum()) / self.constant.scored_time
+        return bool((self.goal.daily_cost(0, late) if self.goal.error_price else late) < worthwhile)
+
+    def _fill_curve(self, leader: Option) -> None:
+        """Scan every schedule for the plan's curve, where that costs next to nothing."""
+        if self.trials.affordable(leader, 0.02, 1, 8) == 8:
+            for kind in self.kinds:
+                self._scan(kind)
+
+    def _balanced_interval(self, gap: float) -> float | None:
+        """Return the interval at which retraining costs about as much as the labels."""
+        if not self.intervals:
             return None
-        prompt = dataclasses.replace(tally.scenario, label_delay=0.0, cost=0.0, latency=0.0)
-        return self.fresh.extend(Tally(prompt), len(tally.done)).study(0).error_rate
+        ratio = (self.goal.retrain_price or 0.0) / (self.goal.label_price or 1.0)
+        return _nearest(self.intervals, gap * max(ratio, 1.0))
+
+    def _outlay(self, option: Option) -> float:
+        """Return the daily price of an option's labels and retrains, without running it."""
+        if option.gap is None:
+            return 0.0
+        labels = self.goal.devices * self.goal.day / option.gap
+        retrains = self.goal.day / max(option.gap, option.retrain) if option.retrain else 0.0
+        return float(self.goal.daily_cost(labels, 0.0, retrains)) or labels
+
+    def _winner(self, options: Sequence[Option]) -> Option:
+        leader, *others = options
+        for other in others:
+            leader = other if beats(self.trials, other, leader) else leader
+        return leader
+
+    def _descend(self, scanned: Sequence[Option]) -> Option:
+        """Move to any neighbour with a lower score, in ever smaller steps.
+
+        Error need not fall as the rate rises, and the moves may leave the range of the scan.
+        """
+        priced = self.goal.target is None
+        leader = self._winner(sorted(scanned, key=self.trials.mean)[:3])
+        seen = {leader}
+        for factor in (2.0, 1.4, 1.15, 1.06)[: 2 + self.trials.affordable(leader, 0.02, 0, 2)]:
+            while options := [o for o in self._around(leader, factor) if o not in seen]:
+                seen.add(option := options[0])
+                if priced and self._outlay(option) > self.trials.mean(leader):
+                    continue
+                if beats(self.trials, option, leader):
+                    leader = option
+                    if priced and self.trials.mean(leader) < min(map(self.trials.mean, self.free)):
+                        self._adopt(leader)
+        return leader
+
+    def _around(self, option: Option, factor: float) -> Iterator[Option]:
+        name, gap, retrain = option
+        assert gap is not None
+        gaps = [_nearest(self.gaps, gap * change) for change in (factor, 1 / factor)]
+        yield from (Option(name, each, retrain) for each in gaps)
+        if retrain:
+            intervals = [_nearest(self.intervals, retrain * c) for c in (factor, 1 / factor)]
+            yield from (Option(name, gap, each) for each in intervals)
+            if factor >= 2:
+                yield from (Option(name, *each) for each in itertools.product(gaps, intervals))
+        if factor == 1.4:
+            yield from (Option(kind, gap, retrain) for kind in self.kinds)
+
+    def _improve(self, start: Option) -> None:
+        """Lengthen the gap of an option that meets the target, and adopt what is confirmed."""
+
+        def at(place: int) -> Option:
+            return start._replace(gap=self.gaps[place])
+
+        if self.best is None and self.confirms(start):  # so that there is an answer if time ends
+            self._adopt(start)
+        good, stride = self.gaps.index(start.gap or 0.0), OCTAVE // (4 if self.best != start else 2)
+        while good > 0 and self._meets(at(max(good - stride, 0))):
+            good, stride = max(good - stride, 0), 2 * stride
+        bad = max(good - stride, 0)
+        # Where runs are dear, the last few percent are not worth them.
+        while good - bad > 3 - self.trials.affordable(start, 0.05, 0, 2):
+            middle = (good + bad) // 2
+            good, bad = (middle, bad) if self._meets(at(middle)) else (good, middle)
+        for back in (2**n - 1 for n in itertools.count()):
+            option = at(min(good + back, len(self.gaps) - 1))
+            if self.best and self._outlay(option) >= self._outlay(self.best):
+                return
+            if self.confirms(option):
+                return self._adopt(option)
+            if option.gap == self.gaps[-1] or back > 2 * OCTAVE:
+                return
+
+    def _rivals(self, best: Option) -> Iterator[Option]:
+        """Yield other intervals and schedules, each at the shortest gap that would be cheaper."""
+        intervals = [
+            _nearest(self.intervals, best.retrain * factor)
+            for factor in (2, 1 / 2, 1.4, 1 / 1.4, 4, 1 / 4)
+            if best.retrain
+        ]
+        families = [(best.name, each) for each in intervals]
+        for name, retrain in families + [(kind, best.retrain) for kind in self.kinds]:
+            options = (Option(name, gap, retrain) for gap in reversed(self.gaps))
+            cheaper = (o for o in options if self._outlay(o) < 0.98 * self._outlay(best))
+            yield from itertools.islice(cheaper, 1)
+
+
+def _nearest(ladder: Sequence[float], value: float) -> float:
+    return min(ladder, key=lambda each: abs(math.log(each / value)))

@@ -9,11 +9,9 @@ from sim import learners, losses
 from sim.arrays import Array, Floats, flat_column, is_none, join
 from sim.engine import Scenario
 from sim.errors import InputError
-from sim.results.fleet import FleetRun
+from sim.experiments.studies.blocks import on_fixed_streams
 from sim.results.frames import numbered
-from sim.results.run import Run
 from sim.schedules import At
-from sim.streams import Stream
 
 STREAMS_FOR_A_CONSTANT = 8
 MOST_CONSTANTS_TRIED = 256
@@ -39,14 +37,10 @@ def without_labels(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
     constant = dataclasses.replace(frozen, learner=learners.Constant(label), cost=0.0)
     arms = {f"the best constant ({shown})": constant}
     first = frozen.run(seed)
-    predicts = (not is_none(run.recording.pieces["prediction"]).all() for run in _by_stream(first))
+    predicts = (not is_none(run.recording.pieces["prediction"]).all() for run in first.parts)
     if not first.cold_start and any(predicts):
         arms["the first model, frozen"] = frozen
     return arms
-
-
-def _by_stream(run: Run) -> list[Run]:
-    return list(run.runs.values()) if isinstance(run, FleetRun) else [run]
 
 
 def best_constant(scenario: Scenario, seed: int = 0) -> Any:
@@ -68,9 +62,9 @@ def _time_in_each_label(scenario: Scenario, seed: int) -> tuple[Array, Floats]:
     watcher = Scenario(
         scenario.stream, learners.Constant(0), At([]), horizon=scenario.horizon, loss="zero-one"
     )
-    fixed = all(isinstance(each, Stream) for each in scenario.sources.values())
+    fixed = on_fixed_streams(scenario)
     wholes = [watcher.run(seed, replicate=k) for k in range(1 if fixed else STREAMS_FOR_A_CONSTANT)]
-    pieces = [run.recording.pieces for whole in wholes for run in _by_stream(whole)]
+    pieces = [run.recording.pieces for whole in wholes for run in whole.parts]
     codes, labels = numbered(join([each["truth"] for each in pieces]))
     if not len(labels):
         raise InputError("The stream has no labelled time.")

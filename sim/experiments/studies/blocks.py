@@ -16,11 +16,16 @@ from sim.engine.simulation import Simulation
 from sim.errors import SimError
 from sim.results.buffer import Columns
 from sim.results.comparison import fair_score
+from sim.results.measures import Named, measured
+from sim.results.timeline import day_edges
+from sim.streams import Stream
+from sim.wall_clock import DAY
 
 _KEPT = "horizon", "query_count", "mistaken_queries", "compute_time", "cold_start", "retrains"
 COLUMNS = "error", "scored_time", *_KEPT, "scored_from"
 CURVE_POINTS = 101
 CURVE_REPLICATES = 1000
+MOST_DAYS = 5000
 
 
 class Block(NamedTuple):
@@ -31,6 +36,7 @@ class Block(NamedTuple):
     starts: Floats | None
     """When scoring starts in each replicate, if not at 0."""
     curves: bool
+    measures: Named = ()
 
 
 class Done(NamedTuple):
@@ -39,7 +45,8 @@ class Done(NamedTuple):
     about: dict[str, Any]
     curve_times: Floats
     curves: dict[int, Floats]
-    """Cumulative error and cumulative scored time, for each replicate that has them."""
+    """Cumulative error and cumulative scored time, for each replicate that has them: at
+    `CURVE_POINTS` even times and then, on a log, at the edges of its days."""
     seconds: float
 
 
@@ -55,28 +62,46 @@ def describe_failure(error: BaseException) -> str:
     return text.partition(": ")[2] if isinstance(error, SimError) else text
 
 
+def on_fixed_streams(scenario: Scenario) -> bool:
+    return all(isinstance(each, Stream) for each in scenario.sources.values())
+
+
+def _day_edges(scenario: Scenario, end: float) -> Floats:
+    origin = getattr(scenario.stream, "origin", None)
+    in_seconds = scenario.unit == "s" or (origin and not scenario.unit)
+    if in_seconds and on_fixed_streams(scenario) and end <= MOST_DAYS * DAY:
+        return day_edges(origin, end)
+    return np.zeros(0)
+
+
 def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:
     began, scenario = time.perf_counter(), scenarios[block.cell]
     starts = np.zeros(len(block.replicates)) if block.starts is None else block.starts
     rows, curves, times, replicate = [], {}, np.zeros(1), block.replicates.start
+    extras: list[dict[str, float]] = []
     try:
         setup = Setup(scenario)
         if block.curves and replicate < CURVE_REPLICATES:
             end = scenario.end or scenario.run(block.seed, record=False).horizon
-            times = np.linspace(0, end, CURVE_POINTS)
+            times = np.append(np.linspace(0, end, CURVE_POINTS), _day_edges(scenario, end))
         for replicate, start in zip(block.replicates, starts.tolist(), strict=True):
             with_curve = block.curves and replicate < CURVE_REPLICATES
             marks = np.maximum(times, start) if start else times if with_curve else None
-            played = Simulation.played(setup, Seed(block.seed, replicate), False, marks)
+            seed = Seed(block.seed, replicate)
+            played = Simulation.played(setup, seed, bool(block.measures), marks)
             row, by_mark = played.totals(), played.by_mark
             before = by_mark[:, 0] if start else (0.0, 0.0)
             row["error"], row["scored_time"] = fair_score(row, setup.loss_name, start, before)
             rows.append(row)
+            if block.measures:
+                extras.append(measured(block.measures, played.result(), start))
             if with_curve and not math.isnan(row["error"]):
                 curves[replicate] = by_mark - by_mark[:, :1]
     except Exception as error:
         return Failed(block, f"{describe_failure(error)} (replicate {replicate})", replicate)
     columns = {name: np.array([row[name] for row in rows]) for name in COLUMNS[:-1]}
+    for name in {name for extra in extras for name in extra}:
+        columns[name] = np.array([extra.get(name, math.nan) for extra in extras])
     about = played.about()
     return Done(
         block, columns | {"scored_from": starts}, about, times, curves, time.perf_counter() - began

@@ -1,10 +1,12 @@
-"""A progress bar on standard error, which appears once a job has taken a second."""
+"""Progress on standard error once a job has taken a second: a bar, or lines if it is a file."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 QUIET_SECONDS = 1.0
+FIRST_LINE_SECONDS = 4.0
 
 
 @contextmanager
@@ -30,13 +32,29 @@ def _start(stack: ExitStack, title: str, total: int | None) -> Callable[[int], N
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
+    if not (console.is_terminal or console.is_jupyter):
+        return _lines(title, total)
     bar = Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
         console=console,
         transient=True,
         redirect_stdout=False,
-        disable=not (console.is_terminal or console.is_jupyter),
     )
     task = stack.enter_context(bar).add_task(title, total=total)
     return lambda done: bar.update(task, completed=done)
+
+
+def _lines(title: str, total: int | None) -> Callable[[int], None]:
+    began, due = time.monotonic() - QUIET_SECONDS, FIRST_LINE_SECONDS
+
+    def show(done: int) -> None:
+        nonlocal due
+        if (elapsed := time.monotonic() - began) >= due:
+            due = 1.5 * elapsed  # so that a job of hours writes only a few dozen lines
+            whole = f" of {total:,}" if total else ""
+            print(
+                f"{title}: {done:,}{whole} done after {elapsed:.0f} s", file=sys.stderr, flush=True
+            )
+
+    return show

@@ -11,9 +11,11 @@ from sim import schedules
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, SimError, name_of
+from sim.experiments.studies.blocks import COLUMNS
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.runner import Runner, Tally, check_count
 from sim.results.comparison import Comparison
+from sim.results.measures import Measures, named_measures
 from sim.results.statistics import estimate, paired_estimate, supported_estimate
 from sim.results.study import PairedStudy, Study
 from sim.units import Duration, share
@@ -35,6 +37,7 @@ def replicate(
     precision: float | str | None = None,
     workers: int | None = 1,
     cluster: Any = None,
+    measures: Measures = (),
 ) -> Study:
     """Run independent replicates. The result does not depend on where they run.
 
@@ -49,8 +52,10 @@ def replicate(
         Processes on this machine; ``None`` for one on each core. A short study uses none.
     cluster
         A Dask client, or a scheduler's address.
+    measures
+        Further columns: names as for `sim.Measure`, or functions of a run; or a dict of them.
     """
-    return _studies([scenario], count, seed, precision, workers, cluster)[0]
+    return _studies([scenario], count, seed, precision, workers, cluster, measures)[0]
 
 
 @overload
@@ -66,6 +71,7 @@ def compare(
     precision: float | str | None = None,
     workers: int | None = 1,
     cluster: Any = None,
+    measures: Measures = (),
 ) -> PairedStudy: ...
 def compare(
     scenarios: Mapping[str, Scenario],
@@ -75,6 +81,7 @@ def compare(
     precision: float | str | None = None,
     workers: int | None = 1,
     cluster: Any = None,
+    measures: Measures = (),
     replicate: int = 0,
 ) -> Comparison | PairedStudy:
     """Run named scenarios on the same random numbers: once each, or as `replicate` does.
@@ -84,9 +91,11 @@ def compare(
     """
     arms = named_arms(scenarios)
     if count is None and precision is None:
+        if measures:
+            raise InputError("Measures need a number of replicates. For one run, use run.measure.")
         seed = chosen_seed(seed)
         return Comparison({name: arm.run(seed, replicate=replicate) for name, arm in arms.items()})
-    studies = _studies(list(arms.values()), count, seed, precision, workers, cluster)
+    studies = _studies(list(arms.values()), count, seed, precision, workers, cluster, measures)
     return PairedStudy(dict(zip(arms, studies, strict=True)))
 
 
@@ -112,13 +121,16 @@ def _studies(
     precision: float | str | None,
     workers: int | None,
     cluster: Any,
+    measures: Measures,
 ) -> list[Study]:
     if count is None and precision is None:
         raise InputError("Give a number of replicates, or a precision to run until.")
     most = check_count(DEFAULT_MOST if count is None else count, len(scenarios))
-    tallies = [Tally(scenario) for scenario in scenarios]
+    tallies, named = [Tally(each) for each in scenarios], named_measures(measures, COLUMNS)
     with progress_bar("Replicates", None if precision else most * len(tallies)) as advance:
-        runner = Runner(chosen_seed(seed), workers, cluster, curves=True, advance=advance)
+        runner = Runner(
+            chosen_seed(seed), workers, cluster, curves=True, measures=named, advance=advance
+        )
         if precision is None:
             runner.extend_fairly(tallies, most)
         else:

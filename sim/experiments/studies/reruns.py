@@ -12,7 +12,7 @@ from sim.engine import Scenario
 from sim.engine.randomness import Seed, Source
 from sim.engine.setup import Setup
 from sim.engine.simulation import Simulation
-from sim.experiments.studies.blocks import Block, Done, run_block
+from sim.experiments.studies.blocks import COLUMNS, Block, Done, run_block
 from sim.results.buffer import Columns
 
 TRIES = 6
@@ -31,7 +31,7 @@ class Reference(NamedTuple):
     def worst_of(cls, cell: int, seed: int, first: int, columns: Columns) -> "Reference":
         """Choose the replicate with the most error, as the likeliest to hold a rare event."""
         row = int(np.nan_to_num(columns["error"]).argmax())
-        one = {name: values[row : row + 1] for name, values in columns.items()}
+        one = {name: values[row : row + 1] for name, values in columns.items() if name in COLUMNS}
         replicate = range(first + row, first + row + 1)
         return cls(Block(cell, replicate, seed, one["scored_from"], curves=False), one)
 

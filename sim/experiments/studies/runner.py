@@ -13,16 +13,25 @@ from sim.engine import Scenario
 from sim.engine.settings import describe_fields
 from sim.errors import InputError, SimError
 from sim.experiments.studies.backends import on_cluster, on_cores, worker_count
-from sim.experiments.studies.blocks import Block, Done, Failed, run_block
+from sim.experiments.studies.blocks import (
+    COLUMNS,
+    CURVE_POINTS,
+    Block,
+    Done,
+    Failed,
+    on_fixed_streams,
+    run_block,
+)
 from sim.experiments.studies.fingerprint import fingerprint
 from sim.experiments.studies.reruns import Reference, draws_nothing, follows_its_seed
 from sim.experiments.studies.shipping import WorkerMismatchError, ship
 from sim.experiments.studies.store import Store, StoredBlock
 from sim.results.buffer import Columns
 from sim.results.comparison import unscored_start
+from sim.results.measures import Named, measure_scales
 from sim.results.statistics import all_alike, estimate, mostly_alike, supported_estimate
 from sim.results.study import Study
-from sim.streams import Stream
+from sim.results.timeline import day_names
 from sim.units import whole_number
 
 MAX_REPLICATES = 20_000_000
@@ -55,6 +64,7 @@ class Tally:
     curve_times: Floats = field(default_factory=lambda: np.zeros(0))
     curves: dict[int, Floats] = field(default_factory=dict)
     about: dict[str, Any] = field(default_factory=dict)
+    measures: Named = ()
     seconds_a_run: float | None = None
     failure: Failed | None = None
     rebuild: Callable[[], Scenario] | None = None
@@ -73,9 +83,13 @@ class Tally:
     def fill(self, first: int, columns: Columns, about: dict[str, Any]) -> None:
         rows = slice(first, first + len(columns["error"]))
         size = len(self.done[rows])
+        for name in self.columns.keys() - columns.keys():
+            self.columns[name][rows] = np.nan  # the measure of a class that these runs did not meet
         for name, values in columns.items():
             if name not in self.columns:
                 self.columns[name] = np.zeros(len(self.done), values.dtype)
+                if name not in COLUMNS:
+                    self.columns[name][:] = np.nan
             if values.any() or self.columns[name][rows].any():  # unwritten zeros take no memory
                 self.columns[name][rows] = values[:size]
         self.done[rows], self.about = True, about
@@ -87,26 +101,36 @@ class Tally:
         scenario = self.rebuild() if self.rebuild else self.scenario
         return draws_nothing(scenario, seed, len(self.done))
 
-    def study(self, seed: int) -> Study:
-        exact = self.exact(seed)
+    def study(self, seed: int, *, curve: bool = True) -> Study:
+        exact, scales = self.exact(seed), measure_scales(self.measures, self.columns, self.about)
         return Study(
-            columns=dict(self.columns),
-            curve=self._curve(exact) if self.curves else None,
+            columns={name: self.columns[name] for name in (*COLUMNS, *scales)},
+            curve=self._curve(exact) if self.curves and curve else None,
+            days=self._days(),
+            measures=scales,
             seed=seed,
             exact=exact,
-            fixed_stream=all(isinstance(each, Stream) for each in self.scenario.sources.values()),
+            fixed_stream=on_fixed_streams(self.scenario),
             settings=describe_fields(self.scenario),
             **self.about,
         )
 
+    def _days(self) -> Columns | None:
+        by_midnight = [self.curves[k][:, CURVE_POINTS:] for k in sorted(self.curves)]
+        if not by_midnight or not by_midnight[0].size:
+            return None
+        error, scored = np.diff(np.mean(by_midnight, axis=0))
+        days, kept = day_names(self.about["origin"], len(error)), scored > 1e-9 * scored.max()
+        return {"day": days[kept], "error": error[kept].clip(0), "scored_time": scored[kept]}
+
     def _curve(self, exact: bool) -> Columns:
-        curves = np.array([self.curves[k] for k in sorted(self.curves)])
+        curves = np.array([self.curves[k][:, :CURVE_POINTS] for k in sorted(self.curves)])
         errors, scored = np.moveaxis(curves, 0, 2).copy()
         rare = mostly_alike(errors[-1]) and not exact
         mean, low, high = np.array(list(map(supported_estimate if rare else estimate, errors))).T
         low, scored_time = np.maximum(low, 0.0), scored.mean(axis=1)
         return {
-            "time": self.curve_times,
+            "time": self.curve_times[:CURVE_POINTS],
             "mean": mean,
             "low": low,
             "high": high,
@@ -123,6 +147,7 @@ class Runner:
     """``None`` is one for each core."""
     cluster: Any = None
     curves: bool = False
+    measures: Named = ()
     store: Store | None = None
     keep_going: bool = False
     """Whether a scenario that fails leaves the others running."""
@@ -148,6 +173,7 @@ class Runner:
         count = check_count(count, len(tallies))
         for tally in tallies:
             tally.grow(count)
+            tally.measures = self.measures
         if not any(tally.rebuild for tally in tallies):
             self._run_missing(tallies, starts)
             return
@@ -189,7 +215,9 @@ class Runner:
                     size = max(1, int(BLOCK_SECONDS / pace) if pace else 2 * size)
                     last = min(first + size, stop)
                     some = None if starts is None else starts[first:last]
-                    yield Block(cell, range(first, last), self.seed, some, self.curves)
+                    yield Block(
+                        cell, range(first, last), self.seed, some, self.curves, self.measures
+                    )
                     first = last
 
     def _results(self, tallies: Sequence[Tally], starts: Floats | None) -> Iterator[Done | Failed]:

@@ -12,13 +12,14 @@ from typing import Any
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, unknown
-from sim.experiments.studies.blocks import Block, describe_failure, run_block
+from sim.experiments.studies.blocks import COLUMNS, Block, describe_failure, run_block
 from sim.experiments.studies.fingerprint import cache_key, fingerprint, source_digest
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.replicating import named_arms
 from sim.experiments.studies.reruns import Reference, follows_its_seed
 from sim.experiments.studies.runner import Runner, Tally, check_count
 from sim.experiments.studies.store import Store
+from sim.results.measures import Measures, Named, named_measures
 from sim.results.sweep import Cell, Sweep
 from sim.streams import Stream
 
@@ -34,6 +35,7 @@ def sweep(
     store: str | os.PathLike[str] | None = None,
     workers: int | None = 1,
     cluster: Any = None,
+    measures: Measures = (),
 ) -> Sweep:
     """Replicate ``scenario(**setting)`` for each setting. One that fails leaves the rest running.
 
@@ -44,17 +46,20 @@ def sweep(
     store
         A folder that keeps finished work as it comes, and the result as ``sweep.sim``. The same
         call resumes from it; without a seed it takes the folder's.
-    workers, cluster
+    workers, cluster, measures
         As for `replicate`.
     """
     points = _points(scenario, settings)
     replicates = check_count(replicates, len(points))
     kept = None if store is None else Store(store, seed)
     seed = kept.seed if kept else chosen_seed(seed)
-    cells = _Builder(scenario, seed).cells(points)
+    named = named_measures(measures, COLUMNS)
+    cells = _Builder(scenario, seed, named).cells(points)
     tallies = [tally for _, tally in cells if tally]
     with progress_bar("Sweep", replicates * len(tallies)) as advance:
-        runner = Runner(seed, workers, cluster, store=kept, keep_going=True, advance=advance)
+        runner = Runner(
+            seed, workers, cluster, measures=named, store=kept, keep_going=True, advance=advance
+        )
         runner.extend_fairly(tallies, replicates)
     result = Sweep([_completed(cell, tally, seed) for cell, tally in cells], seed)
     if kept:
@@ -92,8 +97,8 @@ def _points(scenario: Callable[..., Any], settings: Any) -> list[dict[str, Any]]
 class _Builder:
     """Calls the user's function for each setting, and sees whether the calls affect each other."""
 
-    def __init__(self, function: Callable[..., Any], seed: int) -> None:
-        self._function, self._seed = function, seed
+    def __init__(self, function: Callable[..., Any], seed: int, measures: Named) -> None:
+        self._function, self._seed, self._measures = function, seed, measures
         self._sources = functools.cache(source_digest)
         # Cells that each read the same log hold, and send to workers, one copy of it.
         self._streams: dict[str, Stream] = {}
@@ -154,7 +159,7 @@ class _Builder:
         parts = {f.name: getattr(scenario, f.name) for f in dataclasses.fields(scenario)}
         parts["stream"] = self._stream_keys.get(id(scenario.stream), scenario.stream)
         try:
-            return cache_key((parts, self._seed), self._sources)
+            return cache_key((parts, self._seed, self._measures), self._sources)
         except Exception:  # too deeply nested to pickle, say: it then matches nothing
             return uuid.uuid4().hex
 
