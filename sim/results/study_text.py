@@ -38,13 +38,13 @@ def lacks_interval(value: Estimate) -> bool:
 
 def what_intervals_cover(study: Study) -> str:
     only = "the randomness of the schedule (and of any random delay or learner) only"
+    fixed = f"The stream is fixed, so intervals cover {only}, not that of the data."
     if (days := study.over_days) is None:
-        fixed = f"The stream is fixed, so intervals cover {only}, not that of the data."
         return fixed if study.fixed_stream else ""
     if lacks_interval(days):
         return (
-            f"The log is too short for an interval over days, which needs {FEWEST_DAYS} days, and "
-            f"errors on {FEWEST_BAD_DAYS}. Intervals cover {only}; other days may differ widely."
+            f"The log is too short for an interval over days, which needs {FEWEST_DAYS} days, with "
+            f"errors on {FEWEST_BAD_DAYS} of them. {fixed}"
         )
     return (
         "The error rate's interval comes from resampling the log's days, and holds for more days "

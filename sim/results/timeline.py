@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sim import losses
 from sim.arrays import Array, Floats, is_none
 from sim.errors import InputError
 from sim.results.buffer import Columns
@@ -47,7 +46,11 @@ class Timeline:
         self.predicted = ~is_none(self.prediction)
         self.right = self.truth == self.prediction
         if tolerance is not None:
-            off = losses.absolute(self.truth[self.predicted], self.prediction[self.predicted])
+            try:
+                truth = self.truth[self.predicted].astype(float)
+                off = abs(truth - self.prediction[self.predicted].astype(float))
+            except (TypeError, ValueError):
+                raise InputError("A tolerance is for labels that are numbers.") from None
             # In floats, 20.3 - 20.1 is a little over 0.2.
             self.right[self.predicted] = off <= duration(tolerance, "The tolerance") * (1 + 1e-9)
             self.loss = (~self.right).astype(float)

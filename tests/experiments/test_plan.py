@@ -156,7 +156,9 @@ def test_equal_runs_do_not_pass_for_certainty():
     # others are wrong for just the event. So a few runs look like half the true mean of 2.
     stream = sim.Stream([0, 500, 501], None, [0, 1, 0], 1000)
     scenario = sim.Scenario(stream, HoldLast(0), At([]))
-    late = sim.plan(scenario, 0.0015, metric=lambda run: run.error_rate + (not run.query_count), seed=1)
+    late = sim.plan(
+        scenario, 0.0015, metric=lambda run: run.error_rate + (not run.query_count), seed=1
+    )
     assert late.every < 2
 
 
