@@ -154,7 +154,7 @@ def plan_errors(plan: Plan) -> Chart:
     ys = (factor * rates for rates in _rates(plan))
     chart = _plan_chart(plan, plan.headline, Scale(label), *ys)
     chart.levels = baseline_levels({name: factor * rate for name, rate in _baselines(plan).items()})
-    if (target := plan.goal.target) is not None:
+    if (target := plan.goal.target) is not None and not plan.goal.metric:
         name = f"target: {format_rate(target, plan.study.loss)}"
         chart.levels.append(Level(name, factor * target, style.WRONG, "-"))
     _mark_choice(chart, plan, factor * plan.error_rate)
@@ -166,10 +166,12 @@ def plan_costs(plan: Plan) -> Chart:
     if plan.cost_per_day is None:
         raise InputError("This plan has no prices. Give sim.plan a label_price for a cost curve.")
     per = "a day" if goal.in_seconds else "per unit of time"
-    parts = "labels and of being wrong" if goal.error_price else "labels"
+    parts = " and ".join(plan.costs)
     labels = curve["labels_per_day"]
-    ys = (goal.daily_cost(labels, rates) for rates in _rates(plan))
-    title = f"The {'choice' if plan.verdict != 'unreachable' else 'closest'} costs"
+    ys = (
+        goal.daily_cost(labels, rates, curve.get("retrains_per_day", 0)) for rates in _rates(plan)
+    )
+    title = f"The {'choice' if plan.verdict in ('sample', 'no labels') else 'closest'} costs"
     title += f" {plan.cost_per_day:,.5g} {per}"
     chart = _plan_chart(plan, title, Scale(f"cost of {parts}, {per}"), *ys)
     if goal.error_price:
@@ -202,6 +204,8 @@ def _baselines(plan: Plan) -> dict[str, float]:
 
 def _plan_chart(plan: Plan, title: str, y: Scale, *ys: Floats) -> Chart:
     labels, schedules = plan.curve["labels_per_day"], plan.curve["schedule"]
+    if plan.retrain_every:  # one line can show only one retraining interval
+        labels = labels * (plan.curve["retrain_every"] == plan.retrain_every)
     x = Scale("labels a day" if plan.goal.in_seconds else "labels per unit of time", log=True)
     chart = Chart(title, x, y, note=BANDS)
     for number, name in enumerate(dict.fromkeys(schedules.tolist())):

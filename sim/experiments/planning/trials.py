@@ -20,6 +20,7 @@ from sim.results.study import rates
 
 CLOSING_RUNS = 2
 """An answer is measured on at least so many fresh runs, for which time is kept back."""
+_EVERY_CURVE_HAS = "schedule every labels_per_day error_rate low high replicates cost_per_day"
 
 
 class Option(NamedTuple):
@@ -175,7 +176,7 @@ class Trials:
         """Return a row for each option that buys labels and has a score."""
         tried = sorted(o for o in self.tallies if o.gap and self.mean(o) < math.inf)
         rows = [self._row(option) for option in tried]
-        names = rows[0] if rows else ("schedule", "labels_per_day", "error_rate", "low", "high")
+        names = rows[0] if rows else _EVERY_CURVE_HAS.split()
         return {name: np.array([row[name] for row in rows]) for name in names}
 
     def _row(self, option: Option) -> dict[str, Any]:
