@@ -255,15 +255,20 @@ class FitPlan(Plan):
         )
         return super().to_dict() | {name: getattr(self, name) for name in names}
 
-    def __str__(self) -> str:
-        def every(gap: float | None, meaning: str) -> str | None:
-            return f"every {format_duration(gap, self.study.unit)}, {meaning}" if gap else None
+    @property
+    def sections(self) -> dict[str, dict[str, str]]:
+        def every(gap: float | None, meaning: str) -> str:
+            return f"every {format_duration(gap, self.study.unit)}, {meaning}" if gap else ""
 
         lines = {
             "fit allows": f"an error rate of {between(*self.fit_interval)}",
             "best guess": every(self.best_guess, "if the fit is exact"),
             "cautious": every(self.cautious, "with a margin for the fit's uncertainty"),
         }
-        return "\n".join([super().__str__(), *labelled(lines), "", remarks(self)])
+        sections = super().sections
+        sections["How sure"] |= {name: text for name, text in lines.items() if text}
+        return sections
 
-    __repr__ = __str__
+    @property
+    def caveats(self) -> list[str]:
+        return [*super().caveats, *remarks(self).splitlines()]

@@ -131,7 +131,7 @@ class Measure:
             values, weights = values[mine], weights[mine]
         if limit:
             most = (
-                share(limit, "The limit") if kind == "daily-error" else read_time(limit, run.unit)
+                share(limit, "The limit") if kind == "daily-error" else read_time(limit, run.unit, "The limit")
             )
             values = values <= most * (1 + 1e-9)
         if not len(values):  # never being wrong is a perfect score, while an absent class has none
@@ -214,11 +214,11 @@ def by_class(run: Run, tolerance: float | None) -> pd.DataFrame:
     return records(list(rows.values())).reindex(columns=["label", *_BY_CLASS]).set_index("label")
 
 
-def read_time(value: Duration, unit: str | None) -> float:
+def read_time(value: Duration, unit: str | None, name: str) -> float:
     """Read a length of time. Text needs a unit if the clock is in seconds, and none otherwise."""
     if not isinstance(value, str):
-        return duration(value, "The time")
-    return parse_duration(value, "The time") if unit == "s" else share(value, "The time")
+        return duration(value, name)
+    return parse_duration(value, name) if unit == "s" else share(value, name)
 
 
 def format_measure(scale: str, unit: str | None, value: float) -> str:

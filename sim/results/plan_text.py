@@ -121,7 +121,7 @@ def _data(plan: Plan) -> dict[str, str]:
     span = _time(plan, float(study.columns["horizon"].mean()))
     start = f" from {study.origin:%Y-%m-%d %H:%M}" if study.origin else ""
     kind = "recorded" if study.fixed_stream else "simulated afresh for each run"
-    return {"stream": f"{span}{start}, {kind}", "learner": study.learner}
+    return {"stream": f"{span}{start}, {kind}", "learner": study.learner * bool(plan.gap)}
 
 
 def _result(plan: Plan, error_rate: float, metric: float | None) -> str:

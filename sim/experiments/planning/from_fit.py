@@ -60,6 +60,8 @@ def plan_on_fit(
         )
     if "learner" in options:
         raise InputError("Checks hold no features, so a plan on them is for hold-last alone.")
+    if any(options.get(name) is not None for name in ("metric", "tolerance")):
+        raise InputError("A plan on checks is for the share of time wrong. Leave out the metric.")
     wanted = None if target is None else share(target, "The target")
     if wanted is not None and not LEAST_TARGET <= wanted < 1:
         raise InputError(
@@ -83,7 +85,7 @@ def plan_on_fit(
     delays = hasattr(cost, "charge") or any(
         constant_delay(each, "A delay") != 0 for each in (label_delay, cost, latency)
     )
-    limits = (options.get(name) for name in ("error_price", "shortest"))
+    limits = (options.get(name) for name in ("error_price", "retrain_price", "shortest"))
     plain = schedule in ("periodic", ["periodic"]) and not delays and not any(limits)
 
     def aiming_at(aim: float | None) -> Plan:

@@ -70,7 +70,7 @@ def checked_goal(
 
 def _read_target(target: Any, scale: str, at_least: bool, metric: str | None, run: Run) -> float:
     if scale == "duration":
-        return read_time(target, run.unit)
+        return read_time(target, run.unit, f"The target for {metric}")
     wanted = share(target, "The target")
     if scale == "share" and (wanted > 1 or (wanted == 1 and not at_least)):
         what = "a share" if metric else "a share of time"
