@@ -130,9 +130,7 @@ class Measure:
             mine = np.isin(codes, [n for n, each in enumerate(labels) if _is_named(each, label)])
             values, weights = values[mine], weights[mine]
         if limit:
-            most = (
-                share(limit, "The limit") if kind == "daily-error" else read_time(limit, run.unit, "The limit")
-            )
+            most = read_time(limit, None if kind == "daily-error" else run.unit, "The limit")
             values = values <= most * (1 + 1e-9)
         if not len(values):  # never being wrong is a perfect score, while an absent class has none
             perfect = kind in ("wrong-stretch", "longest-wrong") and run.scored_time

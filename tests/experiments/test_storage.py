@@ -163,7 +163,7 @@ def test_labels_that_cannot_be_hashed_are_counted_by_equality(one, same, other, 
     run = held(objects([one, other, same]))
     assert run.confusion.to_numpy().tolist() == [[6, 0], [1, 2]]
     assert str(one) in str(run.confusion)
-    assert "Time by truth and prediction" in run.report(tmp_path / "run.html").read_text("utf-8")
+    assert "share of time scored" in run.report(tmp_path / "run.html").read_text("utf-8")
 
 
 def exported(table, folder, separator=","):
