@@ -14,14 +14,15 @@ from sim.results.plan import Plan
 from sim.results.run import Run
 from sim.results.study import PairedStudy, Study
 from sim.results.sweep import Sweep
-from sim.results.text import baseline_verdict, warnings
+from sim.results.text import baseline_verdict, format_rate, warnings
+from sim.results.timetable import DAYS, Timetable
 from sim.viz import estimates, payload, study_charts, sweep_charts
 from sim.viz.chart import Chart
 from sim.viz.notebook import picture
 from sim.viz.run_tables import run_tables
 from sim.viz.studies import all_charts
 from sim.viz.study_tables import plan_tables, study_tables, sweep_tables
-from sim.viz.tables import Table, frame_table
+from sim.viz.tables import Table, frame_table, numbers, table
 from sim.viz.timeline_data import Arms
 
 
@@ -57,9 +58,7 @@ def page_of(result: object) -> Page:
     if isinstance(result, Run | Comparison):
         page = _timeline(Arms(result))
     elif isinstance(result, Study | PairedStudy):
-        page = Page(study_charts.headline(result), list(study_tables(result)), all_charts(result))
-        studies = study_charts.named(result)
-        _weigh(page, {name: s.summary() | {"settings": s.settings} for name, s in studies.items()})
+        page = _study(result)
     elif isinstance(result, Sweep):
         page = Page(sweep_charts.headline(result), list(sweep_tables(result)), all_charts(result))
     elif isinstance(result, Plan):
@@ -69,6 +68,8 @@ def page_of(result: object) -> Page:
     elif isinstance(result, estimates.Estimated):
         page = Page(result.headline, list(estimates.tables(result)), estimates.charts(result))
         page.facts = _labelled(str(result))
+    elif isinstance(result, Timetable):
+        page = Page(result.headline, _waits(result), picture=picture(result))
     else:
         raise InputError(f"There is no report for {name_of(result)}.")
     page.add_sentences(str(result))
@@ -83,6 +84,18 @@ def _timeline(arms: Arms) -> Page:
     return page
 
 
+def _study(result: Study | PairedStudy) -> Page:
+    page = Page(study_charts.headline(result), list(study_tables(result)), all_charts(result))
+    studies = study_charts.named(result)
+    _weigh(page, {name: s.summary() | {"settings": s.settings} for name, s in studies.items()})
+    name, own = next(iter(studies.items()))
+    _, low, high = own.estimate("error_rate")
+    if low < high and isinstance(result, PairedStudy):
+        ends = " to ".join(format_rate(end, own.loss) for end in (low, high))
+        page.notes.append(f"The 95% interval for {name} is {ends}.")
+    return page
+
+
 def _findings(findings: Findings) -> Page:
     headline, *rest = re.split(r"(?<=\.)\s+(?=[A-Z])|\n", findings.summary, maxsplit=1)
     page = Page(headline, [frame_table(findings.table)], notes="".join(rest).splitlines())
@@ -92,6 +105,18 @@ def _findings(findings: Findings) -> Page:
         page.timeline = payload.timeline_data(Arms(findings.run))
         page.caption = findings.caption or "One run"
     return page
+
+
+def _waits(calendar: Timetable) -> list[Table]:
+    """Give each label a table of the week, with a row for each hour or longer step."""
+    stride, tables = max(round(3600 / calendar.step), 1), []
+    for label, week in zip(calendar.labels, calendar.week().T, strict=True):
+        hours = week.reshape(7, -1)[:, ::stride] / 3600
+        minutes = (round(row * stride * calendar.step / 60) for row in range(hours.shape[1]))
+        times = {"seen at": [f"{minute // 60:02}:{minute % 60:02}" for minute in minutes]}
+        title = f"Hours until the next look, after seeing {label}"
+        tables.append(table(title, times, *map(numbers, DAYS, hours)))
+    return tables
 
 
 def _weigh(page: Page, scores: Mapping[str, Mapping[str, Any]], span: float | None = None) -> None:

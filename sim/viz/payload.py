@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import html
 import math
+import textwrap
 import zlib
 from collections.abc import Iterable, Iterator
 from datetime import UTC
@@ -216,9 +217,13 @@ def _traces(series: Series, sideways: bool) -> Iterator[dict[str, Any]]:
 
 
 def _axis(scale: Scale) -> dict[str, Any]:
-    axis = {"title": {"text": _text(scale.label)}, "automargin": True, "zeroline": False}
+    axis = {
+        "title": {"text": _text(scale.label), "font": {"size": 13}},
+        "automargin": True,
+        "zeroline": False,
+    }
     if scale.names:
-        names = [_text(name) for name in scale.names]
+        names = ["<br>".join(map(_text, textwrap.wrap(name, 16))) for name in scale.names]
         return axis | {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
     if scale.log:  # by default the ticks between 10 and 100 read 2 and 5
         return axis | {"type": "log", "tickformat": ",~r"}

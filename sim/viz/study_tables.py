@@ -43,7 +43,7 @@ def sweep_tables(sweep: Sweep) -> Iterator[Table]:
         for name in sweep.parameters
     }
     if studies:
-        yield table("Totals", varied, {"": [cell(each.arm) for each in cells]}, *_means(studies))
+        yield table("Totals", varied, {"arm": [cell(each.arm) for each in cells]}, *_means(studies))
         yield settings_table({str(c): _settings(s) for c, s in zip(cells, studies, strict=True)})
 
 

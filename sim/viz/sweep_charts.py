@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Real
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,12 +14,13 @@ import numpy as np
 from sim.errors import InputError, unknown
 from sim.results.study import Study
 from sim.results.sweep import Cell, Sweep
+from sim.results.text import format_rate
 from sim.units import parse_duration
 from sim.viz.chart import Chart, Heat, Scale, Series
 from sim.viz.study_charts import BANDS, BARS, baseline_levels, note_on, rate_scale, wide
 from sim.viz.style import brief, briefs
 from sim.viz.time_axis import scale_of, with_unit
-from sim.viz.timeline_data import ranking
+from sim.viz.timeline_data import claim
 
 MAX_SERIES = 16
 MAX_NAMES = 60
@@ -34,8 +37,18 @@ def done(sweep: Sweep) -> Done:
 
 def headline(sweep: Sweep) -> str:
     """Name the best and the worst setting of the first arm, which is the user's own."""
-    own = ((c, c.study) for c in sweep.cells if c.study and c.arm == sweep.cells[0].arm)
-    return ranking({_name(c, sweep.parameters): (s.error_rate, s.loss) for c, s in own})
+    own = [
+        (cell.study.error_rate, _name(replace(cell, arm=None), sweep.parameters), cell.study)
+        for cell in sweep.cells
+        if cell.study and cell.arm == sweep.cells[0].arm and not np.isnan(cell.study.error_rate)
+    ]
+    if not own:
+        return "No time was scored."
+    (low, best, study), (high, worst, _) = (pick(own, key=itemgetter(0)) for pick in (min, max))
+    start = f"{brief(sweep.cells[0].arm or study.learner, 60)} {claim(low, study.loss)}"
+    if low == high:
+        return f"{start} at every setting."
+    return f"{start} at best ({best}), and {format_rate(high, study.loss)} at worst ({worst})."
 
 
 def groups(sweep: Sweep, by: Sequence[str]) -> dict[str, Done]:

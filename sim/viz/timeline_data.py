@@ -176,29 +176,15 @@ def own_first(scores: Mapping[str, tuple[float, str]]) -> str:
     (name, own), *others = zip(briefs(scores, 60), scores.values(), strict=True)
     if math.isnan(own[0]):
         return f"{name}: no time was scored."
-    claim = f"{name} {_claim(*own)}"
+    first = f"{name} {claim(*own)}"
     if not (rivals := [(score, arm) for arm, score in others if not math.isnan(score[0])]):
-        return f"{claim}."
+        return f"{first}."
     score, best = min(rivals)
     among = "the best of the others, " * (len(others) > 1)
-    return f"{claim}; {among}{best}, {format_rate(*score)}."
+    return f"{first}; {among}{best}, {format_rate(*score)}."
 
 
-def ranking(scores: Mapping[str, tuple[float, str]]) -> str:
-    """Name the best and the worst in a sentence, given each one's error rate and loss."""
-    scores = dict(zip(briefs(scores, 60), scores.values(), strict=True))
-    ranked = sorted((n for n in scores if not math.isnan(scores[n][0])), key=scores.__getitem__)
-    if not ranked:
-        return "No time was scored."
-    best, worst = ranked[0], ranked[-1]
-    low, high = format_rate(*scores[best]), format_rate(*scores[worst])
-    claim = _claim(*scores[best])
-    if low == high:
-        return f"{'Each' if len(ranked) > 1 else best} {claim}."
-    return f"{best} {claim}; {worst}, {high}."
-
-
-def _claim(rate: float, loss: str) -> str:
+def claim(rate: float, loss: str) -> str:
     text = format_rate(rate, loss)
     return f"was wrong {text} of the time" if loss == "zero-one" else f"had a mean loss of {text}"
 

@@ -50,7 +50,7 @@ function layout(curveName) {
       zeroline: false,
       showgrid: false,
       ticks: "outside",
-      ...(data.origin === null ? {} : dateTicks(view, width / 70)),
+      ...(data.origin === null ? {} : dateTicks(view, width / 80)),
     },
     yaxis: {
       domain: [(CURVE + BETWEEN) / height, 1],

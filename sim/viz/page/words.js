@@ -41,8 +41,9 @@ function dateTicks([start, end], room) {
   const onTheWall = Array.from({ length: 9 }, (_, k) => first + k * step);
   const times = onTheWall.map((wall) => wall - ahead(wall - ahead(wall))).filter((time) => time <= end);
   return {
+    tickangle: 0,
     tickvals: times.map((time) => time / data.unitLength),
-    ticktext: times.map((time) => moment(time, step).split(" ").reverse().join("<br>")),
+    ticktext: times.map((time) => moment(time, step).split(step < DAY ? " " : /(?<=^\d+)-/).reverse().join("<br>")),
   };
 }
 
