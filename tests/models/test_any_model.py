@@ -5,6 +5,7 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
 
@@ -48,10 +49,13 @@ def test_a_model_that_can_never_be_fitted_is_refused(learner, reason):
         sim.Scenario(stream, learner, sim.schedules.Periodic(1)).run(1)
 
 
-def test_a_run_that_met_one_class_says_that_the_model_was_not_fitted():
+@pytest.mark.parametrize(
+    ("model", "every"), [(LogisticRegression(), 2), (KNeighborsClassifier(), 3)]
+)
+def test_a_run_whose_labels_were_too_few_says_that_the_model_was_not_fitted(model, every):
     stream = sim.Stream.discrete(range(8), [0, 1] * 4)
-    with pytest.warns(match="LogisticRegression was never fitted"):
-        run = sim.Scenario(stream, Sklearn(LogisticRegression()), sim.schedules.Periodic(2)).run(1)
+    with pytest.warns(match="was never fitted"):
+        run = sim.Scenario(stream, Sklearn(model), sim.schedules.Periodic(every)).run(1)
     assert run.error == 1 + 4
 
 

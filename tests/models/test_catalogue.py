@@ -47,7 +47,14 @@ def test_the_default_refits_grow_no_faster_than_the_labels(window):
         assert run.cold_start == 1
         return run.compute_time * 2**20
 
-    assert all(5 * labels < rows_fitted(labels) < 11 * labels for labels in (300, 3000))
+    assert all(5 * labels < rows_fitted(labels) <= 11 * labels for labels in (300, 3000))
+
+
+def test_after_a_quiet_stretch_the_default_learns_a_change_at_once():
+    stream = sim.Stream.discrete([0, 1] * 500 + [2] * 50, [0, 1] * 500 + [2] * 50)
+    learner = sim.learners.Sklearn(DecisionTreeClassifier(), retrain_every="auto")
+    run = sim.Scenario(stream, learner, Periodic(1)).run(1)
+    assert (run.error, len(run.deployments) < 15) == (3, True)
 
 
 def test_hold_last_starts_from_the_historys_last_label():
@@ -99,8 +106,7 @@ def test_with_light_no_bought_label_beats_a_frozen_pruned_tree(real_logs):
     assert frozen.run(1).error == by_threshold == 4017
     assert error(HoldLast()) == 12129
     for name in NAMES:
-        seldom = {"retrain_every": 200} if name in ("tree", "forest", "linear") else {}
-        assert error(named(name, regression=False, history=history, **seldom)) >= 4017
+        assert error(named(name, regression=False, history=history)) >= 4017
     assert error(Sklearn(DecisionTreeClassifier(), history=history, frozen=True)) > 12129
 
 

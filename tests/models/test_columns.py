@@ -95,13 +95,10 @@ def test_a_booster_takes_an_array_if_it_was_trained_on_one_or_refuses_the_names(
 
 
 def test_a_historys_own_categories_are_kept():
-    past = sim.Stream.discrete(pd.DataFrame({"c": pd.Categorical(list("aabb"))}), [0, 0, 1, 1])
+    past = sim.Stream.discrete(pd.DataFrame({"c": pd.Categorical([*"abc", None])}), [1, 1, 1, 0])
     stream = sim.Stream.discrete(pd.DataFrame({"c": pd.Categorical(["b", None])}), [1, 0])
-    learner = Sklearn(by_type("category"), history=past, frozen=True)
-    learner.type_features(stream.feature_types)
-    learner.name_features(["c"])
-    encoder = learner.start(RNG).rule.model[0].transformers_[0][1]
-    assert sorted(encoder.categories_[0]) == ["a", "b"]
+    model = make_pipeline(OneHotEncoder(), LogisticRegression(C=100))
+    assert predicted(Sklearn(model, history=past, frozen=True), stream) == [1, 0]
 
 
 def trained(model, rows, labels):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from river import drift, linear_model, naive_bayes
 from sklearn.dummy import DummyRegressor
@@ -106,3 +107,28 @@ def test_confidence_is_the_top_class_probability():
     for model in RidgeClassifier(), linear_model.LinearRegression():
         with pytest.raises(sim.InputError, match="no class probabilities"):
             first(adapt(model, SIGNS, frozen=True)).rule.confidence(X)
+
+
+def test_on_seouls_bikes_no_retraining_beats_never(real_logs):
+    table = pd.read_csv(real_logs / "SeoulBikeData.csv", encoding="latin1")
+    x, y = table.iloc[:, 2:11].to_numpy(), (table["Rented Bike Count"] >= 500).tolist()
+    june, hours = 4368, 4392
+    past = sim.Stream(3600 * np.arange(336), x[june - 336 : june], y[june - 336 : june], "336h")
+
+    def percent(idle_days=0, **options):
+        """Error plus 2.4 hours for each refit. Unlabelled days in front shift the refits."""
+        idle = 24 * idle_days
+        starts, labels = 3600 * np.arange(idle + hours), [None] * idle + y[june:]
+        stream = sim.Stream(starts, x[june - idle :], labels, 3600 * len(starts))
+        model = DecisionTreeClassifier(max_depth=4, min_samples_leaf=5, random_state=0)
+        learner = Sklearn(model, window=336, history=past, **options)
+        stream.regular_rows = True
+        run = sim.Scenario(stream, learner, At(starts + 1800)).run(1)
+        return 100 * (run.error / 3600 + 2.4 * len(run.deployments)) / hours
+
+    assert [
+        percent(frozen=True),
+        np.mean([percent(days, retrain_every="8d") for days in range(8)]),
+        percent(retrain_every="1d", retrain_when=drift.ADWIN()),
+        percent(retrain_every="1d", retrain_when=drift.binary.DDM()),
+    ] == pytest.approx([15.62, 19.64, 23.75, 17.77], abs=0.005)

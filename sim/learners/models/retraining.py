@@ -12,8 +12,8 @@ from sim.units import duration, whole_number
 LabelsOrDuration = int | str | timedelta
 """A number of labels, or a duration with its unit."""
 
-AUTO_GROWTH = 10
-"""With "auto", an update waits for one new label for every so many that the model has learnt."""
+AUTO_ROWS_PER_LABEL = 10
+"""With "auto", all updates together learn about this many rows for each label, a history aside."""
 
 
 def labels_or_seconds(size: LabelsOrDuration, name: str) -> tuple[int | None, float | None]:
@@ -40,7 +40,7 @@ class Retraining:
             k.__name__ == "BinaryDriftDetector" for k in type(detector).__mro__
         )
         self._waiting: list[Snapshot] = []
-        self._learnt = self._size = 0
+        self._learnt = self._size = self._spent = 0
         self._drifted = self._mistaken = False
 
     @property
@@ -58,7 +58,7 @@ class Retraining:
         if (
             len(self._waiting) < self._count
             or (self._detector is not None and has_model and not self._drifted)
-            or (self._auto and not self._mistaken and len(self._waiting) < self._size)
+            or (self._auto and not self._is_worth_it())
         ):
             return ()
         due, self._waiting = self._waiting, []
@@ -69,7 +69,10 @@ class Retraining:
         return due
 
     def note_fit(self, rows: int) -> None:
-        """Space out "auto" updates, so that their work grows no faster than the labels."""
-        if self._auto:
-            self._size = min(self._learnt, rows)
-            self._count = 1 + self._size // AUTO_GROWTH
+        self._size = min(self._learnt, rows)
+        self._spent += self._size
+
+    def _is_worth_it(self) -> bool:
+        """Quiet stretches save up an allowance, so that a change is learnt at once."""
+        allowance = AUTO_ROWS_PER_LABEL * (self._learnt + len(self._waiting)) - self._spent
+        return allowance >= self._size and (self._mistaken or len(self._waiting) >= self._size)

@@ -36,6 +36,7 @@ _TOO_FEW_ROWS = re.compile(
     r"n_samples|n_splits|number of (samples|classes)|\d+ (sample|example|member)|one class"
     r"|set is too small|nu is infeasible|not full rank"
 )
+_AMPLE_ROWS = 200
 _ONE_CLASS = "The labels are all of one class."
 
 
@@ -133,21 +134,25 @@ class Sklearn(Adapter):
         if self._stood_in is None or self._has_model:
             return
         rows, reason = self._stood_in
-        if reason == _ONE_CLASS:
-            with suppress(Exception):  # a tree, say, takes one class and then predicts it
-                if isinstance(self._fit(rows), _Fitted):
-                    return
-        if len(self._classes_met) == 1:  # chance can do that to one run of a study
-            warnings.warn(
-                f"{name_of(self)} was never fitted, as a run's labels were all of one class. "
-                "That class was predicted in its place.",
-                stacklevel=1,
+        if reason == _ONE_CLASS and self._fits(rows):
+            return  # a tree, say, takes one class and then predicts it
+        # In one run of a study or a plan, the labels can be too few or too alike by chance.
+        more = rows.take(np.resize(np.arange(len(rows.y)), max(len(rows.y), _AMPLE_ROWS)))
+        if len(self._classes_met) != 1 and (self._kept.full or not self._fits(more)):
+            raise InputError(
+                f"{name_of(self)} could never be fitted: {reason} "
+                "Change its settings, or give it more labels or a history."
             )
-            return
-        raise InputError(
-            f"{name_of(self)} could never be fitted: {reason} "
-            "Change its settings, or give it more labels or a history."
+        warnings.warn(
+            f"{name_of(self)} was never fitted in a run whose labels were too few or of one "
+            "class. The commonest label or the mean was predicted in its place.",
+            stacklevel=1,
         )
+
+    def _fits(self, rows: Rows) -> bool:
+        with suppress(Exception):
+            return isinstance(self._fit(rows), _Fitted)
+        return False
 
     def _learnt_classes(self) -> list[Any]:
         return np.ravel(self.model.classes_).tolist() if hasattr(self.model, "classes_") else []
