@@ -220,6 +220,12 @@ def test_the_wrong_kind_of_model_is_refused(adapter, model, message):
         adapter(model)
 
 
+@pytest.mark.parametrize("options", [{"window": 5}, {"retrain_every": "auto"}])
+def test_a_river_model_that_does_not_learn_in_place_deploys_models_of_their_own(options):
+    learner = River(linear_model.LogisticRegression(), **options)
+    assert "a predictor never changes after it is deployed" in sim.check(learner)
+
+
 def test_a_result_names_the_model():
     for learner, name in (
         (Sklearn(make_pipeline(StandardScaler(), SGDClassifier())), "SGDClassifier"),

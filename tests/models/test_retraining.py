@@ -52,11 +52,13 @@ def test_a_detector_gets_each_loss_and_restarts_at_each_refit(model, every, time
     assert run.compute_time == len(times) / 2
 
 
-def test_the_first_model_does_not_wait_for_a_drift():
-    learner = named("tree", regression=False, retrain_when=drift.ADWIN())
-    stream = sim.Stream.discrete([0, 0, 1, 0, 1, 1], list("aababb"))
-    run = sim.Scenario(stream, learner, Periodic(1)).run(1)
-    assert (run.error, run.deployments["time"].tolist()) == (2, [1, 2, 3])
+@pytest.mark.parametrize("name", ["tree", "hoeffding-tree"])
+def test_an_untrained_model_also_learns_whenever_its_labels_double(name):
+    learner = named(name, regression=False, retrain_when=drift.ADWIN())
+    run = sim.Scenario(sim.Stream.discrete([0, 1] * 10, list("ab" * 10)), learner, Periodic(1)).run(
+        1
+    )
+    assert run.deployments["time"].tolist() == [1, 2, 4, 8, 16]
 
 
 @pytest.mark.parametrize("detector", [drift.ADWIN, "adwin", drift.binary.DDM()])

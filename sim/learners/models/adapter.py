@@ -116,7 +116,9 @@ class Adapter(ABC):
             self._kept.add(*history)
         self._width = None if history is None else history.x.shape[1]
         first = self._begin(rng, history)
-        self._retraining = Retraining(self.retrain_every, seeded(self.retrain_when, rng))
+        detector = seeded(self.retrain_when, rng)
+        untrained = detector is not None and history is None and not self._is_trained()
+        self._retraining = Retraining(self.retrain_every, detector, untrained)
         return first
 
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update | None:
@@ -132,6 +134,9 @@ class Adapter(ABC):
 
     @abstractmethod
     def _learn(self, snapshots: Sequence[Snapshot]) -> Update | None: ...
+
+    @abstractmethod
+    def _is_trained(self) -> bool: ...
 
     @abstractmethod
     def _learnt_classes(self) -> list[Any]:

@@ -25,7 +25,8 @@ def labels_or_seconds(size: LabelsOrDuration, name: str) -> tuple[int | None, fl
 class Retraining:
     """Collects labels, and hands them over when ``every`` and ``detector`` both allow."""
 
-    def __init__(self, every: LabelsOrDuration, detector: Any) -> None:
+    def __init__(self, every: LabelsOrDuration, detector: Any, untrained: bool = False) -> None:
+        self._untrained = untrained
         self._auto = every == "auto"
         count, self.seconds = labels_or_seconds(1 if self._auto else every, "retrain_every")
         self._count = count or 1
@@ -55,9 +56,11 @@ class Retraining:
             if self._detector is not None and has_model and not self._drifted and loss == loss:
                 self._detector.update(loss > 0 if self.takes_mistakes else loss)
                 self._drifted = self._detector.drift_detected
+        # A model of one or two labels is steadily wrong, which no detector would call a drift.
+        growing = not has_model or (self._untrained and len(self._waiting) >= self._learnt)
         if (
             len(self._waiting) < self._count
-            or (self._detector is not None and has_model and not self._drifted)
+            or (self._detector is not None and not (self._drifted or growing))
             or (self._auto and not self._is_worth_it())
         ):
             return ()

@@ -11,7 +11,12 @@ import numpy as np
 from sim.learners.models.adapter import Adapter, Rows, inherits, last_step, seeded, wrong_model
 from sim.learners.models.retraining import LabelsOrDuration
 from sim.learners.models.river.input import Reader, TwoLabels
-from sim.learners.models.river.inspection import has_no_answer, is_binary, learnt_classes
+from sim.learners.models.river.inspection import (
+    has_no_answer,
+    is_binary,
+    is_trained,
+    learnt_classes,
+)
 from sim.learners.models.river.live import LiveModel
 from sim.protocols import Frozen, Predictor, Snapshot, Update
 
@@ -47,6 +52,8 @@ class River(Adapter):
     >>> sim.Scenario(stream, River(KNNClassifier(1)), sim.schedules.Periodic(1)).run().error
     2.0
     """
+
+    learns_in_place = False
 
     def __init__(
         self,
@@ -86,6 +93,8 @@ class River(Adapter):
         if self.window is not None:
             rows = self._slide(rows)
             self._start_again()
+        elif not self.learns_in_place:
+            self._live = copy.deepcopy(self._live)
         self._live.learn(rows.x, rows.y)
         self._has_model = self._has_model or self._live(rows.x[-1:])[0] is not None
         return Update(self._deployed() if self._has_model else None, len(rows.y))
@@ -95,8 +104,10 @@ class River(Adapter):
         self._live = LiveModel(model, self._reader, self._two_labels)
 
     def _deployed(self) -> Predictor:
-        goes_on_learning = self.window is None and not self.frozen
-        return self._live.anew() if goes_on_learning else Frozen(self._live)
+        return self._live.anew() if self.learns_in_place else Frozen(self._live)
+
+    def _is_trained(self) -> bool:
+        return is_trained(self.model)
 
     def _learnt_classes(self) -> list[Any]:
         return learnt_classes(self.model)

@@ -38,10 +38,14 @@ def has_no_answer(model: Any) -> bool:
     return False
 
 
+def is_trained(model: Any) -> bool:
+    return bool(_features(last_step(model), first_step=False))
+
+
 def learnt_classes(model: Any) -> list[Any]:
-    if _features(last := last_step(model), first_step=False):
+    if is_trained(model):
         with suppress(Exception):
-            return list(copy.deepcopy(last).predict_proba_one({}))
+            return list(copy.deepcopy(last_step(model)).predict_proba_one({}))
     return []
 
 

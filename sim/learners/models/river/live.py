@@ -28,6 +28,7 @@ class LiveModel(RowByRow):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self._steps = None  # they may hold parts of the original model
         _renumber_leaves(self.model)
 
     def anew(self) -> LiveModel:

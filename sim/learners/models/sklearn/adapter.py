@@ -19,6 +19,7 @@ from sim.learners.models.adapter import (
     Adapter,
     Rows,
     draw_seed,
+    inherits,
     last_step,
     no_confidence,
     wrong_model,
@@ -111,6 +112,8 @@ class Sklearn(Adapter):
         for part in parts(model):
             if getattr(part, "random_state", 0) is None:
                 part.random_state = draw_seed(rng)
+            if inherits(part, "LGBMModel") and part.n_jobs is None:
+                part.n_jobs = 1  # it would ignore the limit on threads that small fits need
         self._blank = clone(model)
         allow_new_categories(self._blank)
         self._blank_inputs = Inputs.of(model, self._names, self._types, fitted=False)
@@ -153,6 +156,9 @@ class Sklearn(Adapter):
         with suppress(Exception):
             return isinstance(self._fit(rows), _Fitted)
         return False
+
+    def _is_trained(self) -> bool:
+        return is_fitted(self.model)
 
     def _learnt_classes(self) -> list[Any]:
         return np.ravel(self.model.classes_).tolist() if hasattr(self.model, "classes_") else []
