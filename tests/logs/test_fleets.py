@@ -98,3 +98,7 @@ def test_a_next_device_is_not_taken_for_the_next_day():
         fleet_of([(time, name, 1) for name in "ab" for time in ("08:00", "22:00")])
     night = fleet_of([(time, name, 1) for time in ("22:00", "02:00") for name in "ab"])
     assert night.horizon == 4 * 3600
+
+
+def test_a_name_is_one_device_however_its_accents_are_stored():
+    assert list(fleet_of([(0, "caf\u00e9", 1), (1, "cafe\u0301", 0)])) == ["caf\u00e9"]

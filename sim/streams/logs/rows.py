@@ -18,7 +18,7 @@ from sim.streams.logs.raw_table import RawTable, as_text, distinct, first, match
 from sim.streams.logs.sources import read_table
 from sim.streams.logs.time_column import Times
 from sim.streams.logs.times import read_times
-from sim.streams.logs.values import rows_where
+from sim.streams.logs.values import composed, rows_where
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
 
 def _devices(table: RawTable, column: str, missing: list[str]) -> tuple[list[str], Ints]:
     values, rows = distinct(as_text(table.columns[column]))
-    written = np.array(values.to_pylist(), object)
+    written = composed(values)
     if (blank := np.isin(written, ["", *missing])[rows]).any():
         raise table.refuse(first(blank), f"the unit, in {option('by')}, is blank. Fill it in.")
     names, places = np.unique(written, return_inverse=True)

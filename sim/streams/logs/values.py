@@ -141,7 +141,7 @@ def with_missing(values: Array, absent: Mask) -> Array:
 def rows_where(table: RawTable, name: str, wanted: Sequence[Any]) -> Mask:
     """Return where a column holds one of the wanted values, as text or else as numbers."""
     values, rows = distinct(table.columns[name])
-    texts = _composed(as_text(values))
+    texts = composed(as_text(values))
     found = np.zeros(len(texts), bool)
     for value in wanted:
         text = unicodedata.normalize("NFC", str(value).strip())
@@ -192,7 +192,7 @@ def _from_text(cells: Cells, table: RawTable, name: str, codes: list[str], role:
                 f"{values[first(doubtful)].as_py()!r} in {name!r} is read as a value; "
                 f"if it stands for no value, add it to {option('missing')}"
             )
-    texts = _composed(values)
+    texts = composed(values)
     if role == "label":
         texts = _one_spelling(texts, np.bincount(rows) * ~absent, table, name)
     if not absent.any() and role != "feature" and max(map(len, texts)) <= _WIDEST_TEXT:
@@ -252,7 +252,7 @@ def _not_a_number(value: str, name: str, hint: str = "") -> str:
     )
 
 
-def _composed(values: Cells) -> Array:
+def composed(values: Cells) -> Array:
     return objects([unicodedata.normalize("NFC", value) for value in values.to_pylist()])
 
 
