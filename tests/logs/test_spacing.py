@@ -109,3 +109,8 @@ def test_a_model_is_not_scored_on_the_uneven_row_that_it_has_just_learnt(measure
     log = sim.read_stream(rows, time="time", label="state", features="x")
     tree = sim.learners.named("tree", regression=measured, retrain_every=1, window=10)
     assert sim.Scenario(log, tree, At(log.starts)).run(1).error_rate == pytest.approx(0.5, abs=0.15)
+
+
+def test_the_hour_does_not_cut_a_sample_into_rows_that_a_model_has_learnt():
+    log = read_rows(1.7e9 + 86400 * np.arange(50), np.arange(50) // 4 % 2, features="time-of-day")
+    assert (len(log), set(log.x[:, 0])) == (49, {22})

@@ -37,7 +37,7 @@ def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
     segments = holdings.segments
     calendar: dict[str, Floats] = {}
     if derived := [name for name in options.features if name not in table.columns]:
-        segments, calendar = with_calendar(segments, per_second, rows.times, derived)
+        segments, calendar = with_calendar(holdings, per_second, rows.times, derived)
 
     # The devices' segments, one device after another.
     holders = np.concatenate([each.rows[:-1] for each in segments])

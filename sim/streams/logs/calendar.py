@@ -1,4 +1,4 @@
-"""The hour and the weekday as features. Segments are cut where these change, so they stay true."""
+"""The hour and the weekday as features. A row that holds is cut where these change."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from sim.arrays import Floats
 from sim.errors import InputError
+from sim.streams.logs.holding import Holdings
 from sim.streams.logs.names import option
 from sim.streams.logs.segments import Segments
 from sim.streams.logs.time_column import Times
@@ -15,9 +16,13 @@ MOST_HOURS = 2_000_000
 
 
 def with_calendar(
-    devices: list[Segments], per_second: int, times: Times, names: Sequence[str]
+    holdings: Holdings, per_second: int, times: Times, names: Sequence[str]
 ) -> tuple[list[Segments], dict[str, Floats]]:
-    """Return each device's segments cut where the named features change, and those features."""
+    """Return each device's segments cut where the named features change, and those features.
+
+    A sample is never cut, or a model that has learnt its first part would be scored on the rest.
+    """
+    devices = holdings.segments
     if not times.dated:
         raise InputError(
             f"The feature {names[0]!r} needs dates, but the times are {times.reading}. "
@@ -27,13 +32,14 @@ def with_calendar(
         raise InputError(
             f"The feature {names[0]!r} is for logs of up to {MOST_HOURS:,} hours, in all streams."
         )
-    cut = [_cut(segments, per_second, times, names) for segments in devices]
+    sampled = [spacing.sampled for spacing in holdings.spacings] or [False] * len(devices)
+    cut = [_cut(*each, per_second, times, names) for each in zip(devices, sampled, strict=True)]
     features = {name: np.concatenate([each[name][:-1] for _, each in cut]) for name in names}
     return [segments for segments, _ in cut], features
 
 
 def _cut(
-    segments: Segments, per_second: int, times: Times, names: Sequence[str]
+    segments: Segments, sampled: bool, per_second: int, times: Times, names: Sequence[str]
 ) -> tuple[Segments, dict[str, Floats]]:
     (starts, rows), hour = segments, 3600 * per_second
     since_1970, within = divmod(int(times.ticks.min()), times.per_second)
@@ -54,7 +60,7 @@ def _cut(
         seconds += times.zone[rows[last_row]][held]
     known = {"time-of-day": seconds // 3600 % 24, "weekday": (seconds // 86400 + 3) % 7}
     keep = edges == starts[held]
-    for name in names:
+    for name in () if sampled else names:
         keep[1:] |= np.diff(known[name]) != 0
     features = {name: known[name][keep].astype(float) for name in names}
     return Segments(edges[keep], rows[held[keep]]), features

@@ -63,7 +63,7 @@ def read_stream(
     time, label, features
         Columns, by name or by number from 0. ``time`` may be a date and a time of day.
         ``features`` may include ``"time-of-day"`` (the hour, 0 to 23) and ``"weekday"``
-        (Monday is 0), which keep changing while a row holds.
+        (Monday is 0), which keep changing while a row of a log of changes or intervals holds.
     time_format
         A ``strptime`` pattern for the time columns joined by a space, or the unit of numeric
         times: ``"s"``, ``"ms"``, ``"us"``, ``"ns"``, ``"min"``, ``"h"``, ``"d"`` or ``"excel"``.
