@@ -156,9 +156,13 @@ def _mark(axis: Axis, scale: Scale) -> None:
         return
     axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     if scale.log:
-        low, high = axis.get_view_interval()
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 2000 * low else (1,)))
+        axis.set_major_locator(log_ticks(*axis.get_view_interval()))
         axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def log_ticks(low: float, high: float) -> ticker.LogLocator:
+    """Over more than two decades, the numbers at 2 and 5 would touch."""
+    return ticker.LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,), numticks=9)
 
 
 def _draw_heat(ax: Axes, heat: Heat) -> None:

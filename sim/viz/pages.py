@@ -33,7 +33,8 @@ class Page:
     charts: list[Chart] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    facts: dict[str, str] = field(default_factory=dict)
+    sections: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Named lines, by heading."""
     unscored: float = 0.0
     """The share of the time that the headline says nothing of."""
     picture: str = ""
@@ -63,11 +64,11 @@ def page_of(result: object) -> Page:
         page = Page(sweep_charts.headline(result), list(sweep_tables(result)), all_charts(result))
     elif isinstance(result, Plan):
         page = Page(result.headline, list(plan_tables(result)), all_charts(result))
-        page.facts = _labelled(str(result))
+        page.sections = result.sections
         _weigh(page, {"": result.study.summary()})
     elif isinstance(result, estimates.Estimated):
         page = Page(result.headline, list(estimates.tables(result)), estimates.charts(result))
-        page.facts = _labelled(str(result))
+        page.sections = {"": _labelled(str(result))}
     elif isinstance(result, Timetable):
         page = Page(result.headline, _waits(result), picture=picture(result))
     else:

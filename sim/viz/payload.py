@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from sim.errors import InputError
 from sim.viz import style
-from sim.viz.chart import MAX_WRITTEN_CELLS, Chart, Scale, Series
+from sim.viz.chart import MAX_WRITTEN_CELLS, Chart, Scale, Series, log_ticks
 from sim.viz.downsample import overlap
 from sim.viz.instances import Feature
 from sim.viz.knowledge import describe
@@ -190,9 +190,10 @@ def plotly_figure(chart: Chart) -> dict[str, Any]:
         for level in chart.levels
         if np.isfinite(level.y)
     ]
-    layout = {"xaxis": _axis(across), "yaxis": _axis(up), "shapes": shapes}
+    xs, ys = ([v for trace in traces for v in trace.get(side, ()) if v] for side in "xy")
+    layout = {"xaxis": _axis(across, xs), "yaxis": _axis(up, ys), "shapes": shapes}
     if chart.sideways:
-        layout["yaxis"] = _axis(up) | {"range": [len(up.names) - 0.5, -0.5]}
+        layout["yaxis"] = _axis(up, ys) | {"range": [len(up.names) - 0.5, -0.5]}
     return {"data": traces, "layout": layout | {"height": round(95 * chart.height)}}
 
 
@@ -216,7 +217,7 @@ def _traces(series: Series, sideways: bool) -> Iterator[dict[str, Any]]:
     yield trace
 
 
-def _axis(scale: Scale) -> dict[str, Any]:
+def _axis(scale: Scale, values: list[float]) -> dict[str, Any]:
     axis = {
         "title": {"text": _text(scale.label), "font": {"size": 13}},
         "automargin": True,
@@ -225,8 +226,10 @@ def _axis(scale: Scale) -> dict[str, Any]:
     if scale.names:
         names = ["<br>".join(map(_text, textwrap.wrap(name, 16))) for name in scale.names]
         return axis | {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
-    if scale.log:  # by default the ticks between 10 and 100 read 2 and 5
-        return axis | {"type": "log", "tickformat": ",~r"}
+    if scale.log and values:  # by default the ticks between 10 and 100 read 2 and 5
+        ends = min(values) / 1.1, max(values) * 1.1
+        ticks = log_ticks(*ends).tick_values(*ends)
+        return axis | {"type": "log", "tickformat": ",~r", "tickvals": _listed(ticks)}
     return axis | {"rangemode": "tozero"}
 
 

@@ -10,6 +10,8 @@ from sim.files import replacing
 from sim.viz import payload, style
 from sim.viz.pages import page_of
 
+DATA = "On what data"
+"""This section of a plan joins the log's summary, below the figures."""
 MUCH_UNSCORED = 0.05
 """From this share of the time on, being unscored gets a warning under the headline."""
 
@@ -31,7 +33,7 @@ def report(
     from plotly.offline import get_plotlyjs
 
     style.checked_suffix(path, "html", "htm")
-    page, data = page_of(result), _by_first_word(str(log or ""))
+    page, data = page_of(result), _by_topic(str(log or ""))
     if title is not None:
         page.headline = title
     page.warnings = list(dict.fromkeys(filter(None, [*page.warnings, *warnings])))
@@ -45,7 +47,7 @@ def report(
     pages.filters["upper_first"] = lambda text: text[:1].upper() + text[1:]
     html = pages.get_template("report.html").stream(
         page=page,
-        log=data,
+        data=page.sections.pop(DATA, {}) | data,
         recipe=getattr(result, "recipe", None),
         timeline=page.timeline,
         figures=[payload.plotly_figure(chart) for chart in page.charts],
@@ -56,10 +58,11 @@ def report(
     return Path(path)
 
 
-def _by_first_word(summary: str) -> dict[str, str]:
-    """A log's summary starts each line with its topic, and may have several notes."""
+def _by_topic(summary: str) -> dict[str, str]:
+    """A log's summary has each line's topic in a margin. Any other line is a note."""
     lines: dict[str, str] = {}
-    for line in summary.splitlines():
-        topic, _, text = line.partition(" ")
-        lines[topic] = "; ".join(filter(None, (lines.get(topic), text.strip())))
+    for line in filter(None, summary.splitlines()):
+        found = re.fullmatch(r"(\w+) +(?<=^.{9})(.*)", line)
+        topic, text = found.groups() if found else ("Note", line)
+        lines[topic] = "; ".join(filter(None, (lines.get(topic), text)))
     return lines

@@ -11,7 +11,7 @@ from sim.errors import InputError, name_of
 from sim.results.plan import Plan
 from sim.results.study import PairedStudy, Study
 from sim.results.sweep import Sweep
-from sim.viz import study_charts, sweep_charts
+from sim.viz import plan_charts, study_charts, sweep_charts
 from sim.viz.chart import Chart
 
 Studied: TypeAlias = Study | PairedStudy | Sweep | Plan
@@ -53,7 +53,7 @@ def against_rate(result: Plan | Sweep, ax: Axes | None = None, x: str | None = N
     In a sweep, ``x`` is the parameter that sets the rate: by default, the first.
     """
     if isinstance(result, Plan):
-        return study_charts.plan_errors(result).draw(ax)
+        return plan_charts.plan_errors(result).draw(ax)
     return sweep_charts.against_rate(_checked(result, Plan, Sweep), x).draw(ax)
 
 
@@ -71,14 +71,15 @@ def heat_map(
 
 def cost_curve(plan: Plan, ax: Axes | None = None) -> Axes:
     """Draw the daily cost of labels and of being wrong against labels bought."""
-    return study_charts.plan_costs(_checked(plan, Plan)).draw(ax)
+    return plan_charts.plan_costs(_checked(plan, Plan)).draw(ax)
 
 
 def main_charts(result: Studied) -> list[Chart]:
     """Return the charts that tell a result best."""
     if isinstance(result, Plan):
-        costs = [study_charts.plan_costs(result)] if result.goal.error_price else []
-        return [study_charts.plan_errors(result), *costs]
+        metric = [plan_charts.plan_metric(result)] if result.goal.metric else []
+        costs = [plan_charts.plan_costs(result)] if result.goal.error_price else []
+        return [plan_charts.plan_errors(result), *metric, *costs]
     if isinstance(result, Sweep):
         if (
             len(result.parameters) == 2

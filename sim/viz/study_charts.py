@@ -1,4 +1,4 @@
-"""What the figures of studies and plans show."""
+"""What the figures of studies show."""
 
 from __future__ import annotations
 
@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike
 
 from sim.arrays import Floats
 from sim.errors import InputError
-from sim.results.plan import Plan
 from sim.results.statistics import Estimate
 from sim.results.study import PairedStudy, Study
 from sim.results.study_text import lacks_interval, study_headline
-from sim.results.text import format_rate
 from sim.viz import style
 from sim.viz.chart import Chart, Level, Scale, Series
 from sim.viz.time_axis import scale_of, with_unit
@@ -149,41 +147,6 @@ def against_bound(groups: Mapping[str, Sequence[Study]]) -> Chart:
     return chart
 
 
-def plan_errors(plan: Plan) -> Chart:
-    label, factor = rate_scale(plan.study)
-    ys = (factor * rates for rates in _rates(plan))
-    chart = _plan_chart(plan, plan.headline, Scale(label), *ys)
-    chart.levels = baseline_levels({name: factor * rate for name, rate in _baselines(plan).items()})
-    if (target := plan.goal.target) is not None and not plan.goal.metric:
-        name = f"target: {format_rate(target, plan.study.loss)}"
-        chart.levels.append(Level(name, factor * target, style.WRONG, "-"))
-    _mark_choice(chart, plan, factor * plan.error_rate)
-    return chart
-
-
-def plan_costs(plan: Plan) -> Chart:
-    goal, curve = plan.goal, plan.curve
-    if plan.cost_per_day is None:
-        raise InputError("This plan has no prices. Give sim.plan a label_price for a cost curve.")
-    per = "a day" if goal.in_seconds else "per unit of time"
-    parts = " and ".join(plan.costs)
-    labels = curve["labels_per_day"]
-    ys = (
-        goal.daily_cost(labels, rates, curve.get("retrains_per_day", 0)) for rates in _rates(plan)
-    )
-    title = f"The {'choice' if plan.verdict in ('sample', 'no labels') else 'closest'} costs"
-    title += f" {plan.cost_per_day:,.5g} {per}"
-    chart = _plan_chart(plan, title, Scale(f"cost of {parts}, {per}"), *ys)
-    if goal.error_price:
-        ordered = np.sort(labels)
-        alone = Series("labels alone", ordered, goal.daily_cost(ordered, 0.0), None, 2, "guide")
-        chart.series.append(alone)
-        costs = {name: goal.daily_cost(0.0, rate) for name, rate in _baselines(plan).items()}
-        chart.levels = baseline_levels(costs)
-    _mark_choice(chart, plan, plan.cost_per_day)
-    return chart
-
-
 def baseline_levels(values: Mapping[str, float]) -> list[Level]:
     return [
         Level(f"no labels: {name}", value, dashes=style.DASHES[1 + number % 3])
@@ -191,32 +154,3 @@ def baseline_levels(values: Mapping[str, float]) -> list[Level]:
             zip(style.briefs(values), values.values(), strict=True)
         )
     ]
-
-
-def _rates(plan: Plan) -> Floats:
-    return possible([plan.curve[name] for name in ("error_rate", "low", "high")], plan.study)
-
-
-def _baselines(plan: Plan) -> dict[str, float]:
-    """A chosen baseline was measured again on fresh seeds, and the title gives that figure."""
-    return plan.baselines | ({plan.choice: plan.error_rate} if plan.gap is None else {})
-
-
-def _plan_chart(plan: Plan, title: str, y: Scale, *ys: Floats) -> Chart:
-    labels, schedules = plan.curve["labels_per_day"], plan.curve["schedule"]
-    if plan.retrain_every:  # one line can show only one retraining interval
-        labels = labels * (plan.curve["retrain_every"] == plan.retrain_every)
-    x = Scale("labels a day" if plan.goal.in_seconds else "labels per unit of time", log=True)
-    chart = Chart(title, x, y, note=BANDS)
-    for number, name in enumerate(dict.fromkeys(schedules.tolist())):
-        rows = ((schedules == name) & (labels > 0)).nonzero()[0]
-        rows = rows[labels[rows].argsort()]
-        mean, low, high = (values[rows] for values in ys)
-        chart.series.append(Series(f"{name} queries", labels[rows], mean, (low, high), number))
-    return chart
-
-
-def _mark_choice(chart: Chart, plan: Plan, y: float) -> None:
-    if plan.gap is not None:
-        name = "recommended" if plan.verdict == "sample" else "closest"
-        chart.series.append(Series(name, [plan.labels_per_day], [y], kind="choice"))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sim.results.plan import Plan
+from sim.results.plan import METRIC, Plan
 from sim.results.study import STRETCHES, PairedStudy, Study
 from sim.results.sweep import Sweep
+from sim.viz.plan_charts import near_choice, per_day
 from sim.viz.study_charts import named
 from sim.viz.tables import (
     Cells,
@@ -21,6 +23,7 @@ from sim.viz.tables import (
     numbers,
     rates,
     settings_table,
+    shares,
     table,
 )
 from sim.viz.time_axis import Clock
@@ -48,14 +51,28 @@ def sweep_tables(sweep: Sweep) -> Iterator[Table]:
 
 
 def plan_tables(plan: Plan) -> Iterator[Table]:
-    curve, loss = plan.curve, plan.study.loss
+    goal, curve, loss, unit = plan.goal, near_choice(plan), plan.study.loss, plan.study.unit
+    metric: Cells = {}
+    if goal.metric:
+        write: dict[Any, Any] = {"share": shares, "duration": partial(durations, unit=unit)}
+        metric = write.get(goal.scale, numbers)(goal.metric, curve[METRIC])
     yield table(
-        "The rates that were tried",
+        "Options near the choice, as the search measured them",
         {"schedule": curve["schedule"].tolist()},
-        durations("gap", curve["every"], plan.study.unit),
+        durations("mean gap", curve["every"], unit),
+        numbers(f"labels {per_day(plan)}", curve["labels_per_day"]),
+        metric,
         rates(curve["error_rate"], loss),
+        between(rates(curve["low"], loss), rates(curve["high"], loss)),
+        numbers(f"cost {per_day(plan)}", curve["cost_per_day"]) if plan.costs else {},
     )
-    yield settings_table({"": plan.study.settings | {"seed": plan.seed}})
+    prices = {
+        "price of a label": goal.label_price,
+        f"price of {'an hour' if goal.in_seconds else 'a unit of time'} wrong": goal.error_price,
+        "price of retraining": goal.retrain_price,
+    }
+    given = {name: price for name, price in prices.items() if price is not None}
+    yield settings_table({"": given | plan.study.settings | {"seed": plan.seed}})
 
 
 def _means(studies: Sequence[Study]) -> Iterator[Cells]:

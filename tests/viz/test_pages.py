@@ -1,6 +1,7 @@
 """What reports say, without a browser."""
 
 import dataclasses
+import html
 from datetime import datetime
 
 import numpy as np
@@ -82,3 +83,22 @@ def test_a_recipe_is_shown_as_text(simple, tmp_path):
     run = dataclasses.replace(simple)
     object.__setattr__(run, "recipe", {"command": "sim run '<b>.py' --seed 7"})
     assert "<pre>sim run &#39;&lt;b&gt;.py&#39; --seed 7</pre>" in text_of(run, tmp_path)
+
+
+def test_a_plans_page_has_its_sentences_and_no_cost_without_prices(plan, tmp_path):
+    page = html.unescape(text_of(plan, tmp_path))
+    assert all(text in page for lines in plan.sections.values() for text in lines.values())
+    assert "cost per unit of time" in columns(plan, "Options")
+    free = dataclasses.replace(
+        plan, alternatives=[], goal=type(plan.goal)(0.1, None, None, in_seconds=False)
+    )
+    assert "cost" not in text_of(free, tmp_path).partition("Settings")[0]
+
+
+def test_a_calendar_has_a_table_of_each_labels_week():
+    hours = np.arange(14 * 24)
+    history = sim.Stream(3600 * hours, None, hours % 24 // 12, "14d", origin=datetime(2025, 3, 3))
+    calendar = sim.schedules.Calendar(history, every="6h").timetable
+    week = columns(calendar, "Hours until the next look, after seeing 1")
+    rows = calendar.table.query("label == 1 and day == 'Tue'").set_index("time")
+    assert list(map(float, week["Tue"])) == (rows.wait_minutes[week["seen at"]] / 60).tolist()

@@ -2,6 +2,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from matplotlib.transforms import Bbox
 
 import sim
 from sim import viz
@@ -82,11 +83,23 @@ def test_parameters_may_be_durations_or_names(room, ax, values, places, label):
 
 def test_the_cost_curve_adds_the_two_prices(plan, ax):
     curve, labels, choice, *_ = viz.cost_curve(plan, ax).lines
-    table = plan.table.query("labels_per_day > 0")
+    table = plan.table[plan.table.labels_per_day.isin(curve.get_xdata())]
     expected = 0.2 * table.labels_per_day + table.error_rate
     assert sorted(curve.get_ydata()) == pytest.approx(sorted(expected))
     assert labels.get_ydata() == pytest.approx(0.2 * labels.get_xdata())
     assert choice.get_xydata().tolist() == [[plan.labels_per_day, plan.cost_per_day]]
+
+
+def test_a_plan_shows_the_rates_near_its_choice_with_ticks_that_do_not_touch(plan):
+    rates = plan.labels_per_day * 2.0 ** np.arange(-12, 13)
+    curve = {name: values[:1].repeat(len(rates)) for name, values in plan.curve.items()}
+    figure = style.new_figure(shown=False)
+    axes = dataclasses.replace(plan, curve=curve | {"labels_per_day": rates}).plot(ax=figure)
+    figure.canvas.draw()
+    for ax in axes:
+        assert ax.lines[0].get_xdata().tolist() == rates[10:15].tolist()
+        boxes = [tick.get_window_extent() for tick in ax.get_xticklabels()]
+        assert not any(map(Bbox.overlaps, boxes, boxes[1:]))
 
 
 def test_plot_picks_the_figures(paired, plan, tmp_path):
