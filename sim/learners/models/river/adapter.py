@@ -54,6 +54,7 @@ class River(Adapter):
     """
 
     learns_in_place = False
+    _live: LiveModel
 
     def __init__(
         self,
