@@ -41,6 +41,7 @@ from .results.fit import Fit
 from .results.fleet import FleetRun
 from .results.measures import Measure
 from .results.plan import Plan
+from .results.recipe import Recipe
 from .results.run import Run
 from .results.storage import load
 from .results.study import PairedStudy, Study
@@ -72,6 +73,7 @@ __all__ = [
     "PairedStudy",
     "Plan",
     "Predictor",
+    "Recipe",
     "Row",
     "Run",
     "Scenario",

@@ -2,6 +2,7 @@
 
 from typing import Protocol, runtime_checkable
 
+from sim.files.calls import print_as_calls
 from sim.units import Duration, duration
 
 __all__ = ["CostModel", "Fixed", "Measured", "PerOperation"]
@@ -45,3 +46,6 @@ class Measured:
 
     def charge(self, operations: int, elapsed: float) -> float:
         return self.scale * elapsed
+
+
+print_as_calls(Fixed, Measured, PerOperation)

@@ -2,18 +2,19 @@
 
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import typer
 
-from sim.cli import plan, replay, run, schedule, select, show, spot_checks, sweep, verify
+from sim.cli import plan, recipes, replay, run, schedule, select, show, spot_checks, sweep, verify
 from sim.cli.failures import explain
 from sim.cli.options import PLOTS
 from sim.cli.output import SUFFIXES
 from sim.errors import SimError
-from sim.files import check_writable
+from sim.files import check_writable, inputs
 
 app = typer.Typer(
     help="For how long is a live model wrong, and how often should you look?",
@@ -25,12 +26,14 @@ app = typer.Typer(
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
-    """Try the output folder before the work starts."""
+    """Try the output folder before the work starts, and keep what its recipe needs."""
 
     @functools.wraps(command)
     def guarded(**given: Any) -> None:
         if any(given.get(kind) for kind in SUFFIXES):
             check_writable(given["out"] or PLOTS)
+        inputs.watch()
+        recipes.current.note_options(given)
         try:
             command(**given)
         except EOFError as error:  # Typer would take it for a closed prompt, and hide it
@@ -42,12 +45,12 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 app.command("list")(run.list_scenarios)
 for each in run.run, replay.replay, plan.plan, sweep.sweep, select.select, show.show, verify.verify:
     app.command()(_guarded(each))
-app.command()(schedule.schedule)
-for each in spot_checks.COMMANDS:
+for each in schedule.schedule, *spot_checks.COMMANDS:
     app.command()(_guarded(each))
 
 
 def main(arguments: list[str] | None = None, function: Callable[..., Any] | None = None) -> None:
+    recipes.current = recipes.Invocation(sys.argv[1:] if arguments is None else arguments)
     try:
         app(arguments, prog_name="sim", obj=function)
     except Exception as error:
@@ -57,4 +60,4 @@ def main(arguments: list[str] | None = None, function: Callable[..., Any] | None
 
 def run_function(function: Callable[..., Any]) -> None:
     """Do ``sim run`` on a script that Python has already loaded."""
-    main(["run", inspect.getfile(function), *sys.argv[1:]], function)
+    main(["run", os.path.relpath(inspect.getfile(function)), *sys.argv[1:]], function)

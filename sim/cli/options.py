@@ -6,23 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sim.errors import InputError
-from sim.files import inputs
 
 PLOTS = Path("plots")
-
-
-def _watch_inputs(out: Path) -> Path:
-    """Any command that can write files notes those that it reads, for `write_files`."""
-    inputs.watch()
-    return out
-
 
 Script = Annotated[str, Argument(help="A bundled scenario's name, or a Python file.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a parameter. Repeatable.")
 ]
 Seed = Annotated[int | None, Option(help="By default one is drawn and reported.")]
-Out = Annotated[Path, Option(metavar="DIR", help="The folder for files.", callback=_watch_inputs)]
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for files.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Plot = Annotated[bool, Option("--plot/--no-plot", help="Write a picture.")]
 Animate = Annotated[bool, Option("--animate", help="Write a GIF of the timeline.")]

@@ -1,5 +1,6 @@
 """Printing results and writing their files."""
 
+import dataclasses
 import json
 import math
 import os
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 import typer
 
+from sim.cli import recipes
 from sim.errors import InputError
 from sim.files import inputs
 from sim.results.export import write_csv
@@ -40,6 +42,10 @@ def users_prints_to_stderr(as_json: bool) -> Iterator[None]:
 
 
 def print_result(data: dict[str, Any], text: object, as_json: bool) -> None:
+    if recipes.current.settings:
+        recipes.current.settle_seed(data)
+        if as_json:
+            data = data | {"recipe": dataclasses.asdict(recipes.current.recipe)}
     typer.echo(json.dumps(_plain(data), indent=1, default=str) if as_json else str(text))
 
 
@@ -50,6 +56,8 @@ def write_files(
 
     ``log`` is the summary of the log that the result is of. It and ``warnings`` go in the report.
     """
+    if wanted.get("save") or wanted.get("report"):
+        vars(result)["recipe"] = recipes.current.recipe
     refusals = []
     for kind in filter(wanted.get, SUFFIXES):
         path = stem.with_name(stem.name + SUFFIXES[kind])

@@ -8,7 +8,7 @@ import typer
 
 import sim
 from sim import scripts
-from sim.cli import options
+from sim.cli import options, recipes
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
 from sim.experiments.studies.sweeps import check_parameters
 from sim.results.text import labelled
@@ -59,6 +59,7 @@ def run(
         else:
             study = {"precision": precision, "workers": workers, "cluster": cluster}
             result, film = run_scenarios(function(**values), replicates, seed, replicate, study)
+    recipes.current.note_script(function, values)
     print_result(result.to_dict(), result, json)
     stem = out / scripts.script_name(script)
     timeline = plot and bool(getattr(result, "example", None))

@@ -9,7 +9,7 @@ import numpy as np
 import typer
 
 import sim
-from sim.cli import options
+from sim.cli import options, recipes
 from sim.cli.output import print_result, write_files
 from sim.units import parse_duration
 
@@ -41,6 +41,7 @@ def schedule(
         ) from None
     now = datetime.now(zone).replace(second=0, microsecond=0)
     first = _moment(start, "--start", zone) if start else now
+    recipes.current.settle(start=first.isoformat(" ", "minutes"))
     if end.strip()[-1:].isalpha() and ":" not in end:
         last = first + timedelta(seconds=parse_duration(end, "--end, if not a date,"))
     else:

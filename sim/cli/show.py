@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import sim
-from sim.cli import options
+from sim.cli import options, recipes
 from sim.cli.output import print_result, write_files
 
 
@@ -21,5 +21,6 @@ def show(
 ) -> None:
     """Print or draw a saved result, without simulating."""
     result = sim.load(file)
+    recipes.current.recipe = result.recipe or recipes.current.recipe
     print_result(result.to_dict(), result, json)
     write_files(result, out / file.stem, plot=plot, animate=animate, report=report, csv=csv)

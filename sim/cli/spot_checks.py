@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from sim.cli import options
+from sim.cli import options, recipes
 from sim.cli.logs import LogOptions, takes_log_options
 from sim.cli.output import print_result, write_files
 from sim.errors import unknown
@@ -86,6 +86,7 @@ def audit(
     at_risk = updates_model is None and result.design in ("stratified", "uniform")
     if at_risk and sys.stdin.isatty() and sys.stdout.isatty() and not json:
         learns = typer.confirm("Does the model learn from these checks?", err=True)
+        recipes.current.settle(updates_model=learns)
         result = sim.audit(snapshots, log, updates_model=learns, **asked)  # type: ignore[arg-type]
     print_result(result.to_dict(), result, json)
     stem = out / f"{Path(file).stem}-audit"

@@ -6,7 +6,7 @@ import typer
 
 import sim
 from sim import scripts
-from sim.cli import options
+from sim.cli import options, recipes
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
 
 
@@ -36,6 +36,8 @@ def sweep(
             function, grid, replicates, seed, store=stem, workers=workers, cluster=cluster
         )
     print_result(result.to_dict(), result, json)
+    vars(result)["recipe"] = recipes.current.recipe
+    result.save(stem / "sweep.sim")
     if len(result.failures) < len(result.cells):
         write_files(result, stem, plot=plot, report=report, csv=True)
     if result.failures:

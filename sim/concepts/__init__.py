@@ -8,6 +8,7 @@ from sim.concepts.sparse import Singletons, SparseSets
 from sim.concepts.table import Table
 from sim.concepts.thresholds import Thresholds
 from sim.concepts.tree import MistakeTree
+from sim.files.calls import print_as_calls
 
 __all__ = [
     "Concepts",
@@ -20,3 +21,5 @@ __all__ = [
     "Thresholds",
     "TimeLimitError",
 ]
+
+print_as_calls(Intervals, Singletons, SparseSets, Table, Thresholds, keep_repr=True)

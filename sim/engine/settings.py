@@ -1,36 +1,32 @@
-"""A scenario's parts in words, for reports."""
+"""A scenario's parts as the calls that make them, for reports and recipes."""
 
-import dataclasses
-import reprlib
-from types import FunctionType
 from typing import Any
 
-from sim.errors import name_of
+from sim.files.calls import Source
+from sim.files.code import Code, Writer, defaults_of
 
 
-def describe_fields(description: Any) -> dict[str, str]:
-    """Return the fields of a dataclass that differ from their defaults, as text."""
-    values = (
-        (field, getattr(description, field.name)) for field in dataclasses.fields(description)
-    )
-    return {
-        field.name: _describe(value)
-        for field, value in values
-        if type(value) is not type(field.default) or value != field.default
-    }
+class Settings(dict[str, str]):
+    """The fields of a scenario that differ from their defaults, as text."""
+
+    scenario: Code
+    defaults: dict[str, str | None]
+
+    def source_of(self, result: Any) -> Source | None:
+        """Return how a run of the scenario is made. A study's source is the call that ran it."""
+        if not hasattr(result, "replicate"):
+            return None
+        given = {"seed": str(result.seed), "replicate": str(result.replicate)}
+        call = ", ".join(f"{k}={text}" for k, text in given.items() if k == "seed" or text != "0")
+        code = self.scenario._replace(text=f"{self.scenario.text}.run({call})")
+        return Source(code, {k: text or "" for k, text in self.defaults.items()} | self | given)
 
 
-def _describe(value: Any, depth: int = 2) -> str:
-    if isinstance(value, FunctionType | type):
-        return name_of(value)
-    if isinstance(value, list | tuple) and len(value) < 5:
-        return f"[{', '.join(_describe(each, depth) for each in value)}]"
-    if any("__repr__" in vars(base) for base in type(value).__mro__[:-1]):
-        return " ".join(_SHORT.repr(value).split())
-    public = {k: v for k, v in getattr(value, "__dict__", {}).items() if depth and k[0] != "_"}
-    arguments = ", ".join(f"{name}={_describe(each, depth - 1)}" for name, each in public.items())
-    return f"{name_of(value)}({arguments})"
-
-
-_SHORT = reprlib.Repr()
-_SHORT.maxother = 160
+def describe_fields(scenario: Any) -> Settings:
+    writer, settings = Writer(), Settings()
+    settings.defaults = defaults_of(scenario.__class__)
+    for name, default in settings.defaults.items():
+        if (text := writer.write(getattr(scenario, name))) != default:
+            settings[name] = text
+    settings.scenario = writer.code(writer.call_of_texts(type(scenario), settings))
+    return settings

@@ -1,5 +1,6 @@
 """Learners."""
 
+from sim.files.calls import classes_in, print_as_calls
 from sim.learners.candidates import Candidates
 from sim.learners.models.catalogue import NAMES, adapt, named
 from sim.learners.models.river.adapter import River
@@ -30,3 +31,6 @@ __all__ = [
     "adapt",
     "named",
 ]
+
+print_as_calls(Candidates, keep_repr=True)
+print_as_calls(*set(classes_in(globals())) - {Candidates})

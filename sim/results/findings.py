@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sim.conveniences import Drawable
 from sim.errors import InputError
+from sim.results.recipe import Repeatable
 from sim.units import format_number
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings(Drawable):
+class Findings(Drawable, Repeatable):
     """A conclusion, the table behind it, and a way to draw them."""
 
     summary: str

@@ -12,6 +12,7 @@ import numpy as np
 
 from sim.arrays import Floats, flat_column
 from sim.conveniences import Drawable
+from sim.files.calls import remembered
 from sim.results import frames
 from sim.results.audit import between, percent, printable, remarks
 from sim.results.buffer import Columns
@@ -94,6 +95,7 @@ class Fit(Drawable, Storable):
         shares: Floats = np.einsum("si,sij->j", chain.shares, chain.time_spent) / period
         return shares
 
+    @remembered
     def plan(self, target: float | str | None = None, **options: Any) -> FitPlan:
         """Find how often to look. See `sim.experiments.planning.from_fit.plan_on_fit`."""
         from sim.experiments.planning.from_fit import plan_on_fit

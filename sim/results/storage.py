@@ -1,7 +1,6 @@
 """The stored form of results: a zip file of one JSON document and some Parquet tables."""
 
 import dataclasses
-import functools
 import json
 import math
 import os
@@ -17,13 +16,14 @@ from sim.errors import InputError
 from sim.files import replacing
 from sim.results import parquet
 from sim.results.buffer import Columns
+from sim.results.recipe import Recipe, Repeatable, versions
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8 * 10**9
 """The limit on a result's JSON and columns in memory, which can far exceed the file's size."""
 
 
-class Storable:
+class Storable(Repeatable):
     """A result that can be saved. Its stored fields are its dataclass fields."""
 
     kinds: ClassVar[dict[str, type["Storable"]]] = {}
@@ -35,6 +35,7 @@ class Storable:
         """Write a file that `sim.load` opens, and return its path."""
         packer = _Packer()
         document = provenance() | {"result": packer.encode(self), "zones": packer.zones}
+        document["recipe"] = self.recipe and dataclasses.asdict(self.recipe)
         text = json.dumps(document)
         layouts = map(parquet.layout_of, packer.tables.values())
         _check_size(path, len(text) + sum(map(parquet.bytes_of, layouts)))
@@ -54,12 +55,8 @@ class Storable:
         return cls(**fields)
 
 
-@functools.cache
 def provenance() -> dict[str, Any]:
-    from importlib.metadata import version
-
-    libraries = "snapshot-sim", "numpy", "scipy", "simpy"
-    return {"format": FORMAT_VERSION, "versions": {name: version(name) for name in libraries}}
+    return {"format": FORMAT_VERSION, "versions": versions()}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -130,7 +127,7 @@ def _unpack(path: object, archive: zipfile.ZipFile) -> Storable:
     sizes = [archive.getinfo("result.json").file_size]
 
     def measured(data: dict[str, Any]) -> dict[str, Any]:
-        if len(data) == 2 and "file" in data:
+        if data.keys() == {"file", "columns"}:
             sizes.append(parquet.bytes_of(data["columns"]))
         return data
 
@@ -162,4 +159,6 @@ def _unpack(path: object, archive: zipfile.ZipFile) -> Storable:
     _check_size(path, sum(sizes))
     if not isinstance(result := decode(document["result"]), Storable):
         raise ValueError("it holds no result")
+    if recipe := document.get("recipe"):
+        vars(result)["recipe"] = Recipe(**recipe)
     return result

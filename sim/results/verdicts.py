@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from sim.errors import unknown
 from sim.results import frames
+from sim.results.recipe import Repeatable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,7 +77,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, repr=False)
-class Verification:
+class Verification(Repeatable):
     """The verdicts in order, each also by its name: ``result["thm-3.2"]``."""
 
     verdicts: tuple[Verdict, ...]

@@ -1,5 +1,6 @@
 """When to query."""
 
+from sim.files.calls import classes_in, print_as_calls
 from sim.schedules import sharing as sharing
 from sim.schedules.at import At
 from sim.schedules.backoff import Backoff
@@ -31,3 +32,5 @@ __all__ = [
 
 SORTED: frozenset[type] = frozenset({Uniform, Poisson, Periodic, Stratified, At})
 """Schedules whose times need no checking, and which can be told the size of their first block."""
+
+print_as_calls(*classes_in(globals()), *classes_in(vars(sharing)))

@@ -1,5 +1,7 @@
 """Streams, the adversaries that make them, and logs read as streams."""
 
+from sim.files.calls import print_as_calls, remember_calls_of
+from sim.files.code import plain_data
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
 from sim.streams.daily import DailyMarkov
 from sim.streams.fleet import Fleet
@@ -37,3 +39,8 @@ __all__ = [
     "read_with_history",
     "split",
 ]
+
+plain_data.add(Stream)  # adversaries make too many for each to remember its arguments
+print_as_calls(Fleet, Snapshots, keep_repr=True)
+print_as_calls(CoinCells, DailyMarkov, DriftingRegimes, Markov, SelfRevealing, TreeWalk)
+remember_calls_of(globals(), read_fleet, read_snapshots, read_stream, read_with_history, split)

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from sim.errors import InputError, name_of
+from sim.files.calls import remembered
 from sim.protocols import Immutable
 from sim.streams.stream import Adversary, Stream
 
@@ -58,6 +59,7 @@ class Fleet(Mapping[Any, Any], Immutable):
     def __repr__(self) -> str:
         return f"<Fleet of {len(self):,} stream{'s' * (len(self) > 1)}>"
 
+    @remembered
     def as_states(self) -> Fleet:
         """Return this fleet with each log's rows taken to hold until the next."""
         return Fleet({n: s.as_states() if hasattr(s, "as_states") else s for n, s in self.items()})

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import given
@@ -35,7 +36,7 @@ def late(tmp_path):
 def test_python_and_sim_run_agree(command, late):
     options = "--set latency=3 --seed 1 --no-plot --json"
     by_python = subprocess.check_output([sys.executable, "late.py", *options.split()])
-    assert json.loads(by_python) == command("run late.py", options).json
+    assert json.loads(by_python) | {"recipe": ANY} == command("run late.py", options).json
     assert json.loads(by_python)["error"] == 6
 
 

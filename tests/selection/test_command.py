@@ -23,7 +23,7 @@ def command(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as stop:
             main(["select", *line.split(), "--json"])
         printed = capsys.readouterr()
-        return printed.err if stop.value.code else json.loads(printed.out)
+        return printed.err if stop.value.code else json.loads(printed.out) | {"recipe": None}
 
     return run
 

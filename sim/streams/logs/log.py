@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from sim.errors import InputError
+from sim.files.calls import remembered
 from sim.streams.fleet import Fleet
 from sim.streams.logs.names import option
 from sim.streams.stream import Stream
@@ -109,6 +110,7 @@ class Log(Stream):
     check_gap: float | None = None
     """The usual time between labels, if the rows may be spot checks."""
 
+    @remembered
     def as_states(self) -> "Log":
         """Return this log with each row taken to hold until the next, so that nothing is asked."""
         twin = copy.copy(self)

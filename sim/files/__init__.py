@@ -1,5 +1,7 @@
 """Writing files without losing the old version or a command's input, and reading with Arrow."""
 
+import functools
+import hashlib
 import os
 import platform
 import shutil
@@ -8,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 SCRATCH_PREFIX = ".writing-"
 
@@ -54,31 +56,63 @@ def _host_tag() -> str:
     return f"@{platform.node()}"
 
 
+class FileState(NamedTuple):
+    """A file as it was when it was read. It is hashed only if somebody asks."""
+
+    name: str
+    path: str
+    stamp: tuple[int, int] | None
+
+    @classmethod
+    def of(cls, name: str | os.PathLike[str]) -> "FileState":
+        path = os.path.abspath(os.path.expanduser(name))
+        status = os.stat(path) if os.path.isfile(path) else None
+        return cls(os.fspath(name), path, status and (status.st_size, status.st_mtime_ns))
+
+    def digest(self) -> str | None:
+        """Return the SHA-256, or ``None`` if the file is no longer what was read."""
+        unchanged = self.stamp and self.stamp == self.of(self.path).stamp
+        return _sha256(self.path, self.stamp) if unchanged else None
+
+
+@functools.lru_cache(64)
+def _sha256(path: str, stamp: object) -> str | None:
+    with suppress(OSError), open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
 class Inputs:
     """The files that a command has read, which its outputs must not replace."""
 
     def __init__(self) -> None:
-        self._paths: set[str] = set()
+        self.opened: set[str] = set()
+        self.named: set[str] = set()
         self._watching = False
 
     def watch(self) -> None:
-        """Start afresh, and from now on add each file that Python opens for reading."""
+        """Start afresh, and from now on note each file that Python opens for reading."""
 
         def audit(event: str, details: tuple[Any, ...]) -> None:
             if event == "open" and not isinstance(details[0], int) and not details[2] & os.O_WRONLY:
-                self.add(details[0])
+                self._note(self.opened, details[0])
 
-        self._paths.clear()
+        self.opened.clear()
+        self.named.clear()
         if not self._watching:  # an audit hook cannot be removed
             sys.addaudithook(audit)
             self._watching = True
 
-    def add(self, path: str | bytes | os.PathLike[str]) -> None:
+    def add(self, path: str | os.PathLike[str]) -> None:
+        """Note what may be the name of an input."""
+        self._note(self.named, path)
+
+    def _note(self, paths: set[str], path: str | bytes | os.PathLike[str]) -> None:
         with suppress(OSError):  # the working folder may be gone
-            self._paths.add(os.path.abspath(os.fsdecode(path)))
+            paths.add(os.path.abspath(os.fsdecode(path)))
 
     def __contains__(self, path: Path) -> bool:
-        same = (os.path.exists(each) and path.samefile(each) for each in list(self._paths))
+        same = (os.path.exists(each) and path.samefile(each) for each in self.opened | self.named)
         return path.exists() and any(same)
 
 
