@@ -57,6 +57,8 @@ def audit(
     precision
         Count the checks that ± this much needs, as in "2%". By default, half of what is reached.
 
+    >>> import numpy as np
+    >>> from sim import Snapshots
     >>> rng = np.random.default_rng(1)
     >>> times = np.arange(100) + rng.random(100)
     >>> checks = Snapshots(times, labels=times < 20, predictions=[False] * 100)

@@ -47,6 +47,7 @@ def fit(
         A weak prior keeps rates sensible where checks are few. Without it, the fit is the steady
         one of maximum likelihood.
 
+    >>> from sim import Snapshots
     >>> checks = Snapshots(range(41), labels=list("aaaabbbb" * 5 + "a"))
     >>> result = fit(checks, prior=False)
     >>> result.model, result.table["rate"].round(3).tolist()  # log(2) / 2

@@ -115,11 +115,8 @@ def _as_it_is_now(value: Any) -> Any:
 
 
 def _keep(made: Any, how: Code | _Construction, replace: bool = True) -> None:
-    if (key := id(made)) not in known:
-        weakref.finalize(made, known.pop, key, None).atexit = False
-    elif not replace:
-        return
-    known[key] = how
+    if replace or id(made) not in known:
+        known[id(made)] = how, weakref.ref(made, functools.partial(known.pop, id(made)))
 
 
 def _by_name(maker: Any, positional: Iterable[Any], named: Mapping[str, Any]) -> dict[str, Any]:

@@ -50,9 +50,9 @@ class Code(NamedTuple):
         return "; ".join([*lines, f"result = {self.text}", "print(result)"])
 
 
-known: dict[int, Any] = {}
-"""By ``id``, the `Code` or the call that made an object. Kept outside it, so that runs do not copy
-it and cache keys do not depend on it."""
+known: dict[int, tuple[Any, Any]] = {}
+"""By ``id``, the `Code` or the call that made an object, and a weak reference that removes the
+entry. It is kept outside the object, so that runs do not copy it and cache keys ignore it."""
 plain_data: set[type] = set()
 """Classes whose attributes are their arguments, as a dataclass's are."""
 
@@ -75,7 +75,8 @@ class Writer:
             return repr(value)
         if type(value) is float:
             return repr(value) if math.isfinite(value) else f"float('{value}')"
-        if isinstance(made := known.get(id(value), value), Code):
+        made, _ = known.get(id(value), (value, None))
+        if isinstance(made, Code):
             self.imports |= made.imports
             self.files |= made.files
             self.gaps += not made.complete

@@ -57,7 +57,7 @@ def sha256(name):
         (f"replay fleet.csv {LOG} --by unit --every 9min", ["fleet.csv"]),
         (f"plan 'my log.csv' {LOG} --target 30% --schedule periodic", ["my log.csv"]),
         (
-            "audit 'my log.csv' --time t --label y --prediction said --design uniform",
+            "audit 'my log.csv' --time t --label y --prediction said --design periodic",
             ["my log.csv"],
         ),
         ("fit 'my log.csv' --time t --label y --model steady", ["my log.csv"]),

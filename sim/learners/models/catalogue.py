@@ -30,7 +30,7 @@ def named(name: str, *, regression: bool, history: Stream | None = None, **optio
     """Make one of `NAMES`. ``options`` go to its class: ``retrain_every``, ``frozen`` and so on.
 
     >>> named("tree", regression=False)
-    Sklearn(DecisionTreeClassifier(ccp_alpha=0.01))
+    Sklearn(DecisionTreeClassifier(ccp_alpha=0.01), window=10000, retrain_every='auto')
     """
     if name not in NAMES:
         raise unknown("learner", name, NAMES)
