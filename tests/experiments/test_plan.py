@@ -226,7 +226,7 @@ def test_a_plan_that_the_time_limit_cut_short_can_be_repeated(goal):
 @pytest.mark.parametrize("labels", [{}, {"labels": (0.0, 4.0), "loss": "absolute"}])
 def test_a_plan_stopped_at_any_step_claims_only_what_was_confirmed(labels, tmp_path):
     verdicts = set()
-    for steps in 0, 3, 9, 14, 20, 36:
+    for steps in 0, 3, 9, 14, 20, 50:
         plan = sim.plan(waves(**labels), 0.05, schedule="periodic", steps=steps, seed=1)
         verdicts.add(plan.verdict)
         assert plan.verdict == "undecided" or plan.study.estimate("error_rate").high <= 0.05
@@ -238,3 +238,10 @@ def test_an_answer_at_the_shortest_gap_says_so():
     plan = sim.plan(waves(), label_price=1, error_price=80, shortest="2h", seed=1)
     assert plan.every == 2 * HOUR
     assert "shortest allowed" in plan.left_open[0]
+
+
+def test_an_option_that_deploys_late_cannot_win_on_a_quiet_end():
+    scenario = dataclasses.replace(waves(8, (0.0, 4.0), loss="absolute"), learner=Collector())
+    plan = sim.plan(scenario, 0.01, schedule="periodic", seed=1)
+    assert plan.verdict == "sample"
+    assert plan.study.columns["scored_time"].min() > 55 * HOUR

@@ -201,12 +201,17 @@ class _Planner:
         # start among them. Leaving out the far sparser ones keeps that start early.
         answer, widest = self.search.rough_answer(), self.constant.horizon / 8
         for _ in range(WIDENINGS):
-            longest = min(4 * (answer.gap or widest), widest)
+            gap = answer.gap or widest
+            longest = min(4 * gap, widest)
+            while (
+                longest > 1.5 * gap and self.trials.mean(answer._replace(gap=longest)) == math.inf
+            ):
+                longest /= 1.4  # it deploys too late to be scored
             self._begin(longest, answer)
             self.search.run()
             answer = self.search.best or Option("")
             gaps, intervals = self.search.gaps, self.search.intervals
-            sparser = answer.gap == gaps[0] and self.shortest < longest < widest
+            sparser = answer.gap == gaps[0] and self.shortest < longest == 4 * gap
             rarer = answer.retrain in intervals[:1] and intervals[0] < widest
             if not (sparser or rarer):
                 return

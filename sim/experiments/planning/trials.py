@@ -20,6 +20,8 @@ from sim.results.study import rates
 
 CLOSING_RUNS = 2
 """An answer is measured on at least so many fresh runs, for which time is kept back."""
+LATEST_START = 0.25
+"""An option with a longer unscored cold start has no score: it could win on a lucky end alone."""
 _EVERY_CURVE_HAS = "schedule every labels_per_day error_rate low high replicates cost_per_day"
 
 
@@ -152,6 +154,8 @@ class Trials:
     def scores(self, option: Option, count: int = 1) -> Floats:
         """Return what is to be kept low in each run: the total cost, or the target's measure."""
         goal, errors = self._goal, self.error_rates(option, count)
+        if _unscored_share(self.tallies[option]).mean() > LATEST_START:
+            return errors * np.nan
         if goal.target is not None:
             return goal.sign * self.tallies[option].columns[METRIC] if goal.metric else errors
         labels, retrains = (self.per_day(option, name) for name in ("query_count", "retrains"))
@@ -197,5 +201,11 @@ class Trials:
         if not self._latest:
             return None
         dataclasses.replace(self.runner, curves=False, measures=()).extend(self._latest, count)
-        starts: Floats = np.max([tally.unscored_starts for tally in self._latest], axis=0)
+        each = [t.unscored_starts * (_unscored_share(t) <= LATEST_START) for t in self._latest]
+        starts: Floats = np.max(each, axis=0)
         return starts
+
+
+def _unscored_share(tally: Tally) -> Floats:
+    shares: Floats = tally.unscored_starts / tally.columns["horizon"]
+    return shares
