@@ -143,7 +143,8 @@ class Bulk:
         )
         if not stop:
             return None
-        predictions = predictor.predictions_on(rows[:stop], times.item(0))
+        rule, now = predictor.rule, times.item(0)
+        predictions = None if rule is None else predictor.forecast.on_rows(rule, rows[:stop], now)
         self._deployer.has_seen(times.item(made - 1))
         missing = None if missing is None else missing[:stop]
         counts = counts if isinstance(counts, int) else counts[:stop]

@@ -30,6 +30,7 @@ class Turn:
 
 
 _RANKS = 2**48
+_BEFORE_USERS = 2**70 * _RANKS
 _new_ring = object.__new__  # half the cost of SimPy's constructor
 _next_rank = itertools.count().__next__
 
@@ -40,22 +41,34 @@ class Clock:
     def __init__(self, env: simpy.Environment, end: float | None) -> None:
         self.env, self.start = env, float(env.now)
         self.end = math.inf if end is None else end
-        self.rank = _next_rank()
+        self._rank = _next_rank() - _BEFORE_USERS
         """In one turn, runs on the same environment go in the order they were attached."""
         self.last_rung = 0.0
 
     @property
     def now(self) -> float:
-        now = float(self.env.now)
-        # Taking `start` off again may not give the very float that an alarm was set for.
-        return self.last_rung if now <= self.start + self.last_rung else now - self.start
+        now, start = float(self.env.now), self.start
+        if now <= start + self.last_rung:
+            return self.last_rung
+        if not start:
+            return now
+        # Many of the run's times round to this one of the environment's: 6.4 + 10 - 6.4 < 10.
+        if start + (time := float(f"{now - start:.12g}")) != now:
+            time = now - start + math.ulp(now) / 2
+            while start + time > now:
+                time = math.nextafter(time, 0.0)
+        return time
 
     def process(self, story: ProcessGenerator) -> simpy.Process:
         return simpy.Process(self.env, self._raising_faithfully(story))
 
     def schedule(self, callback: Callable[[Any], None], moment: tuple[float, int]) -> None:
         """Call back at exactly this time and turn, with an event whose value they are."""
-        env, target = self.env, self.start + moment[0]
+        env, (time, turn) = self.env, moment
+        target, priority = self.start + time, turn * _RANKS + self._rank
+        if self.start:  # times that round to one target still go in their own order
+            rounding = (time - (target - self.start)) / math.ulp(target)
+            priority += int(rounding * 2**60) * 16 * _RANKS
         if type(now := env.now) is not float:
             now = np.float64(now)  # a user's float32 wait makes SimPy's clock a float32
         gap = target - now if target > now else now - now
@@ -65,7 +78,7 @@ class Clock:
             callback = partial(self._hop, final, moment)
         event = _new_ring(_Ring)
         event.env, event.callbacks, event._value = env, [callback], moment
-        env.schedule(event, moment[1] * _RANKS + self.rank, gap)  # type: ignore[arg-type]
+        env.schedule(event, priority, gap)  # type: ignore[arg-type]
 
     def _hop(self, callback: Callable[[Any], None], moment: tuple[float, int], _: Any) -> None:
         self.schedule(callback, moment)

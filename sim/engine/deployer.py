@@ -80,7 +80,7 @@ class Deployer:
             return _Unlearnt(snapshots, now), len(snapshots), None
         witness = self._witness
         if witness and not (
-            now < witness.fresh_until and snapshots and snapshots[-1][1] is witness.x
+            now < witness.fresh_until and snapshots and snapshots[-1].x is witness.x
         ):
             witness.before_update(snapshots, now)
         try:
@@ -112,12 +112,11 @@ class Deployer:
         )
         if self.waits_for_next_row:
             due = self._next_row(due, cause, row_ends)
+        self.retrains += 1
         if type(sealed) is _Unlearnt:
             sealed = Lesson(partial(self._teach, sealed, (due, now, self._newest)))
-        else:
-            self.retrains += 1
-            if self._record:
-                self._record.add_row((due, now, self._newest, note))
+        elif self._record:
+            self._record.add_row((due, now, self._newest, note))
         if type(sealed) is _Pieces or self._witness or self._copies:
             self._send(sealed, due)
         else:  # spares the usual case a call
@@ -157,8 +156,8 @@ class Deployer:
     def _teach(self, unlearnt: _Unlearnt, row: tuple[float, float, float]) -> Any:
         handover = self.update(*unlearnt, row[2], due=True)
         if handover is None or handover[0] is _KEEP:
+            self.retrains -= 1
             return None
-        self.retrains += 1
         if self._record:
             self._record.add_row((*row, handover[2]))
         return handover[0]

@@ -62,6 +62,7 @@ class LearnerActor:
         self._asked_at: list[float] = []  # single queries, until they are booked together
         self._losses: list[float] = []
         self._requests: list[float] = []  # the times of looks that a user has asked for
+        self._requests_to_come = 0
         self._travelling: list[Answer] = []
         self._answers_before = self._queries_before = 0.0
         self._steps = self._story()
@@ -96,7 +97,10 @@ class LearnerActor:
             self._alarm.at(*self._next_step)
 
     def _story(self) -> Iterator[tuple[float, int]]:
-        """Query and receive answers. Yield the time of the next step whenever it is not due."""
+        """Query and receive answers. Yield the time of the next step whenever it is not due.
+
+        `live` turns that into a SimPy event only if somebody could notice the step being late.
+        """
         times, trainer, predictor = self._times, self._trainer, self._predictor
         travelling, requests, label_delay = self._travelling, self._requests, self._label_delay
         note_time, note_loss = self._asked_at.append, self._losses.append
@@ -108,7 +112,7 @@ class LearnerActor:
             if requested := requests and requests[0] < now:
                 now = requests[0]
 
-            if travelling and travelling[0][0] <= now:
+            if travelling and travelling[0][0] <= now:  # an answer comes before the next query
                 if travelling[0][0] >= self._answers_before:
                     yield travelling[0][0], Turn.ANSWER
                     continue
@@ -126,9 +130,10 @@ class LearnerActor:
                     continue
                 else:
                     times.advance()
-                if query >= self._next_check and self._gives_up(bool(requested)):
+                if query >= self._next_check and not self._may_query(bool(requested)):
                     continue
 
+                # Take the snapshot, and send it on its way.
                 if now >= predictor.seen_until:
                     x, y, loss = predictor.look(now)
                 snapshot, row_ends = _new_tuple(Snapshot, (now, x, y, loss)), predictor.row_ends
@@ -150,11 +155,12 @@ class LearnerActor:
                     )
                     continue
 
-            if snapshot[2] is None:
+            # The answer is here: learn from it, and let an adaptive schedule name its next time.
+            if snapshot.y is None:
                 pass
             elif deployer:
-                if (handover := deployer.update([snapshot], now, snapshot[0])) is not None:
-                    deployer.deploy(handover, now, query, snapshot[0], row_ends)
+                if (handover := deployer.update([snapshot], now, snapshot.time)) is not None:
+                    deployer.deploy(handover, now, query, snapshot.time, row_ends)
             elif trainer.receive(now, query, snapshot, row_ends):
                 while trainer.starting:
                     yield now, Turn.ANSWER
@@ -172,23 +178,22 @@ class LearnerActor:
             recording.answer_buffer.add_row((arrives, now))
         return arrives
 
-    def _gives_up(self, requested: bool) -> bool:
-        """Say whether the query that is due falls to the budget or to a pause."""
+    def _may_query(self, requested: bool) -> bool:
+        """Apply the budgets, the limit and any pause, and set when that is next needed."""
         if self.query_count >= self._budget or self._shared.budget < 1:
             self._times.stop()
-            return True
+            return False
         if self.query_count >= MAX_QUERIES:
             raise too_many_queries(self.query_count + 1)
         if self._paused and not requested:
             self._missed_a_query = True
-            return True
+            return False
         if self._shared.budget < math.inf:
             self._shared.budget -= 1
-            return False
-        self._book_single_queries()
-        if not self._paused:
+        elif not self._paused:
+            self._book_single_queries()
             self._next_check = min(self._budget, MAX_QUERIES, self.query_count + BLOCK)
-        return False
+        return True
 
     def _query_in_bulk(self, bulk: Bulk) -> bool:
         if self._paused or self._requests:
@@ -242,7 +247,23 @@ class LearnerActor:
         return snapshot
 
     def request(self, now: float) -> None:
+        """Make an extra query, in the query's turn of this instant."""
         heappush(self._requests, float(round_up(now)) if self._predictor.chunk.in_rounds else now)
+        self.catch_up(now, Turn.QUERY)
+
+    def request_soon(self, now: float) -> None:
+        """`request` once the caller has yielded, so that it can wait for what follows."""
+
+        def ring(_: simpy.Event) -> None:
+            self._requests_to_come -= 1
+            self.request(now)
+
+        self._requests_to_come += 1
+        self._clock.schedule(ring, (now, Turn.QUERY))
+
+    @property
+    def queries_asked_for(self) -> int:
+        return int(min(self.query_count + self._requests_to_come, self._budget))
 
     def pause(self, now: float) -> None:
         if self._recording and not self._paused:

@@ -1,10 +1,9 @@
 """The deployed predictor: one cursor that walks the stream and the deployments together."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,17 +13,13 @@ from simpy.events import ProcessGenerator
 from sim.arrays import BLOCK, Array, Floats, Ints, flat_column, join
 from sim.engine.adversary import AdversaryActor
 from sim.engine.clock import Alarm, Clock, Turn
+from sim.engine.forecast import Forecast
 from sim.engine.meter import Meter
 from sim.engine.setup import Setup
-from sim.errors import InputError, blame, name_of
 from sim.losses import zero_one
-from sim.protocols import Constant, Frozen, RowByRow, Rule
+from sim.protocols import Constant, Frozen, Rule
 from sim.streams.stream import Stream
 
-FEW_ROWS = 16
-"""A predictor with a form for one row is asked by that until it has lived this long."""
-MANY_ROWS = 512
-"""So many predictions of one function are scored on the spot, and fewer with later ones."""
 COLD = object()
 """The label while there is no predictor."""
 
@@ -52,17 +47,16 @@ class PredictorActor:
         self._arriving: deque[tuple[float, Any, bool]] = deque()
         self._label: Any = COLD
         self._function: Rule | None = None
-        self._last_life = 0  # the number of rows for which the function before this one was live
         self._enter(adversary.chunk)
 
     def _enter(self, chunk: Stream) -> None:
         self.chunk, self._starts, self._rows = chunk, chunk.starts.data, len(chunk.starts)
         self.instance = chunk.x.item if chunk.x.ndim == 1 else chunk.x.__getitem__
         self.row, self.atoms = -1, chunk.atoms
-        self.seen_until = self.row_ends = self._since = chunk.starts.item(0)
-        self._born = self._first = self._stop = 0
-        self._said: Any = []
-        """The live function's predictions on rows ``[_first, _stop)``, unscored from ``_since``."""
+        self.seen_until = self.row_ends = chunk.starts.item(0)
+        self.forecast = Forecast(chunk, self.meter, self._learner_name)
+        if self._function is not None:
+            self.forecast.begin(self._function, self.row_ends, 0)
         self.meter.note_chunk(chunk)
 
     def live(
@@ -115,7 +109,7 @@ class PredictorActor:
         if chunk.missing is not None and chunk.missing[row]:
             return x, None, math.nan
         y = chunk.y.item(row)
-        prediction = self._label if self._function is None else self.prediction
+        prediction = self._label if self._function is None else self.forecast.at(row)
         if prediction is COLD:
             return x, y, self.meter.cold_loss
         if self.meter.loss is zero_one:
@@ -148,57 +142,25 @@ class PredictorActor:
                 starts, now, row, near if near < rows and now < starts[near] else rows
             )
             self.row, self.row_ends = row - 1, starts[row] if row < rows else self.chunk.horizon
-        if self._function is not None and self.row >= self._stop:
-            self._predict_through(self.row, ahead=True)
+        if self._function is not None and self.row >= self.forecast.stop:
+            self.forecast.extend(self.row, arriving[0][0] if arriving else math.inf)
 
     def score_until(self, now: float) -> None:
         self.advance(math.nextafter(now, 0.0))
         if self._function is not None:
-            self._hand_in(now)
+            self.forecast.hand_in(now)
         self.meter.score_until(self.chunk, now)
 
     @property
     def rule(self) -> Rule | None:
         """The live predictor."""
-        return self._function or (None if self._label is COLD else Constant(self._label))
-
-    @property
-    def prediction(self) -> Any:
-        """What the live predictor says at the cursor."""
-        if self._function is None:
-            return self._label
-        said, place = self._said, self.row - self._first
-        return said[place] if type(said) is list else said.item(place)
+        if self._function is not None:
+            return self._function
+        return None if self._label is COLD else Constant(self._label)
 
     @property
     def next_due(self) -> float:
         return self._arriving[0][0] if self._arriving else math.inf
-
-    def ask(self, rule: Rule, x: Array, time: float) -> Array:
-        try:
-            answer = rule(x)
-        except Exception as error:
-            blame(error, f"predictor of {self._learner_name},", rule, time)
-            if isinstance(error, TypeError | ValueError):
-                error.add_note("Predictors get arrays. Lift a one-row function with sim.rowwise.")
-            raise
-        labels = flat_column(answer) if isinstance(answer, list) else np.array(answer)
-        if labels.shape != (len(x),):
-            raise InputError(
-                f"The predictor of {self._learner_name}, {name_of(rule)}, returned shape "
-                f"{labels.shape} for {len(x)} instances at time {time:.12g}. It must return one "
-                "label for each: lift a one-row function with sim.rowwise, or use sim.Constant."
-            )
-        return labels
-
-    def predictions_on(self, rows: slice | Ints, time: float) -> Array | None:
-        """Ask the live predictor about rows. One with no label repeats a neighbour's answer."""
-        if (rule := self.rule) is None:
-            return None
-        x, missing = self.chunk.x[rows], self.chunk.missing
-        if missing is None or (known := ~missing[rows]).all():
-            return self.ask(rule, x, time)
-        return self.ask(rule, x[known], time)[known.cumsum() - 1] if known.any() else None
 
     def deploys_only_labels(self, until: float) -> bool:
         for due, deployment, _ in self._arriving:
@@ -238,69 +200,19 @@ class PredictorActor:
 
     def _change_function(self, due: float, deployment: Any) -> Any:
         """Retire the live function, or make one live, or both. Return a constant's label."""
-        if self._function is not None:
-            self._hand_in(due)
-            self._last_life = self._first - self._born
-        elif type(deployment) in _CODE:
-            self._first = bisect_right(self._starts, due) - 1
+        forecast, meter, had_one = self.forecast, self.meter, self._function is not None
+        if had_one:
+            forecast.hand_in(due)
         if type(deployment) is Lesson and (deployment := deployment.learn()) is None:
             return _NO_LABEL
         if type(deployment) is not Frozen:
             self._function = None
             return deployment
-        if len(self.meter.times) > BLOCK:
-            self.meter.score_until(self.chunk, due)
-        self.meter.cold_until = min(self.meter.cold_until, due)
-        self._function, self._since, self._said = deployment.rule, due, []
-        self._born = self._stop = self._first
+        if len(meter.times) > BLOCK:
+            meter.score_until(self.chunk, due)
+        if due < meter.cold_until:
+            meter.cold_until = due
+        self._function = deployment.rule
+        row = forecast.first if had_one else bisect_right(self._starts, due) - 1
+        forecast.begin(deployment.rule, due, row)
         return _NO_LABEL
-
-    def _predict_through(self, row: int, ahead: bool) -> None:
-        """Have the live function predict up to this row, and perhaps on the chance beyond it."""
-        if self._first < self._stop:
-            self._hand_in(self._starts[self._stop])
-        rule, first, stop = self._function, self._first, row + 1
-        if (
-            isinstance(rule, RowByRow)
-            and stop - self._born <= FEW_ROWS
-            and self._last_life < FEW_ROWS
-        ):
-            missing = self.chunk.missing
-            if missing is None or not missing[first:stop].any():
-                try:
-                    self._said = list(map(rule.one, map(self.instance, range(first, stop))))
-                except Exception as error:
-                    blame(error, f"predictor of {self._learner_name},", rule, self._since)
-                    raise
-                self._stop = stop
-                return
-        if ahead:  # a call costs more than a row, and it may well live as long again
-            reach = max(stop + (stop - self._born), self._born + self._last_life) + 2 * FEW_ROWS
-            reach = bisect_left(self._starts, self.next_due, stop, min(reach, self._rows))
-            with suppress(Exception):  # on a row that it may never meet
-                self._said, self._stop = self.predictions_on(slice(first, reach), 0.0), reach
-                return
-        self._said, self._stop = self.predictions_on(slice(first, stop), self._since), stop
-
-    def _hand_in(self, until: float) -> None:
-        """Give the meter the live function's predictions before ``until``."""
-        if until <= self._since:
-            return
-        starts, meter = self._starts, self.meter
-        stop = self._first + 1
-        if stop < self._rows and starts[stop] < until:
-            stop = bisect_left(starts, until, stop)
-        if stop > self._stop:
-            self._predict_through(stop - 1, ahead=False)
-        first, said, since = self._first, self._said, self._since
-        self._first = stop if stop < self._rows and starts[stop] == until else stop - 1
-        self._since = until
-        if said is None:  # none of the rows has a label
-            return
-        self._said, said = said[self._first - first :], said[: stop - first]
-        if len(said) >= MANY_ROWS:
-            meter.score_rows(self.chunk, since, slice(first, stop), said, until)
-        else:
-            meter.times.append(since)
-            meter.times += starts[first + 1 : stop]
-            meter.labels += said if isinstance(said, list) else said.tolist()

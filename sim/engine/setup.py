@@ -71,7 +71,8 @@ class Setup:
         self.in_place = offers(learner, "learns_in_place")
         in_order = steady and self.latency.constant is not None and not scenario.labeller
         foreseeable = not self.cost_model and self.when_preempted == "resume" and every is None
-        self.learns_when_due = self.in_place and in_order and foreseeable
+        asks_itself = schedule is None and hasattr(learner, "next_query")
+        self.learns_when_due = self.in_place and in_order and foreseeable and not asks_itself
         """Whether each update is sure to go live in its turn, at a time known beforehand."""
 
     def source(self, name: Any) -> tuple[Any, float | None]:

@@ -180,7 +180,6 @@ class Simulation:
                 return
             if (chosen := rule.choose(tick)) is not None and not self.sites[chosen].predictor.over:
                 self.sites[chosen].learner.request(tick)
-                self.sites[chosen].learner.catch_up(tick, Turn.QUERY)
 
     def totals(self) -> dict[str, Any]:
         if not self.setup.is_fleet:
@@ -224,7 +223,9 @@ class Simulation:
             )
             for site in self.sites
         }
-        return FleetRun(**whole, recorded=None, runs=runs)
+        return FleetRun(
+            **whole, recorded=None, runs=runs, shared_learner=self.setup.scenario.shared_learner
+        )
 
 
 def _processor(env: simpy.Environment, setup: Setup) -> simpy.Resource | None:

@@ -59,7 +59,7 @@ class Trainer:
         if self._ready is not None and self._timer is None and self._setup.when_busy == "drop":
             self.dropped += 1
         else:
-            self._inbox.append((snapshot, (snapshot[0], query, row_ends)))
+            self._inbox.append((snapshot, (snapshot.time, query, row_ends)))
             if self._ready is None and self._timer is None and self._enough_answers():
                 self.starting = True
                 self._alarm.at(now, Turn.AT_ONCE)
@@ -174,14 +174,17 @@ class Trainer:
         self._alarm.callbacks.clear()
         self.deployer.finish(horizon)
 
+    def _answers_needed(self) -> int:
+        return getattr(self.deployer.learner, "answers_needed", 1) if self._setup.takes_time else 1
+
     def _enough_answers(self) -> bool:
-        return len(self._inbox) >= getattr(self.deployer.learner, "answers_needed", 1)
+        return len(self._inbox) >= self._answers_needed()
 
     def _next_batch(self) -> tuple[list[Snapshot], tuple[float, int, float] | None]:
         """Return the snapshots, and the time, number and row's end of the newest query."""
         count = len(self._inbox)
         if self._timer is None and self._setup.when_busy == "queue":
-            count = getattr(self.deployer.learner, "answers_needed", 1)
+            count = self._answers_needed()
         snapshots, newest = [], None
         for _ in range(count):
             snapshot, place = self._inbox.popleft()

@@ -11,7 +11,7 @@ import numpy as np
 import simpy
 
 from sim.engine.clock import Turn
-from sim.engine.randomness import Source
+from sim.engine.randomness import Seeds, Source
 from sim.errors import InputError, unknown
 from sim.protocols import Rule
 from sim.results.run import Run
@@ -32,7 +32,7 @@ class View:
     def __getitem__(self, name: Any) -> View:
         if name not in self._by_name:
             raise unknown("stream", name, list(self._by_name)[:20])
-        return View(self._simulation, [self._by_name[name]], self._number)
+        return self._by_name[name]
 
     @property
     def error(self) -> float:
@@ -44,7 +44,7 @@ class View:
     @property
     def query_count(self) -> int:
         list(self._caught_up())
-        return sum(site.learner.query_count for site in self._sites)
+        return sum(site.learner.queries_asked_for for site in self._sites)
 
     @property
     def predictor(self) -> Rule | None:
@@ -61,8 +61,9 @@ class View:
     @cached_property
     def rng(self) -> np.random.Generator:
         """This process's own generator, from the run's seed."""
-        rng: np.random.Generator = self._simulation.seed.generator(Source.PROCESSES, self._number)
-        return rng
+        whole = self._sites is self._simulation.sites
+        seed: Seeds = self._simulation.seed if whole else self._sites[0].seed
+        return seed.generator(Source.PROCESSES, self._number)
 
     @property
     def queried(self) -> simpy.Event:
@@ -83,10 +84,12 @@ class View:
         return event
 
     def query(self) -> None:
-        """Look now, beside the schedule's queries and even in a pause. It counts to a `Budget`."""
+        """Look now, beside the schedule's queries and even in a pause. It counts to a `Budget`.
+
+        The look is made at this instant, as soon as the calling process yields.
+        """
         for site, now in self._caught_up():
-            site.learner.request(now)
-            site.learner.catch_up(now, Turn.TIMER)
+            site.learner.request_soon(now)
 
     def pause(self) -> None:
         """Stop querying until `resume`. Answers on their way still arrive.
@@ -109,8 +112,8 @@ class View:
         return run if whole else run.runs[self._sites[0].name]  # type: ignore[attr-defined]
 
     @cached_property
-    def _by_name(self) -> dict[Any, Site]:
-        return {site.name: site for site in self._sites}
+    def _by_name(self) -> dict[Any, View]:
+        return {site.name: View(self._simulation, [site], self._number) for site in self._sites}
 
     def _caught_up(self) -> Iterator[tuple[Site, float]]:
         """Bring each learner that is still playing up to the clock, and yield the time."""

@@ -50,8 +50,8 @@ class WatchedTimes(QueryTimes):
         if confidence:
             return self._confidence(rule, chunk, row)
         if chunk.missing is not None and chunk.missing[row]:  # which the cursor does not predict
-            return predictor.ask(rule, chunk.x[row : row + 1], now).item(0)
-        return predictor.prediction
+            return predictor.forecast.ask(rule, chunk.x[row : row + 1], now).item(0)
+        return predictor.forecast.at(row)
 
     def _confidence(self, rule: Any, chunk: Stream, row: int) -> float:
         same = self._asked[0] is rule and self._asked[1] is chunk

@@ -10,7 +10,7 @@ from sim.engine.predictor import PredictorActor
 from sim.errors import BrokenPromiseError, name_of
 from sim.protocols import Rule, Snapshot
 
-SNAPSHOTS, ROWS_AHEAD, PIECES = 8, 24, 4
+ROWS_AHEAD, PIECES = 24, 4
 
 
 class Witness:
@@ -35,7 +35,7 @@ class Witness:
         self.x, self.noted_at = snapshots[-1].x if snapshots else None, now
         self.fresh_until = predictor.row_ends if len(self._predictors) == 1 else now
         ahead = predictor.chunk.x[predictor.row : predictor.row + ROWS_AHEAD]
-        learnt = column([each.x for each in snapshots[-SNAPSHOTS:]])
+        learnt = column([each.x for each in snapshots])
         for rule in self._rules:
             if learnt.shape[1:] == ahead.shape[1:] and learnt.dtype == ahead.dtype:
                 both = np.concatenate((learnt, ahead))

@@ -39,6 +39,7 @@ class FleetRun(Run):
     """The totals of `Run` for all the streams together, and each stream's own run."""
 
     runs: dict[Any, Run]
+    shared_learner: bool = False
 
     def cumulative_error(self, time: ArrayLike | Duration) -> Any:
         return sum(run.cumulative_error(time) for run in self.runs.values())
@@ -68,9 +69,11 @@ class FleetRun(Run):
         return sum(ages) / len(ages) if ages else math.nan
 
     def _frame(self, name: str) -> pd.DataFrame:
-        """Every stream's table, under a first column ``stream``."""
+        """Every stream's table, under a first column ``stream``, or a shared learner's own."""
         import pandas as pd
 
+        if self.shared_learner and name in ("work", "deployments"):
+            return next(iter(self.runs.values()))._frame(name)
         tables = {stream: run._frame(name) for stream, run in self.runs.items()}
         whole = pd.concat(tables.values(), keys=map(str, tables), names=["stream"]).reset_index(0)
         order = "time" if "time" in whole else "start"

@@ -8,7 +8,7 @@ import pytest
 import simpy
 
 import sim
-from sim.engine import adversary, bulk, predictor
+from sim.engine import adversary, bulk, forecast, predictor
 from tests.engine.oracle import STEP, BruteForce, Case
 
 
@@ -189,7 +189,7 @@ def test_long_cases_with_a_busy_learner_or_a_timer(seed):
 
 
 def test_the_ways_of_scoring_a_large_chunk_change_nothing(monkeypatch):
-    monkeypatch.setattr(predictor, "MANY_ROWS", 2)
+    monkeypatch.setattr(forecast, "MANY_ROWS", 2)
     monkeypatch.setattr(predictor, "BLOCK", 3)
     monkeypatch.setattr(bulk, "WORTH_ARRAYS", 2)
     for seed in range(240):

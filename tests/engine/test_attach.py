@@ -177,3 +177,29 @@ def test_a_wait_can_count_from_an_earlier_time():
         for delay in (2, 7)
     ]
     assert [each.tolist() for each in times] == [[0, 5, 10], [0, 7, 14]]
+
+
+@pytest.mark.parametrize("stepwise", [False, True])
+@pytest.mark.parametrize("start", [0, 6.4])
+def test_a_process_can_look_and_then_wait_for_a_free_deployment(start, stepwise):
+    def look():
+        while True:
+            view.query()
+            yield view.deployed
+            yield env.timeout(10)
+
+    env = simpy.Environment(start)
+    view = sim.Scenario(STREAM, HoldLast(), At([])).attach(env, stepwise=stepwise)
+    env.process(look())
+    env.run()
+    assert (view.result().queries.time.tolist(), view.error) == ([0, 10, 20], 0)
+
+
+@pytest.mark.parametrize("period", [0.1, 0.2, 0.3, 0.7])
+def test_times_that_round_together_on_a_late_clock_keep_their_order(period):
+    fleet = sim.Fleet({k: sim.streams.Markov("ab", 0.4) for k in range(3)})
+    options = {"labeller": sim.Labeller(0.1), "shared_learner": True, "horizon": 9}
+    scenario = sim.Scenario(fleet, HoldLast(), Backoff(period, 1), **options)
+    view = scenario.attach(env := simpy.Environment(100), 1)
+    env.run()
+    assert view.result().queries.equals(scenario.run(1).queries)

@@ -98,6 +98,7 @@ def test_a_process_sees_the_whole_fleet_or_one_stream():
     def look(env, view):
         yield env.timeout(11)
         view["hall"].query()
+        yield view["hall"].deployed
         seen.extend([view.error, view["lab"].error, view["hall"].predictor])
 
     seen = []

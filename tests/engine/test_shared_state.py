@@ -1,6 +1,8 @@
 """A predictor that shares state with its learner gives the right error, or stops the run."""
 
+import copy
 import functools
+import weakref
 
 import numpy as np
 import pytest
@@ -47,6 +49,7 @@ class Copying(Table):
 OWN = [
     lambda own: lambda x: own.look_up(x),
     lambda own: own.look_up,
+    lambda own: (lambda kept: lambda x: kept(tuple(x)))(functools.lru_cache(0)(own.look_up)),
     lambda own: sim.rowwise(lambda v: own.table.get(v, 0)),
     lambda own: functools.partial(lambda d, x: [own.table.get(v, d) for v in x], 0),
     lambda own: lambda x, table=own.table: [table.get(v, 0) for v in x],
@@ -129,3 +132,61 @@ def test_a_users_subclass_of_a_built_in_part_is_copied(base):
     learner = Mine(1)
     assert error(learner, At([3])) == 100
     assert not hasattr(learner, "seen")
+
+
+class InAnArray(Table):
+    def __init__(self, make):
+        self.labels = np.zeros(20, int)
+        self.labels.setflags(write=False)  # as pandas hands its values out
+        super().__init__(make)
+
+    def update(self, snapshots, now):
+        for each in snapshots:
+            self.labels[each.x] = each.y
+        return super().update(snapshots, now)
+
+
+class WithItsOwnCopy(Table):
+    def __deepcopy__(self, memo):
+        twin = memo[id(self)] = object.__new__(type(self))
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
+
+def test_views_read_only_arrays_and_a_learners_own_way_of_copying():
+    learners = InAnArray(lambda own: own.labels[:].take), WithItsOwnCopy(OWN[0])
+    assert [error(each, latency=5) for each in learners] == [10, 10]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda own: np.frompyfunc(lambda v: own.table.get(v, 0), 1, 1),
+        lambda own: (lambda weak: lambda x: weak().look_up(x))(own.keep(weakref.ref(own))),
+    ],
+)
+def test_what_leads_back_to_the_learner_and_cannot_be_copied_is_refused(make):
+    class Keeping(Table):
+        def keep(self, value):
+            self.kept = value
+            return value
+
+    with pytest.raises(sim.BrokenPromiseError, match="Make it inside start"):
+        error(Keeping(make))
+
+
+class InPlace(Table):
+    learns_in_place = True
+
+    def update(self, snapshots, now):
+        return super().update(snapshots, now)
+
+
+@pytest.mark.parametrize("timing", [*TIMINGS, {"latency": lambda rng: 9 * rng.random()}])
+def test_learning_in_place_changes_no_result(timing):
+    runs = [
+        sim.Scenario(STREAM, kind(OWN[1]), Periodic(3), **timing).run(1)
+        for kind in (Table, InPlace)
+    ]
+    assert (runs[0].error, runs[0].retrains) == (runs[1].error, runs[1].retrains)
+    assert runs[0].deployments.equals(runs[1].deployments)
