@@ -202,6 +202,8 @@ def _rowwise(scenario: Scenario) -> str | None:
 
 
 def _frozen(scenario: Scenario) -> str | None:
+    if offers(scenario.learner, "learns_in_place"):  # the engine copies it where it must
+        return None
     deployed: list[tuple[float, Rule, Array]] = []
     for time, x, rules, _ in _lessons(scenario):
         for since, rule, before in deployed[:4] + deployed[4:][-4:]:

@@ -12,7 +12,7 @@ from sim.arrays import Floats
 from sim.engine.predictor import Lesson, PredictorActor
 from sim.engine.query_times import round_up
 from sim.engine.randomness import Seeds, Source
-from sim.engine.setup import Setup
+from sim.engine.setup import Setup, waits_for_next_row
 from sim.engine.witness import Witness
 from sim.errors import InputError, blame
 from sim.protocols import Constant, Frozen, Predictor, Rule, Snapshot, Timeline, Update
@@ -53,7 +53,7 @@ class Deployer:
         stream = predictors[0].chunk
         self._in_rounds = stream.in_rounds
         self.waits_for_next_row = stream.in_rounds or (
-            stream.regular_rows and getattr(learner, "waits_for_next_row", False)
+            stream.regular_rows and waits_for_next_row(learner)
         )
         self._learns_when_due = setup.learns_when_due and len(predictors) == 1
         self._newest = math.nan  # when the newest snapshot that has been learnt from was taken

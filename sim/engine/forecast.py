@@ -28,16 +28,34 @@ class Forecast:
         self._since = 0.0
         self._predictions: Any = []
         self._rule: Rule
+        self._confidences: list[float] = []
+        self._confident_from = 0
 
     def begin(self, rule: Rule, time: float, row: int) -> None:
         """Start on a function that goes live at this time, in this row."""
         self._previous_life = self.first - self._first_live_row
         self._rule, self._since, self._predictions = rule, time, []
         self._first_live_row = self.first = self.stop = row
+        self._confidences = []
 
     def at(self, row: int) -> Any:
         predictions, place = self._predictions, row - self.first
         return predictions[place] if type(predictions) is list else predictions.item(place)
+
+    def confidence(self, row: int) -> float:
+        """Return the live function's confidence on a row, which only a watcher asks for."""
+        known, place = self._confidences, row - self._confident_from
+        if not 0 <= place < len(known):
+            if not hasattr(self._rule, "confidence"):
+                raise InputError(
+                    f"The watcher reads the confidence, but the predictor {name_of(self._rule)} "
+                    "has none. Give it a method confidence(x), or use a classifier with "
+                    "probabilities."
+                )
+            x = self._chunk.x[row : row + (2 * len(known) or max(place, 1))]
+            self._confidences = np.asarray(self._rule.confidence(x)).tolist()
+            self._confident_from, place = row, 0
+        return self._confidences[place]
 
     def extend(self, row: int, replaced_at: float) -> None:
         """Predict up to this row, and on later ones that the function is likely to meet."""
@@ -57,8 +75,12 @@ class Forecast:
             self.stop = stop
             return
         # A call costs more than a row, and the function may well live as long again.
-        reach = min(stop + max(life, self._previous_life - life) + 2 * FEW_ROWS, self._rows)
-        if (reach := bisect_left(self._starts, replaced_at, stop, reach)) > stop:
+        so_far, likely = (
+            self.stop - self._first_live_row,
+            self._first_live_row + self._previous_life,
+        )
+        reach = min(max(stop + so_far, likely + 2, first + 2 * FEW_ROWS), self._rows)
+        if (reach := bisect_left(self._starts, replaced_at, stop, max(reach, stop))) > stop:
             with suppress(Exception):  # on a row that it may never meet
                 self._predictions = self.on_rows(rule, slice(first, reach), self._since)
                 self.stop = reach

@@ -95,9 +95,16 @@ class Setup:
         }
 
 
+def waits_for_next_row(learner: object) -> bool:
+    """Say whether it asks to, or else holds a River or scikit-learn model, adapted or not."""
+    held, signs = getattr(learner, "__dict__", {}).values(), ("fit", "learn_one", "retrain_every")
+    wraps = any(hasattr(part, sign) for part in held for sign in signs)
+    return bool(getattr(learner, "waits_for_next_row", wraps))
+
+
 def offers(learner: object, member: str) -> bool:
     """Say whether a learner has this member, unless a subclass has since replaced `update`."""
     for base in type(learner).__mro__:
         if member in base.__dict__ or "update" in base.__dict__:
-            return bool(base.__dict__.get(member))
+            return member in base.__dict__ and bool(getattr(learner, member))
     return False

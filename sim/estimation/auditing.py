@@ -188,10 +188,7 @@ def _log_start(sample: Sample, log: Stream) -> float:
     if sample.origin is not None or log.origin is not None:
         raise InputError("Of the checks and the predictions, only one has dates. Date both.")
     # A log's clock starts at its first row, whereas checks keep the numbers that are written.
-    zero = getattr(log, "zero", None) if isinstance(log, Log) else 0.0
-    if zero is None:
-        raise InputError("Without dates, the checks and the log cannot be lined up. Date both.")
-    return float(zero)
+    return float(log.zero) if isinstance(log, Log) else 0.0
 
 
 def _refuse_bare_dates(snapshots: Snapshots, sample: Sample, changes: Floats) -> None:

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from river.linear_model import LinearRegression
 from sklearn.linear_model import Ridge
@@ -118,3 +119,25 @@ def test_seattle_weather():
     held = np.append(past[-1], rest[::7].repeat(7))[: len(rest)]
     assert days["hold the last label"] == (held != rest).sum()
     assert days["retrained tree"] < days["frozen tree"]
+
+
+def test_a_users_wrapper_of_a_model_is_not_scored_on_the_row_it_has_just_learnt():
+    class Wrapper:
+        def __init__(self):
+            self.inner = named("tree", regression=False, retrain_every=1)
+
+        def start(self, rng):
+            return self.inner.start(rng)
+
+        def update(self, snapshots, now):
+            return self.inner.update(snapshots, now)
+
+    y = np.arange(60) % 2
+    rows = {"t": np.arange(60), "x": y + 2.0 * (np.arange(60) // 2), "y": y}
+    log = sim.read_stream(pd.DataFrame(rows), time="t", label="y", features=["x"], rows="states")
+    run = sim.Scenario(log, Wrapper(), sim.schedules.Periodic(1)).run(1)
+    assert (run.deployments.time - run.deployments.snapshot_time == 1).all()
+
+
+def test_a_river_model_that_learns_in_place_keeps_its_promises():
+    assert len(sim.check(named("hoeffding-tree", regression=False))) >= 4

@@ -8,6 +8,7 @@ import numpy as np
 from sim import learners, losses
 from sim.arrays import Array, Floats, flat_column, is_none, join
 from sim.engine import Scenario
+from sim.engine.setup import waits_for_next_row
 from sim.errors import InputError
 from sim.experiments.studies.blocks import on_fixed_streams
 from sim.results.frames import numbered
@@ -22,7 +23,7 @@ def baselines(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
     arms = without_labels(scenario, seed)
     if type(scenario.learner) is learners.HoldLast or scenario.schedule is None:
         return arms
-    waits = getattr(scenario.learner, "waits_for_next_row", False)
+    waits = waits_for_next_row(scenario.learner)
     stream = getattr(scenario.stream, "as_states", lambda: scenario.stream)()
     learner = learners.HoldLast(waits_for_next_row=waits)
     hold = dataclasses.replace(scenario, stream=stream, learner=learner, cost=0.0, bound=None)

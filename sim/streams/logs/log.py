@@ -119,6 +119,7 @@ class Log(Stream):
 
     def check_question(self, learner: object, schedule: object) -> None:
         """Refuse hold-last shown every row of what may be spot checks: it would never be wrong."""
+        super().check_question(learner, schedule)
         # By name, because streams may not import learners or schedules.
         if self.check_gap is None or type(learner).__name__ != "HoldLast":
             return

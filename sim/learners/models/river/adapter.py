@@ -71,9 +71,8 @@ class River(Adapter):
             raise wrong_model(model, "River", needs)
         regression = inherits(last_step(model), "Regressor")
         super().__init__(model, window, retrain_every, retrain_when, history, frozen, regression)
-        if type(self) in (River, _InPlace):  # the engine looks for the promise on the class
-            sure = window is None and retrain_when is None and retrain_every != "auto"
-            self.__class__ = _InPlace if sure and not frozen else River
+        sure = window is None and retrain_when is None and retrain_every != "auto"
+        self.learns_in_place = sure and not frozen  # as every update deploys the one model
 
     def __repr__(self) -> str:
         return f"River({self.model!s})"
@@ -105,7 +104,7 @@ class River(Adapter):
         self._live = LiveModel(model, self._reader, self._two_labels)
 
     def _deployed(self) -> Predictor:
-        return self._live.anew() if self.learns_in_place else Frozen(self._live)
+        return self._live if self.learns_in_place else Frozen(self._live)
 
     def _is_trained(self) -> bool:
         return is_trained(self.model)
@@ -113,18 +112,12 @@ class River(Adapter):
     def _learnt_classes(self) -> list[Any]:
         return learnt_classes(self.model)
 
-
-class _InPlace(River):
-    """With these settings every update deploys the one model, so the engine need not copy it."""
-
-    learns_in_place = True
-
     def update(self, snapshots: Sequence[Snapshot], now: float) -> Update | None:
-        if self.retrain_every == len(snapshots) == 1 and self._has_model:
+        if self.learns_in_place and self.retrain_every == len(snapshots) == 1 and self._has_model:
             _, x, y, _ = snapshots[0]  # one plain row needs no arrays
             if not (self.regression and type(y) is str) and (row := self._reader.plain_row(x)):
                 self._live.learn_one(row, y)
-                return Update(self._live.anew())
+                return Update(self._live)
         return super().update(snapshots, now)
 
 

@@ -31,12 +31,6 @@ class LiveModel(RowByRow):
         self._steps = None  # they may hold parts of the original model
         _renumber_leaves(self.model)
 
-    def anew(self) -> LiveModel:
-        """Return the same live model as a new object, as the engine caches answers by identity."""
-        twin = object.__new__(LiveModel)
-        twin.__dict__ = self.__dict__
-        return twin
-
     def learn(self, x: Array, y: Array) -> None:
         if x.dtype.kind not in "biuf" or self._reader.needs_every_feature:
             self._encoding = (self._encoding or Encoding.blank(x.shape[1])).after(x)
