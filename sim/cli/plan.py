@@ -1,5 +1,6 @@
 """``sim plan``."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,8 +11,10 @@ from sim import scripts
 from sim.cli import options
 from sim.cli.logs import LogOptions, takes_log_options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
+from sim.cli.policies import SCHEDULE_HELP, Share, named_policies, write_calendar
 from sim.cli.spot_checks import plan_on_checks
 from sim.experiments.studies.replicating import named_arms
+from sim.units import parse_duration
 
 
 @takes_log_options
@@ -39,9 +42,13 @@ def plan(
     retrain_price: Annotated[
         float | None, typer.Option(help="The price of a retrain. The plan then chooses how often.")
     ] = None,
-    schedule: Annotated[
-        list[str] | None, typer.Option(help="periodic, uniform or poisson. By default, all three.")
+    every: Annotated[
+        str | None, typer.Option(help="In place of a target: the budget, as a mean gap.")
     ] = None,
+    schedule: Annotated[
+        list[str] | None, typer.Option(help=f"{SCHEDULE_HELP} By default, all that suit.")
+    ] = None,
+    share: Share = None,
     shortest: Annotated[str | None, typer.Option(help="The shortest gap to consider.")] = None,
     time_limit: Annotated[
         str, typer.Option(metavar="DURATION|none", help="When to give the best answer so far.")
@@ -69,9 +76,11 @@ def plan(
     asked |= {"shortest": shortest, "workers": workers, "cluster": cluster}
     asked |= {"retrain_price": retrain_price, "tolerance": tolerance, "steps": steps}
     asked["time_limit"] = None if time_limit.lower() == "none" else time_limit
-    if schedule:
-        asked["schedule"] = [kind.lower() for kind in schedule]
+    if every is not None:
+        asked["every"] = parse_duration(every, "--every")
     with users_prints_to_stderr(json):
+        if named := named_policies(schedule or [], share, log_options):
+            asked["schedule"] = named
         asked["metric"] = scripts.load_object(metric) if metric and ".py:" in metric else metric
         if source in scripts.bundled() or source.endswith(".py"):
             if log_options != LogOptions():
@@ -84,11 +93,18 @@ def plan(
                 source, log_options, target, cautious=cautious, **asked
             )
         else:
-            log, scenario = log_options.scenario(source, sim.schedules.At([]))
+            log, history = log_options.scored_and_history(source)
+            scenario = log_options.scenario_on(log, history, sim.schedules.At([]))
+            if log_options.label_time is None:  # looks keep to the hours, so nothing would queue
+                scenario = dataclasses.replace(scenario, labeller=None)
+            asked |= {"history": history, "hours": log_options.hours}
             heading, result = f"{log.summary}\n\n", sim.plan(scenario, target, **asked)
-    print_result(result.to_dict(), f"{heading}{result}", json)
+    held = result.held_out
+    shown = f"\n\n{held.timetable}" if held and held.timetable and held.recommended else ""
+    print_result(result.to_dict(), f"{heading}{result}{shown}", json)
     stem = out / f"{Path(source).stem}-plan"
     write_files(result, stem, plot=plot, report=report, save=save, csv=csv)
+    write_calendar(held and held.timetable, stem, plot=plot, save=save, csv=csv)
 
 
 def _from_script(script: str, settings: list[str] | None, arm: str | None) -> sim.Scenario:

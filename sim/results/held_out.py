@@ -35,7 +35,7 @@ class HeldOut(Storable):
     tried: dict[str, float]
     """Each policy's saving within the earlier part, if there was a choice to make."""
     shortfall: str
-    """Why it does not meet the plan's goal, if it does not."""
+    """Why it is not the plan's answer although it saves labels, in a sentence."""
     timetable: Timetable | None
     """A calendar's, to take home."""
     days: int
@@ -72,10 +72,12 @@ class HeldOut(Storable):
     def headline(self) -> str:
         if self.objection:
             return f"No saving is claimed for {self.policy}: {self.objection}."
-        saved = f"{self.saving:.2g} times fewer labels than periodic looks need for its error"
+        rate = self._rate(self.error_rate)
+        result = f"wrong {rate} of the time" if self.loss == "zero-one" else f"at a loss of {rate}"
+        result += f", for which periodic looks need {self.saving:.2g} times its labels."
         if self.shortfall:
-            return f"On later time {self.policy} took {saved}, but {self.shortfall}."
-        return f"Use {self.name}. On later time it took {saved}, {self._rate(self.error_rate)}."
+            return f"On later time {self.policy} was {result} {self.shortfall}"
+        return f"Use {self.name}. On later time it was {result}"
 
     @property
     def lines(self) -> dict[str, str]:
@@ -86,14 +88,14 @@ class HeldOut(Storable):
         )
         measured = not math.isnan(self.saving)
         tried = "; ".join(f"{name} {saving:.2g}" for name, saving in self.tried.items())
-        free = (f"{name}: {self._rate(rate)}" for name, rate in self.baselines.items())
+        free = min(self.baselines, key=self.baselines.__getitem__)
         return {
             "policy": self.name + (f", within {self.hours}" if self.hours else ""),
             "scored": f"the last {format_duration(self.span, self.unit)}{start}",
             "labels": f"{self.labels:,.0f}" + needed * measured,
             "error rate": self._rate(self.error_rate),
             "saving": (saving + ", not claimed" * bool(self.objection)) * measured,
-            "no labels": "; ".join(free),
+            "no labels": f"at best {self._rate(self.baselines[free])}, by {free}",
             "chosen by": tried and f"the savings within the earlier part: {tried}",
             "note": " ".join(self.notes),
         }

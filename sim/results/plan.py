@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from sim.conveniences import Drawable
 from sim.results import frames, plan_text
 from sim.results.buffer import Columns
+from sim.results.held_out import HeldOut
 from sim.results.statistics import Estimate
 from sim.results.storage import Storable
 from sim.results.study import Study
@@ -134,6 +135,14 @@ class Plan(Drawable, Storable):
     """If time ran out, how far the plan got. With the seed, ``sim.plan(steps=...)`` repeats it."""
     left_open: list[str] = field(default_factory=list)
     """What the search did not settle, in sentences."""
+    held_out: HeldOut | None = None
+    """How the best policy, such as a calendar, did on later time. For a target or prices, the
+    other fields are still those of the best fixed schedule."""
+
+    @property
+    def saving(self) -> float | None:
+        """How many times fewer labels that policy takes, or ``None`` if no saving is claimed."""
+        return self.held_out.saving if self.held_out and not self.held_out.objection else None
 
     @property
     def every(self) -> float | None:
@@ -215,7 +224,7 @@ class Plan(Drawable, Storable):
         names = (
             "verdict every round_every retrain_every choice error_rate labels_per_day "
             "retrains_per_day cost_per_day costs miss_share caught never_caught "
-            "error_rate_without_delays baselines seed steps left_open headline"
+            "error_rate_without_delays baselines seed steps left_open headline saving"
         )
         days, metric = self.study.over_days, self.metric
         return {name: getattr(self, name) for name in names.split()} | {
@@ -224,6 +233,7 @@ class Plan(Drawable, Storable):
             "interval": self.study.estimate("error_rate")[1:],
             "interval_over_days": days and days[1:],
             "alternatives": [asdict(each) for each in self.alternatives],
+            "held_out": self.held_out and self.held_out.to_dict(),
             "curve": self._shown_curve(),
         }
 

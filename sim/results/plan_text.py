@@ -33,12 +33,23 @@ def headline(plan: Plan) -> str:
         "undecided": f"{target} was not confirmed within the time limit. {closest}",
     }[plan.verdict]
     missed = _some([f'"{label}"' for label in plan.never_caught])
-    return f"{answer}: {result}." + (f" It never catches the label {missed}." if missed else "")
+    own = f"{answer}: {result}." + (f" It never catches the label {missed}." if missed else "")
+    if not (held := plan.held_out):
+        return own
+    if _has_fixed_alternative(plan):
+        return f"{held.headline} With a fixed schedule instead: {own[0].lower()}{own[1:]}"
+    return held.headline if held.recommended else f"{own} {held.headline}"
+
+
+def _has_fixed_alternative(plan: Plan) -> bool:
+    held = plan.held_out
+    return bool(held and held.recommended and held.policy != plan.choice)
 
 
 def sections(plan: Plan) -> dict[str, dict[str, str]]:
     parts = {
-        "What to do": _actions(plan),
+        "On later time": plan.held_out.lines if plan.held_out else {},
+        "The fixed schedule" if _has_fixed_alternative(plan) else "What to do": _actions(plan),
         "What it costs": _costs(plan),
         "How sure": _certainty(plan),
         "On what data": _data(plan),

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,13 @@ from sim.errors import InputError
 from sim.experiments.planning.goals import checked_goal, chosen_metric
 from sim.experiments.planning.judging import settled_mean
 from sim.experiments.planning.ladders import fine_gaps, round_gaps
+from sim.experiments.planning.policies import Policies, sorted_by_kind
+from sim.experiments.planning.policy_plans import (
+    Asked,
+    plan_for_budget,
+    split_scenario,
+    with_policies,
+)
 from sim.experiments.planning.search import Search
 from sim.experiments.planning.trials import (
     CLOSING_RUNS,
@@ -31,7 +38,8 @@ from sim.experiments.studies.runner import Runner, Tally
 from sim.results.measures import Measure, Measurer
 from sim.results.plan import METRIC, Alternative, Goal, Plan
 from sim.results.run import Run
-from sim.streams import Log, Stream
+from sim.streams import Stream
+from sim.streams.splitting import Moment
 from sim.units import Duration, duration, format_duration, whole_number
 
 MOST_QUERIES = 1_000_000
@@ -47,7 +55,11 @@ def plan(
     retrain_price: float | None = None,
     metric: Measurer | None = None,
     tolerance: float | None = None,
-    schedule: str | Sequence[str] = tuple(schedules.KINDS),
+    every: Duration | None = None,
+    schedule: Any = None,
+    history: Any = None,
+    split: Moment | None = None,
+    hours: str | None = None,
     shortest: Duration | None = None,
     time_limit: Duration | None = 60.0,
     steps: int | None = None,
@@ -68,8 +80,17 @@ def plan(
         The price of a retrain. The plan then chooses a model's retraining interval too.
     metric, tolerance
         A `sim.Measure`'s name and tolerance, or a function of a run that is to be kept low.
+    every
+        In place of a target or prices: the budget, as a mean gap for each stream.
     schedule
-        Which of "periodic", "uniform" and "poisson" to consider.
+        What to consider: a name or a list, of "periodic", "uniform", "poisson", "calendar",
+        "doubt", "uncertain" and a fleet's sharing rules; your own schedule; or a function of a
+        history and a gap that makes one. By default, the first three and whichever others suit.
+    history, split
+        An earlier stream or fleet, or where to split this one. Policies are fitted and chosen on
+        that alone. By default they get the first half, and fixed schedules are judged on it all.
+    hours
+        Working hours to keep to, as in ``"Mon-Fri 09:00-17:00"``. Gaps are counted in them.
     shortest
         The shortest mean gap to consider. By default, a millionth of the horizon.
     time_limit
@@ -79,27 +100,38 @@ def plan(
     """
     allowance = _allowance(time_limit, steps)
     seed, measure = chosen_seed(seed), chosen_metric(metric, tolerance)
-    kinds = [schedule] if isinstance(schedule, str) else list(schedule)
-    if not kinds:
-        raise InputError("Name at least one schedule to consider.")
-    makers = {kind: functools.partial(schedules.with_mean_gap, kind) for kind in kinds}
-    for make in makers.values():
-        make(1.0)  # an unknown name is refused before the search
-    log = scenario.stream
-    if isinstance(log, Log):  # the search may try any gap; only its answer is checked
+    kinds, policies = sorted_by_kind(schedule)
+    log: Any = scenario.stream
+    if hasattr(log, "as_states"):  # the search may try any gap; only its answer is checked
         scenario = dataclasses.replace(scenario, stream=log.as_states())
+    if split is not None:
+        if history is not None:
+            raise InputError("A split takes the history from the stream. Give only one of the two.")
+        history, scenario = split_scenario(scenario, split)
+    scenario = dataclasses.replace(scenario, schedule=schedules.At([]))
+    fixed = Policies(scenario, None, hours)
+    makers = {kind: functools.partial(fixed.make, kind) for kind in kinds}
     free = without_labels(scenario, seed)
     constant = next(iter(free.values())).run(seed)
-    goal = checked_goal(target, label_price, error_price, retrain_price, measure, constant)
     least = len(constant.parts) * constant.horizon / MOST_QUERIES
     if shortest is not None:
         least = duration(shortest, "The shortest gap", positive=True)
-    choices = Choices(scenario, free, makers, _rows(scenario, constant))
-    with progress_bar("Planning", None) as advance:
-        measures = ((METRIC, measure),) if measure else ()
-        runner = Runner(seed, workers, cluster, measures=measures, advance=advance)
-        found = _Planner(choices, goal, runner, allowance, constant, least).plan()
-    if isinstance(log, Log) and found.gap is not None:
+    asked = Asked(history, None if schedule is None else policies, hours, least, seed, allowance)
+    if every is not None:
+        if any(each is not None for each in (target, error_price, retrain_price, measure)):
+            raise InputError("every sets the budget, so leave out the target and other prices.")
+        goal = Goal(None, label_price, None, in_seconds=constant.unit == "s")
+        gap = duration(every, "The mean gap", positive=True)
+        found = plan_for_budget(scenario, goal, gap, kinds[0], asked)
+    else:
+        goal = checked_goal(target, label_price, error_price, retrain_price, measure, constant)
+        choices = Choices(scenario, free, makers, _rows(scenario, constant))
+        with progress_bar("Planning", None) as advance:
+            measures = ((METRIC, measure),) if measure else ()
+            runner = Runner(seed, workers, cluster, measures=measures, advance=advance)
+            found = _Planner(choices, goal, runner, allowance, constant, least).plan()
+        found = with_policies(found, scenario, asked)
+    if hasattr(log, "check_answer") and found.gap is not None:
         log.check_answer(found.gap)
     return found
 

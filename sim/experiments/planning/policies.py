@@ -8,7 +8,7 @@ from typing import Any
 from sim import learners, losses, schedules
 from sim.engine import Scenario
 from sim.engine.randomness import constant_delay
-from sim.errors import InputError, unknown
+from sim.errors import InputError, name_of, unknown
 from sim.experiments.starts import labelled_streams
 from sim.hours import Hours
 from sim.schedules import sharing
@@ -102,3 +102,22 @@ def usual_arm(scenario: Scenario, history: Any) -> dict[str, Scenario]:
     usual.set_origin(origin)
     idle = dataclasses.replace(scenario, schedule=schedules.At([]), labeller=None, cost=0.0)
     return {"the usual label for the time": dataclasses.replace(idle, learner=usual)}
+
+
+def sorted_by_kind(given: Any) -> tuple[list[str], dict[str, Any]]:
+    """Return the fixed schedules that a plan is asked to consider, and the policies by name."""
+    if given is None:
+        return list(schedules.KINDS), {}
+    if not isinstance(given, Mapping):
+        listed = given if type(given) in (list, tuple) else [given]
+        given = {name_of(each): each for each in listed}
+        if len(given) < len(listed):
+            given = {f"{name_of(each)} {at}": each for at, each in enumerate(listed, 1)}
+    if not given:
+        raise InputError("Name at least one schedule to consider.")
+    for each in given.values():
+        if isinstance(each, str) and each not in SCHEDULES + RULES:
+            raise unknown("schedule", each, dict.fromkeys(SCHEDULES + RULES))
+    plain = [*schedules.KINDS, "equal"]
+    kinds = [each for each in given.values() if each in plain[:-1]]
+    return kinds or ["periodic"], {name: each for name, each in given.items() if each not in plain}

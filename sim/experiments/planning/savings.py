@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from sim.arrays import Floats
 from sim.engine import Scenario
 from sim.hours import Hours
 from sim.results.statistics import Estimate
-from sim.schedules import At
+from sim.streams import Stream
 
 RESAMPLES = 1000
 MOST_PHASES, ROWS_FOR_ALL_PHASES = 24, 300_000
@@ -60,26 +60,19 @@ class Stretch:
         return math.ceil(min(MOST_PHASES / len(self._streams), ROWS_FOR_ALL_PHASES / size))
 
     def periodic(self, gap: float) -> Daily:
-        """Return the mean over evenly spread phases. On regular rows, looks go to row starts."""
-        count, runs = self.phases(gap), []
+        """Return the mean over evenly spread phases."""
+        count = self.phases(gap)
         shifts = np.random.default_rng(self.seed).random(len(self._streams))
-        for phase in (np.arange(count)[:, None] + shifts) / count:
-            times = map(self._times, self._streams.values(), phase * gap, [gap] * len(phase))
-            looks = [At(each) for each in times]
-            runs.append(
-                self.play(_Listed(looks) if len(self._streams.keys() - {None}) else looks[0])
-            )
-        return _mean(runs)
+        return _mean([self.play(self.plain(gap, (k + shifts) / count)) for k in range(count)])
 
-    def _times(self, stream: Any, phase: float, gap: float) -> Floats:
-        times: Floats = np.arange(phase, self.working_time, gap)
-        times = self._hours.elapsed(times) if self._hours else times
-        if stream.regular_rows:  # a later look sees no more, and would flatter the policy
-            starts = stream.starts[stream.rows_at(times)]
-            times = np.unique(
-                np.maximum(starts, self._hours.next_open(starts)) if self._hours else starts
-            )
-        return times
+    def plain(self, gap: float, phases: Floats | None = None) -> Any:
+        """Return periodic looks for each stream, by default with random phases."""
+        each = [None] * len(self._streams) if phases is None else phases.tolist()
+        looks = [
+            _OnRows(stream, self._hours, self.working_time, gap, phase)
+            for stream, phase in zip(self._streams.values(), each, strict=True)
+        ]
+        return _Listed(looks) if isinstance(self.scenario.stream, Mapping) else looks[0]
 
     def rung(self, level: int) -> Daily:
         """Return `periodic` on a ladder of gaps that are half an octave apart."""
@@ -127,14 +120,38 @@ class Stretch:
         return len(self._streams) * self.working_time / labels
 
 
-class _Listed:
+class _OnRows(NamedTuple):
+    """Periodic looks, moved back to the starts of regular rows.
+
+    A later look sees no more, so without this any policy that keeps to the rows would seem to gain.
+    """
+
+    stream: Stream
+    hours: Hours | None
+    working_time: float
+    gap: float
+    phase: float | None
+
+    def times(self, rng: np.random.Generator) -> Iterator[Floats]:
+        phase = rng.random() if self.phase is None else self.phase
+        times: Floats = np.arange(phase * self.gap, self.working_time, self.gap)
+        times = self.hours.elapsed(times) if self.hours else times
+        if self.stream.regular_rows:
+            starts = self.stream.starts[self.stream.rows_at(times)]
+            times = np.unique(self.hours.next_open(starts) if self.hours else starts)
+        yield times
+
+    def __repr__(self) -> str:
+        return f"Periodic({self.gap:g})"
+
+
+class _Listed(NamedTuple):
     """A sharing rule whose schedules are given."""
 
-    def __init__(self, looks: list[At]) -> None:
-        self._looks = looks
+    looks: list[_OnRows]
 
-    def schedules(self, names: Sequence[Any], rng: np.random.Generator) -> list[At]:
-        return self._looks
+    def schedules(self, names: Sequence[Any], rng: np.random.Generator) -> list[_OnRows]:
+        return self.looks
 
 
 def _mean(runs: list[Daily]) -> Daily:

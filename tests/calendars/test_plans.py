@@ -1,0 +1,120 @@
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sim
+from sim.experiments.planning.savings import Stretch
+
+HOUR, DAY = 3600.0, 86400.0
+
+
+def steady(seed, days, stays=("10h", "10h")):
+    chunks = sim.streams.Markov([0, 1], stays, origin=datetime(2025, 1, 6)).chunks(
+        np.random.default_rng(seed)
+    )
+    return next(chunks).followed_by([next(chunks)]).until(days * DAY)
+
+
+def holding(stream, **options):
+    return sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.At([]), **options)
+
+
+@pytest.mark.parametrize("goal", ["--target 3%", "--label-price 1 --error-price 20", "--every 4h"])
+def test_a_calendar_is_recommended_where_there_are_habits(command, rooms, goal):
+    plan = command("plan", rooms(84), goal, "--json --save --csv --workers 1").json
+    held = plan["held_out"]
+    assert held["interval"][0] < plan["saving"] == held["saving"] < held["interval"][1]
+    assert (held["policy"], held["recommended"], held["days"]) == ("calendar", True, 42)
+    assert plan["saving"] > 3
+    assert sim.load("plots/rooms-plan.sim").headline == plan["headline"]
+    assert plan["headline"].startswith("Use calendar")
+    assert len(pd.read_csv("plots/rooms-plan-calendar.csv")) >= 2 * 672
+
+
+@pytest.mark.parametrize(("names", "goal"), [("a", "--target 4%"), ("ab", "--every 4h")])
+def test_nothing_fitted_or_chosen_depends_on_time_after_the_split(command, rooms, names, goal):
+    early, found = rooms.visits(42, names), []
+    for late in early, rooms.visits(42, names, seed=5, arrives=14).replace("free", "shut"):
+        parts = early[early["time"] < "2025-01-27"], late[late["time"] >= "2025-01-27"]
+        log = rooms(frame=pd.concat(parts))
+        assert command("plan", log, "--split 2025-01-27 --save --workers 1", goal).code == 0
+        found.append(sim.load("plots/rooms-plan.sim").held_out)
+    one, other = found
+    assert (one.policy, one.every, one.tried) == (other.policy, other.every, other.tried)
+    assert one.timetable.labels == other.timetable.labels
+    assert np.array_equal(one.timetable.waits, other.timetable.waits)
+    assert one.error_rate != other.error_rate
+
+
+def test_no_saving_is_claimed_on_streams_with_no_pattern():
+    plans = [sim.plan(holding(steady(seed, 112)), every="2h", seed=1) for seed in range(6)]
+    assert {(plan.saving, plan.choice, plan.every) for plan in plans} == {(None, "periodic", 7200)}
+    assert np.mean([plan.held_out.saving for plan in plans]) == pytest.approx(1, abs=0.06)
+    assert "No saving is claimed" in plans[0].headline
+
+
+def test_keeping_to_daily_rows_is_no_saving():
+    labels = np.random.default_rng(1).random(700).round().cumsum() % 3
+    frame = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=700), "sky": labels})
+    log = sim.read_stream(frame, time="day", label="sky", rows="states")
+    plan = sim.plan(holding(log), every="2d", seed=1)
+    assert plan.saving is None
+    assert plan.held_out.saving == pytest.approx(1, abs=0.15)
+
+
+def test_no_saving_is_claimed_where_the_usual_label_wins():
+    changes = np.add.outer(np.arange(40) * 24, [0, 9, 17]).ravel() * HOUR
+    office = sim.Stream(changes, None, [0, 1, 0] * 40, 40 * DAY, origin=datetime(2025, 1, 6))
+    plan = sim.plan(holding(office), every="6h", seed=1)
+    assert (plan.verdict, plan.saving, plan.error_rate) == ("no labels", None, 0)
+    assert plan.choice == "the usual label for the time"
+
+
+def test_the_saving_is_the_closed_forms_for_a_known_stream():
+    class Best:
+        def next_query(self, last, rng):
+            return sim.After((0.6197, 0.1559)[last.y] * HOUR if last else 0.0)
+
+    stretch = Stretch(holding(steady(1, 220, ("9h", "1h"))), DAY, None, 1)
+    saving = stretch.saving(stretch.play(Best()))
+    assert saving.low < 1.401 < saving.high < saving.low + 0.25
+
+
+def test_a_users_own_schedule_is_weighed(command, rooms):
+    Path("own.py").write_text(
+        "import sim\n"
+        "hours = [d * 24 + h for d in range(28) for h in (8.5, 9, 9.5, 10, 16.5, 17, 17.5, 18)]\n"
+        "rounds = sim.schedules.At([3600 * hour for hour in hours])"
+    )
+    asked = "--split 28d --target 4% --schedule own.py:rounds --json --workers 1"
+    held = command("plan", rooms(56), asked).json["held_out"]
+    assert (held["policy"], held["every"], held["labels"]) == ("own.py:rounds", None, 28 * 8)
+    assert held["recommended"]
+
+
+def test_a_plan_keeps_to_the_hours(command, rooms):
+    asked = "--target 5% --hours 07:00-19:00 --save --workers 1"
+    assert command("plan", rooms(56), asked).code == 0
+    plan = sim.load("plots/rooms-plan.sim")
+    assert plan.labels_per_day == pytest.approx(12 * HOUR / plan.every, rel=0.01)
+    assert plan.held_out.timetable.table["next_time"].between("07:00", "18:59").all()
+
+
+def test_a_short_log_a_small_budget_and_a_late_stream_get_clear_answers(command, rooms):
+    assert "need 5 days" in command("plan", rooms(8), "--target 5% --workers 1").out
+    frame = rooms.visits(28, "abc")
+    log = rooms(frame=frame[(frame["room"] != "c") | (frame["time"] > "2025-01-22")])
+    assert "no history, taken to be like the rest: 1" in command("plan", log, "--every 4h").out
+    assert "too small" in command("plan", log, "--every 15d").err
+
+
+def test_weighing_stops_with_the_plans_steps_and_can_be_repeated():
+    scenario = holding(steady(1, 28))
+    whole = sim.plan(scenario, "5%", seed=1, time_limit=None)
+    cut = sim.plan(scenario, "5%", seed=1, steps=5)
+    assert (whole.steps, whole.held_out.policy) == (None, "calendar")
+    assert cut.held_out is None
+    assert "not weighed. The time limit" in str(cut)
