@@ -80,7 +80,7 @@ def plan(
         asked["every"] = parse_duration(every, "--every")
     with users_prints_to_stderr(json):
         if named := named_policies(schedule or [], share, log_options):
-            asked["schedule"] = named
+            asked["schedule"] = list(named) if list(named) == list(named.values()) else named
         asked["metric"] = scripts.load_object(metric) if metric and ".py:" in metric else metric
         if source in scripts.bundled() or source.endswith(".py"):
             if log_options != LogOptions():
@@ -89,6 +89,11 @@ def plan(
         elif settings or arm:
             raise sim.InputError("--set and --arm are for scripts, not logs.")
         elif log_options.rows == "checks":
+            if every or named.keys() - sim.schedules.KINDS:
+                raise sim.InputError(
+                    "Spot checks leave no later time to test a budget or a policy on. Give "
+                    "--target or prices, and only periodic, uniform or poisson in --schedule."
+                )
             heading, result = plan_on_checks(
                 source, log_options, target, cautious=cautious, **asked
             )

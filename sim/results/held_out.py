@@ -12,8 +12,8 @@ from sim.results.text import format_rate, labelled
 from sim.results.timetable import Timetable
 from sim.units import format_duration, format_number
 
-LEAST_SAVING = 1.15
-"""Chance alone gives savings up to about this on streams with no pattern."""
+LEAST_SAVING = 1.1
+"""A claim needs the whole interval above this. At 1, one stream in twenty would pass by chance."""
 FEWEST_DAYS = 5
 
 
@@ -55,8 +55,8 @@ class HeldOut(Storable):
             return f"{free} does as well with no labels"
         if self.days < FEWEST_DAYS:
             return f"under {FEWEST_DAYS} days were left to test it on"
-        if not (self.saving >= LEAST_SAVING and self.interval[0] > 1):
-            return "periodic looks do about as well" + " or better" * (self.saving < 1)
+        if not self.interval[0] > LEAST_SAVING:
+            return "it is not clearly better than periodic looks"
         return ""
 
     @property
@@ -76,7 +76,7 @@ class HeldOut(Storable):
         result = f"wrong {rate} of the time" if self.loss == "zero-one" else f"at a loss of {rate}"
         result += f", for which periodic looks need {self.saving:.2g} times its labels."
         if self.shortfall:
-            return f"On later time {self.policy} was {result} {self.shortfall}"
+            return f"Also tried: {self.name}. On later time it was {result} {self.shortfall}"
         return f"Use {self.name}. On later time it was {result}"
 
     @property

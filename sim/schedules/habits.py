@@ -17,6 +17,8 @@ LIKE_DAYS = {
     "each day apart": [0, 1, 2, 3, 4, 5, 6],
 }
 BANDWIDTHS = 450.0, 900.0, 1800.0, 3600.0, 7200.0
+EVIDENCE = 3.0
+"""The log-likelihood by which a pattern must beat flat rates. One of fifteen may by chance."""
 FEW_CHANGES, MANY_STREAMS = 10, 200
 """A fleet is pooled if its typical stream has fewer changes, or if it has more streams."""
 
@@ -151,8 +153,12 @@ class Habits:
         folds = count(tracks[0], size, step)
         for track in tracks[1:]:
             folds = Counts(*map(np.add, folds, count(track, size, step)))
-        choices = [Smoothing(days, bandwidth) for days in LIKE_DAYS for bandwidth in BANDWIDTHS]
-        self.smoothing = max([Smoothing(), *choices], key=lambda each: _score(each, folds))
+        # No day comes twice in a short history, so nothing could show that it has its own habits.
+        likes = list(LIKE_DAYS)[: 3 if tracks[0].horizon >= 2 * WEEK else 2]
+        choices = [Smoothing(days, bandwidth) for days in likes for bandwidth in BANDWIDTHS]
+        scores = {each: _score(each, folds) for each in choices}
+        scores[Smoothing()] = _score(Smoothing(), folds) + EVIDENCE
+        self.smoothing = max(scores, key=scores.__getitem__)
         counts = total(folds)
         self.rates = [self.smoothing.rates(counts, flat_rates(counts), 0.05)]
         if pooled is None:

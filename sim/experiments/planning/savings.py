@@ -94,15 +94,16 @@ class Stretch:
         blocks = np.arange(days) // together
         even = np.full(blocks[-1] + 1, 1 / (blocks[-1] + 1))
         draws = np.random.default_rng(self.seed).multinomial(len(even), even, RESAMPLES * interval)
+        tail = _tail(len(even))
         weights = np.vstack([np.ones(days), draws[:, blocks]])
         goal, level = weights @ policy.error, math.ceil(2 * math.log2(self._gap_of(labels)))
         # Start at a gap that is too long in nearly every resample, and go down until none is.
         for _ in range(8):
-            if np.mean(weights @ self.rung(level).error <= goal) < 0.04:
+            if np.mean(weights @ self.rung(level).error <= goal) < tail:
                 break
             level += 1
         needed, before = np.full(len(weights), np.nan), None
-        while np.isnan(needed[0]) or np.isnan(needed).mean() > 0.04:
+        while np.isnan(needed[0]) or np.isnan(needed).mean() >= tail:
             rung = self.rung(level)
             error, bought = weights @ rung.error, np.maximum(weights @ rung.labels, 1e-9)
             found, stuck = bought, self._gap_of(labels) > MOST_SAVING * 2 ** (level / 2)
@@ -114,7 +115,7 @@ class Stretch:
         savings = np.where(np.isnan(needed), bought, needed) / np.maximum(
             weights @ policy.labels, 1
         )
-        return Estimate(savings.item(0), *np.quantile(savings, [0.05, 0.95]).tolist())
+        return Estimate(savings.item(0), *np.quantile(savings, [tail, 1 - tail]).tolist())
 
     def _gap_of(self, labels: float) -> float:
         return len(self._streams) * self.working_time / labels
@@ -152,6 +153,14 @@ class _Listed(NamedTuple):
 
     def schedules(self, names: Sequence[Any], rng: np.random.Generator) -> list[_OnRows]:
         return self.looks
+
+
+def _tail(blocks: int) -> float:
+    """Return the quantile that leaves out 5%. Resamples of few blocks vary too little for 0.05."""
+    from scipy.special import ndtr, stdtrit
+
+    free = max(blocks - 1, 3)
+    return float(ndtr(stdtrit(free, 0.05) * math.sqrt(1 + 1 / free)))
 
 
 def _mean(runs: list[Daily]) -> Daily:

@@ -44,7 +44,9 @@ class Part(NamedTuple):
     def play(self, policy: Any, every: float) -> tuple[Any, Daily]:
         schedule = self.policies.make(policy, every)
         drawn = not hasattr(schedule, "timetable") and policy not in ("doubt", "neediest")
-        return schedule, self.stretch.play(schedule, max(self.stretch.phases(every), 4) if drawn else 1)
+        return schedule, self.stretch.play(
+            schedule, max(self.stretch.phases(every), 4) if drawn else 1
+        )
 
 
 @dataclasses.dataclass
