@@ -8,11 +8,15 @@ import numpy as np
 
 from sim.arrays import flat_column
 from sim.errors import InputError, name_of
-from sim.protocols import Snapshot, Timeline, Update
+from sim.protocols import Immutable, Snapshot, Timeline, Update
 from sim.wall_clock import WEEK, WallClock
 
 _SLOTS = 7 * 96
 _MARKS = np.arange(_SLOTS) * WEEK / _SLOTS
+
+
+class _Weeks(dict[Any, Any], Immutable):
+    """Each stream's usual week, which a fleet's copies of the learner share."""
 
 
 class Usual:
@@ -23,7 +27,7 @@ class Usual:
     The run is taken to start where the history ends, unless `set_origin` gives its date.
     """
 
-    every = 26 * WEEK
+    every = 4 * WEEK
     """A predictor lists its changes, so it is renewed."""
 
     def __init__(self, history: Any) -> None:
@@ -39,7 +43,7 @@ class Usual:
         self._labels, first = flat_column(list(numbers)), next(iter(streams.values()))
         start, end = WallClock(first.origin).wall([0, first.horizon])
         self.set_origin((first.origin or datetime(2001, 1, 1)) + timedelta(seconds=end - start))
-        self._own = {name: _commonest(each) for name, each in time.items() if each.any()}
+        self._own = _Weeks({name: _commonest(each) for name, each in time.items() if each.any()})
         pooled = np.zeros((_SLOTS, len(numbers)))
         for each in time.values():
             pooled[:, : each.shape[1]] += each

@@ -9,7 +9,7 @@ from sim import learners
 from sim.engine import Scenario
 from sim.errors import InputError
 from sim.experiments.planning.trials import Allowance, OutOfTimeError
-from sim.experiments.planning.weighing import Weighing
+from sim.experiments.planning.weighing import SHORTEST_GAP, Weighing
 from sim.experiments.starts import started
 from sim.results.held_out import HeldOut
 from sim.results.plan import Goal, Plan
@@ -43,18 +43,8 @@ def with_policies(plan: Plan, scenario: Scenario, asked: Asked) -> Plan:
     """Return the plan for fixed schedules, with the best policy beside them if there is one."""
     if asked.policies and plan.goal.metric:
         raise InputError("Policies are weighed by the error rate. Leave out the metric.")
-    if not asked.policies:
-        recorded = all(isinstance(each, Stream) for each in scenario.sources.values())
-        suited = (
-            recorded and isinstance(scenario.learner, learners.HoldLast) and plan.goal.in_seconds
-        )
-        if (
-            asked.policies is not None
-            or plan.goal.metric
-            or plan.verdict == "no labels"
-            or not suited
-        ):
-            return plan
+    if not (_invites_policies(plan, scenario) if asked.policies is None else asked.policies):
+        return plan
     try:
         weighing = _weighing(scenario, plan.goal, None, asked)
     except InputError:
@@ -68,6 +58,18 @@ def with_policies(plan: Plan, scenario: Scenario, asked: Asked) -> Plan:
             reason = "At the gap chosen for it, it buys more labels than the target needs."
             found["held_out"] = dataclasses.replace(held, shortfall=reason)
     return dataclasses.replace(plan, **found)
+
+
+def _invites_policies(plan: Plan, scenario: Scenario) -> bool:
+    """Whether policies that nobody named could improve on this plan."""
+    return (
+        all(isinstance(each, Stream) for each in scenario.sources.values())
+        and isinstance(scenario.learner, learners.HoldLast)
+        and plan.goal.in_seconds
+        and not plan.goal.metric
+        and plan.verdict != "no labels"
+        and (plan.verdict != "sample" or 5 * (plan.gap or 0) > SHORTEST_GAP)
+    )
 
 
 def plan_for_budget(scenario: Scenario, goal: Goal, every: float, kind: str, asked: Asked) -> Plan:
@@ -86,8 +88,8 @@ def plan_for_budget(scenario: Scenario, goal: Goal, every: float, kind: str, ask
     free = min(weighing.baselines, key=weighing.baselines.__getitem__)
     if idle := weighing.baselines[free] <= study.error_rate:
         choice, study = free, weighing.free[free][0].replicate(2, asked.seed)
-    for step in range(-2, 3):
-        stretch.rung(round(2 * np.log2(every)) + step)
+    for rounded in np.floor, np.ceil:  # the curve passes the budget, even with no saving to find
+        stretch.rung(int(rounded(2 * np.log2(every))))
     gaps, days = map(list, zip(*stretch.ladder.items(), strict=True))
     labels = np.array([each.labels.sum() for each in days]) / (stretch.scenario.end or 1) * goal.day
     rates = np.array([each.error_rate for each in days])

@@ -28,6 +28,7 @@ from sim.units import display_unit, format_duration
 from sim.wall_clock import DAY
 
 FEWEST_CHANGES = 10
+MOST_LABELS = 8
 MOST_ROWS_TO_WATCH = 100_000
 SHORTEST_GAP = 600.0
 """A calendar for shorter gaps is slow to fit, so it is weighed only if it is named."""
@@ -64,7 +65,6 @@ class Weighing:
     def __post_init__(self) -> None:
         self.later = self._part(self.scenario, self.history)
         self._notes: list[str] = []
-        self._weighed: dict[str, float] = {}
         self.cut_short = False
 
     def usual_policies(self) -> dict[str, Any]:
@@ -72,12 +72,16 @@ class Weighing:
         scenario, streams = self.scenario, by_name(self.history).values()
         if not isinstance(scenario.learner, learners.HoldLast) or not self.goal.in_seconds:
             raise InputError("They are for hold-last, on a log whose times have a unit.")
-        tracks = Histories(self.history).tracks
+        histories = Histories(self.history)
+        if len(histories.labels) > MOST_LABELS:
+            raise InputError(
+                f"With over {MOST_LABELS} labels they are slow, so name one to try it."
+            )
         if min(self.history.horizon, scenario.end or 0) < FEWEST_DAYS * DAY:
             raise InputError(
                 f"They need {FEWEST_DAYS} days of history and as many to be tested on."
             )
-        if sum(len(track.codes) - 1 for track in tracks) < FEWEST_CHANGES:
+        if sum(len(track.codes) - 1 for track in histories.tracks) < FEWEST_CHANGES:
             raise InputError(f"They need a history with {FEWEST_CHANGES} changes of label.")
         names = ["calendar", *["neediest", "optimal"] * (len(streams) > 1)]
         rows = sum(map(len, [*streams, *scenario.sources.values()]))
@@ -148,7 +152,7 @@ class Weighing:
         part = self._part(dataclasses.replace(self.scenario, stream=rest, horizon=None), first)
         streams = len(by_name(rest))
         self.allowance.paces[_STEP] = 0.02 * min(streams, MANY_STREAMS)
-        gaps, savings, refusals = {}, self._weighed, []
+        gaps, savings, refusals = {}, {}, []
         start = self.every or 1.5 * self._tune(part, None, part.stretch.working_time / 100)[0]
         for name, policy in policies.items():
             try:
@@ -159,9 +163,12 @@ class Weighing:
                 refusals.append(refusal)
                 self._notes.append(f"{name} was left out. {refusal}")
             except OutOfTimeError:
-                if not savings:
+                if not savings and not self.every:
                     raise
-                self._notes.append(f"The time limit came before {name} was weighed.")
+                if not savings:  # with the gap given, the first policy needs no trial
+                    gaps[name], savings[name] = start, math.nan
+                else:
+                    self._notes.append(f"The time limit came before {name} was weighed.")
         if not savings:
             raise refusals[0]
         return gaps, savings
@@ -174,8 +181,7 @@ class Weighing:
             if any(abs(math.log(gap / other)) < 0.04 for other in tried):
                 break
             try:
-                if tried or self._weighed or not self.every:  # a budget always gets an answer
-                    self.allowance.take_step(_STEP, 0)
+                self.allowance.take_step(_STEP, 0)
                 with self._timed():
                     tried[gap] = part.play(policy, gap)[1] if policy else part.stretch.periodic(gap)
             except (InputError, OutOfTimeError) as stop:
