@@ -36,7 +36,7 @@ class Timetabled:
         self._origin = origin
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("next_look", "table", "to_dict", "plot", "save", "_repr_html_"):
+        if name not in ("next_look", "table", "to_dict", "plot", "report", "save", "_repr_html_"):
             raise AttributeError(f"A calendar has no attribute {name!r}.")
         return getattr(self.timetable, name)
 
