@@ -53,6 +53,9 @@ def thermometer():
 def main(folder):
     camera_trap(folder)
     thresholds().run(SEED).animate(folder / "version-space.gif", seconds=6)
+    load_script("fixed-times")(replicates=2).animate(folder / "fixed-times.gif", seconds=4)
+    pumps = load_script("one-labeller")(pumps=6, label_takes="10min")
+    sim.compare(dict(list(pumps.items())[:2]), seed=SEED).plot(folder / "fleet.png", dpi=110)
     thermometer().run(SEED).plot(folder / "regression.png")
 
     kinds = ["periodic", "uniform", "poisson"]

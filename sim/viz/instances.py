@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -46,11 +48,24 @@ def features(run: Run, *, in_key: bool) -> list[Feature]:
         columns = dict(zip(names, x.T, strict=False))  # only the first features are recorded
     found = []
     for name, values in columns.items():
-        keys = [key if key == key else None for key in as_keys(values)]
-        kinds = {key for key in keys if key is not None}
-        amounts = all(type(key) in (int, float) and abs(key) < 1e300 for key in kinds)
-        if amounts and len(kinds) > MAX_KINDS:
-            found.append(Feature(name, starts, np.array(keys, float), None))
-        elif len(kinds) > 1:
-            found.append(Feature(name, starts, objects(keys), Palette(kinds, grey=True), in_key))
+        if (amounts := _amounts(values)) is not None:
+            found.append(Feature(name, starts, amounts, None))
+        elif (values != values[:1]).any():
+            keys = [key if key == key else None for key in as_keys(values)]  # NaN is not a kind
+            palette = Palette(keys, grey=True)
+            found += [Feature(name, starts, objects(keys), palette, in_key)] * (
+                len(palette.names) > 1
+            )
     return found
+
+
+def _amounts(values: Array) -> Floats | None:
+    """Return the values as floats, if they are numbers with too many values to name."""
+    kinds = set(map(type, values)) if values.dtype.hasobject else {values.dtype.type}
+    if all(issubclass(kind, Real | None) for kind in kinds):
+        with suppress(OverflowError):  # a mistake tree's instances can have thousands of bits
+            amounts = values.astype(float)
+            finite = np.isfinite(amounts)
+            if len(np.unique(amounts[finite])) > MAX_KINDS:
+                return np.where(finite, amounts, np.nan)
+    return None

@@ -139,5 +139,5 @@ def _schedule(score: Mapping[str, Any]) -> object:
 
 
 def _labelled(printed: str) -> dict[str, str]:
-    """Return the lines that `sim.results.text.labelled` laid out."""
-    return dict(re.findall(r"^  (\S.*?)  +(.*)$", printed, re.MULTILINE))
+    """Return the named lines under the headline, which `sim.results.text.labelled` laid out."""
+    return dict(re.findall(r"^  (\S.*?)  +(.*)$", printed.partition("\n\n")[0], re.MULTILINE))

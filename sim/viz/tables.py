@@ -108,7 +108,7 @@ def frame_table(frame: pd.DataFrame) -> Table:
     """Show a frame whose units are not known, with words for its columns' names."""
     frame = frame.reset_index(drop=frame.index.name is None)
     columns = {str(name).replace("_", " "): list(map(cell, frame[name])) for name in frame}
-    return table("The figures", columns)
+    return table("In detail", columns)
 
 
 def cell(value: Any) -> str:

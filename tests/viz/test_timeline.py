@@ -78,6 +78,16 @@ def test_each_feature_that_varies_gets_a_lane():
     assert names[:5] == ["light", "0", "19", "door", "truth"]
 
 
+@pytest.mark.parametrize(
+    "instance",
+    [lambda n: 2**70 + n, lambda n: 2**1100 + n, lambda n: {"n": n}, lambda n: n or np.inf],
+)
+def test_any_instance_can_be_drawn(instance):
+    stream = sim.Stream(np.arange(9), [instance(n) for n in range(9)], [0] * 9, 9)
+    run = sim.Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(5)).run()
+    assert drawn(run)[0].get_yticklabels()[0].get_text() == "instance"
+
+
 def test_a_fleet_shows_its_worst_streams_its_queue_and_the_total_of_all(fleet):
     lanes, curve = drawn(fleet)
     names = [text.get_text() for text in lanes.get_yticklabels()]
