@@ -1,4 +1,4 @@
-"""Films against a plain `FuncAnimation`, stills of long streams against short ones, and CSV."""
+"""Films against `FuncAnimation`, stills of long streams against short ones, reports and CSV."""
 
 import os
 import tempfile
@@ -99,6 +99,26 @@ def stills(folder: Path) -> Iterator[Row]:
         yield Row(job, "our still of 1k segments", small, large, 0.333, note)
 
 
+def page(folder: Path) -> Row:
+    import plotly.graph_objects as go
+
+    def plain(run: sim.Run) -> None:
+        """The lanes as step lines, with no player and no tables."""
+        pieces = run.recording.pieces
+        lanes = [pieces[name].astype(float) for name in ("truth", "prediction", "loss")]
+        lanes.append(run.cumulative_error(pieces["start"]))
+        traces = [go.Scattergl(x=pieces["start"], y=lane, line_shape="hv") for lane in lanes]
+        go.Figure(traces).write_html(paths[0])
+
+    paths, runs = [folder / "plain.html", folder / "ours.html"], [make_run(10**6) for _ in range(4)]
+    theirs = best_of(lambda: plain(runs.pop()), 2)
+    ours = best_of(lambda: runs.pop().report(paths[1]), 2)
+    note = "{1:.0f} MB against {0:.0f} MB".format(*(path.stat().st_size / 1e6 for path in paths))
+    return Row(
+        "A report of 1M segments", "Plotly `write_html`", theirs.seconds, ours.seconds, 2, note
+    )
+
+
 def export(folder: Path) -> Row:
     import pandas as pd  # not above, where it would count in a film's memory
 
@@ -114,4 +134,5 @@ def measure() -> Iterator[Row]:
         paths = Path(folder, "film.gif"), Path(folder, "film.mp4")
         yield from films({path: [film_peak(s, path) for s in (10, 200)] for path in paths})
         yield from stills(Path(folder))
+        yield page(Path(folder))
         yield export(Path(folder))

@@ -70,6 +70,7 @@ def _totals(arms: Arms) -> Table:
         numbers("queries", each("query_count")),
         numbers("mistaken queries", each("mistaken_queries")),
         if_any(numbers("empty queries", each("empty_queries"))),
+        if_any(numbers("retrains", each("retrains"))),
         if_any(numbers("dropped while busy", each("dropped_snapshots"))),
         if_any(durations("computing", each("compute_time"), unit)),
         if_any(durations("no predictor yet", each("cold_start"), unit)),
