@@ -9,7 +9,19 @@ from typing import Any
 
 import typer
 
-from sim.cli import plan, recipes, replay, run, schedule, select, show, spot_checks, sweep, verify
+from sim.cli import (
+    example,
+    plan,
+    recipes,
+    replay,
+    run,
+    schedule,
+    select,
+    show,
+    spot_checks,
+    sweep,
+    verify,
+)
 from sim.cli.failures import explain
 from sim.cli.options import PLOTS
 from sim.cli.output import SUFFIXES
@@ -43,9 +55,14 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 
 app.command("list")(run.list_scenarios)
-for each in run.run, replay.replay, plan.plan, sweep.sweep, select.select, show.show, verify.verify:
-    app.command()(_guarded(each))
-for each in schedule.schedule, *spot_checks.COMMANDS:
+_COMMANDS: list[Callable[..., None]] = [
+    example.example,
+    replay.replay,
+    plan.plan,
+    schedule.schedule,
+]
+_COMMANDS += [*spot_checks.COMMANDS, run.run, sweep.sweep, select.select, show.show, verify.verify]
+for each in _COMMANDS:
     app.command()(_guarded(each))
 
 
