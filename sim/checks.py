@@ -29,12 +29,17 @@ USE_THE_GENERATOR = (
 
 
 def check(part: Any, stream: Adversary | Fleet | None = None) -> list[str]:
-    """Return the promises that ``part`` keeps, or raise `BrokenPromiseError` on one it breaks.
+    """Return the promises that a part keeps, or raise `BrokenPromiseError` on one it breaks.
 
-    ``part`` is a learner, schedule, watcher, sharing rule, adversary, fleet, predictor or whole
-    scenario. It is tried on ``stream``, which by default has the instances 0 and 1 and the labels
-    0 and 1. A sharing rule gets a fleet of three such streams, named 0, 1 and 2.
+    Parameters
+    ----------
+    part
+        A learner, schedule, watcher, sharing rule, adversary, fleet, predictor or whole scenario.
+    stream
+        What to try it on. By default, one with the instances 0 and 1 and the labels 0 and 1. A
+        sharing rule gets a fleet of three such streams, named 0, 1 and 2.
 
+    >>> from sim import schedules
     >>> check(schedules.Poisson(2))
     ['it runs on the engine', 'the same seed gives the same result']
     """

@@ -54,7 +54,20 @@ class Replicable:
 
 
 def main(function: Callable[..., Any]) -> None:
-    """Run a script's ``scenario`` or ``experiment`` function with the options of ``sim run``."""
+    """Run a script with the options of ``sim run``.
+
+    Parameters
+    ----------
+    function
+        The script's ``scenario`` or ``experiment``.
+
+    >>> import sim
+    >>> def scenario(gap=2, dwell=5):
+    ...     door, looks = sim.streams.Markov([0, 1], dwell), sim.schedules.Periodic(gap)
+    ...     return sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> if __name__ == "__main__":
+    ...     main(scenario)
+    """
     from sim.cli import run_function
 
     run_function(function)

@@ -7,19 +7,57 @@ from collections.abc import Iterable
 
 
 class SimError(Exception):
-    """Base of every error whose message tells the user what to change."""
+    """Base of every error whose message tells the user what to change.
+
+    >>> import sim
+    >>> try:
+    ...     sim.read_stream("absent.csv", time="t", label="y")
+    ... except SimError as error:
+    ...     print(error)
+    There is no file 'absent.csv'. Give the path of a local file.
+    """
 
 
 class InputError(SimError, ValueError):
-    """An argument, a file or a user's object is not what it has to be."""
+    """An argument, a file or a user's object is not what it has to be.
+
+    >>> import sim
+    >>> try:
+    ...     sim.schedules.Periodic("soon")
+    ... except InputError as error:
+    ...     print(isinstance(error, ValueError))
+    True
+    """
 
 
 class ContradictionError(InputError):
-    """No concept of the learner's class fits the snapshots."""
+    """No concept of the learner's class fits the snapshots.
+
+    >>> import sim
+    >>> stream = sim.Stream.discrete([0, 0], [0, 1])
+    >>> learner = sim.learners.SOA(sim.concepts.Thresholds(2))
+    >>> try:
+    ...     sim.Scenario(stream, learner, sim.schedules.Periodic(1)).run()
+    ... except ContradictionError:
+    ...     print("no threshold gives one instance both labels")
+    no threshold gives one instance both labels
+    """
 
 
 class BrokenPromiseError(InputError):
-    """`sim.check`, or a run, found a fault in a user's object."""
+    """`sim.check`, or a run, found a fault in a user's object.
+
+    >>> import numpy as np
+    >>> import sim
+    >>> class Unseeded:
+    ...     def times(self, rng):
+    ...         yield np.sort(np.random.default_rng().random(5))
+    >>> try:
+    ...     sim.check(Unseeded())
+    ... except BrokenPromiseError:
+    ...     print("it ignores its generator")
+    it ignores its generator
+    """
 
 
 class MissingExtraError(SimError, ImportError):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from sim.arrays import Array, Floats, Mask, flat_column
 from sim.errors import InputError, unknown
+from sim.files.calls import print_as_calls
 from sim.units import duration
 
 __all__ = ["CostMatrix", "Loss", "absolute", "squared", "zero_one"]
@@ -16,15 +17,48 @@ Loss: TypeAlias = Callable[[Array, Array], ArrayLike]
 
 
 def zero_one(truth: Array, prediction: Array) -> Mask:
+    """1 where the prediction is wrong and 0 elsewhere, so that the error is the time spent wrong.
+
+    Parameters
+    ----------
+    truth, prediction
+        Arrays of one length.
+
+    >>> import numpy as np
+    >>> zero_one(np.array([1, 5]), np.array([3, 5])).tolist()
+    [True, False]
+    """
     wrong: Mask = truth != prediction
     return wrong
 
 
 def absolute(truth: Array, prediction: Array) -> Floats:
+    """The distance between two measurements.
+
+    Parameters
+    ----------
+    truth, prediction
+        Arrays of one length.
+
+    >>> import numpy as np
+    >>> absolute(np.array([1, 5]), np.array([3, 5])).tolist()
+    [2.0, 0.0]
+    """
     return np.abs(_difference(truth, prediction))
 
 
 def squared(truth: Array, prediction: Array) -> Floats:
+    """The square of the distance between two measurements.
+
+    Parameters
+    ----------
+    truth, prediction
+        Arrays of one length.
+
+    >>> import numpy as np
+    >>> squared(np.array([1, 5]), np.array([3, 5])).tolist()
+    [4.0, 0.0]
+    """
     return np.square(_difference(truth, prediction))
 
 
@@ -40,8 +74,14 @@ def _difference(truth: Array, prediction: Array) -> Floats:
 
 
 class CostMatrix:
-    """A cost for each ``(truth, prediction)``. Other pairs cost 1 if they differ, and else 0.
+    """A loss that tells one kind of mistake from another.
 
+    Parameters
+    ----------
+    costs
+        A cost for each ``(truth, prediction)``. Other pairs cost 1 if they differ, and else 0.
+
+    >>> import numpy as np
     >>> loss = CostMatrix({("fire", "clear"): 100})
     >>> loss(np.array(["fire", "clear", "fire"]), np.array(["clear", "fire", "fire"])).tolist()
     [100.0, 1.0, 0.0]
@@ -109,3 +149,6 @@ def resolve(loss: str | Loss) -> Loss:
     if not isinstance(loss, str) or loss not in BY_NAME:
         raise unknown("loss", loss, BY_NAME)
     return BY_NAME[loss]
+
+
+print_as_calls(CostMatrix)

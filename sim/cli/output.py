@@ -43,7 +43,7 @@ def users_prints_to_stderr(as_json: bool) -> Iterator[None]:
 
 def print_result(data: dict[str, Any], text: object, as_json: bool) -> None:
     if recipes.current.settings:
-        recipes.current.settle_seed(data)
+        recipes.current.note_result(data)
         if as_json:
             data = data | {"recipe": dataclasses.asdict(recipes.current.recipe)}
     typer.echo(json.dumps(_plain(data), indent=1, default=str) if as_json else str(text))

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sim.files import FileState, inputs
+from sim.files.calls import SETTLED
 from sim.files.code import code_of, defaults_of
 from sim.results.recipe import Recipe
 
@@ -64,9 +65,10 @@ class Invocation:
                 end = self.words.index("--") if "--" in self.words else len(self.words)
                 self.words[end:end] = flag if type(value) is bool else [f"--{option}", str(value)]
 
-    def settle_seed(self, data: Mapping[str, Any]) -> None:
-        """Take the seed from a result's ``to_dict()``."""
-        self.settle(seed=next(iter(data.get("arms", {}).values()), data).get("seed"))
+    def note_result(self, data: Mapping[str, Any]) -> None:
+        """Take the seed, and where a search was cut short, from a result's ``to_dict()``."""
+        first = next(iter(data.get("arms", {}).values()), data)
+        self.settle(**{name: first.get(name) for name in SETTLED})
 
     @functools.cached_property
     def recipe(self) -> Recipe:

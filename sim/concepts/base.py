@@ -25,6 +25,11 @@ class Concepts(Immutable, ABC):
     """A set of maps from instances to labels.
 
     It never changes, and it is its own version space: `restrict` gives another.
+
+    >>> import sim
+    >>> everything = sim.concepts.Thresholds(7)
+    >>> everything.size, everything.restrict(3, 1).size, everything.littlestone()
+    (8, 4, 3)
     """
 
     __slots__ = ()

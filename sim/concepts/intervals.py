@@ -10,7 +10,12 @@ MOST_POINTS = 256
 
 
 class Intervals(Table):
-    """The concepts ``a <= x <= b`` on the instances 0..n-1, and the empty one. n is at most 256.
+    """The concepts ``a <= x <= b``, and the empty one.
+
+    Parameters
+    ----------
+    n
+        The instances are 0..n-1. At most 256.
 
     >>> Intervals(5).size, Intervals(5).littlestone()
     (16, 3)

@@ -19,7 +19,15 @@ Recursion: TypeAlias = Generator[Any, Any, T]
 
 
 class TimeLimitError(SimError):
-    """A search ran out of time. It has proved that ``lower <= answer <= upper``."""
+    """A search ran out of time. It has proved that ``lower <= answer <= upper``.
+
+    >>> import sim
+    >>> try:
+    ...     sim.patterns.PatternClass.random(200, 60, 1, 1).optimal_mistakes(5, time_limit=0.01)
+    ... except TimeLimitError as error:
+    ...     print(error.lower <= error.upper)
+    True
+    """
 
     def __init__(self, goal: str, lower: float, upper: float) -> None:
         super().__init__(goal, lower, upper)

@@ -18,7 +18,14 @@ from sim.units import Duration, whole_number
 
 
 class SparseSets(Concepts):
-    """The concepts with at most ``k`` ones on the instances 0..n-1, or ``exactly`` ``k``.
+    """The concepts with few ones.
+
+    Parameters
+    ----------
+    n
+        The instances are 0..n-1.
+    k, exactly
+        The most ones, and whether each concept has just so many.
 
     >>> SparseSets(10**9, 3).littlestone(), SparseSets(5, 3, exactly=True).littlestone()
     (3, 2)
@@ -105,7 +112,14 @@ class SparseSets(Concepts):
 
 
 class Singletons(SparseSets):
-    """The concepts with a single one on the instances 0..n-1, and ``with_empty`` that with none.
+    """The concepts with a single one.
+
+    Parameters
+    ----------
+    n
+        The instances are 0..n-1.
+    with_empty
+        Whether to add the concept with none.
 
     >>> Singletons(5).littlestone(), Singletons(5).randomized_littlestone()
     (1, 0.9375)

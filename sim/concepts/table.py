@@ -22,9 +22,14 @@ MOST_TABULATED = 100_000_000
 
 
 class Table(Concepts):
-    """One row for each concept: its labels on the instances 0, 1, ... Equal rows count once.
+    """Concepts that are listed one by one.
 
-    Labels may be numbers or text. ``instances`` names the columns, if they are not 0, 1, ...
+    Parameters
+    ----------
+    rows
+        For each concept, its labels on the instances, as numbers or text. Equal rows count once.
+    instances
+        The columns' names, if they are not 0, 1, ...
 
     >>> pair = Table([[0, 0], [0, 1]])
     >>> pair.littlestone(), pair.randomized_littlestone()

@@ -14,9 +14,12 @@ from sim.units import Duration, whole_number
 
 
 class Thresholds(Concepts):
-    """The concepts ``x >= a`` for ``a`` in 0..n, on the instances 0..n-1.
+    """The concepts ``x >= a`` for ``a`` in 0..n. Restricting leaves ``lowest <= a <= highest``.
 
-    Those left after restricting are ``lowest <= a <= highest``.
+    Parameters
+    ----------
+    n
+        The instances are 0..n-1.
 
     >>> Thresholds(2**100).littlestone()
     100

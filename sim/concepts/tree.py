@@ -23,6 +23,11 @@ class MistakeTree:
     Whatever a learner predicts at a node, one branch makes that a mistake. Nodes are made
     when visited, so the depth may be in the thousands.
 
+    Parameters
+    ----------
+    concepts, depth
+        The class, and the number of levels, which is at most its Littlestone dimension.
+
     >>> from sim.concepts import Thresholds
     >>> tree = Thresholds(3).mistake_tree()
     >>> print(tree)

@@ -3,8 +3,5 @@
 from sim.estimation.auditing import audit
 from sim.estimation.fitting import fit
 from sim.estimation.sheets import Design
-from sim.files.calls import remember_calls_of
 
 __all__ = ["Design", "audit", "fit"]
-
-remember_calls_of(globals(), audit, fit)

@@ -12,6 +12,7 @@ from sim.estimation.classes import classes_of, numbered_classes, places_among
 from sim.estimation.confusion import confusion
 from sim.estimation.sampling import RANDOM, Sample, is_uneven, sample_of
 from sim.estimation.sheets import moment_after, seconds_between
+from sim.files.calls import remembered
 from sim.results.audit import Audit
 from sim.results.buffer import Columns
 from sim.streams.logs import Log
@@ -25,6 +26,7 @@ TELLING = 10
 """This many coincidences show that the checks update the model."""
 
 
+@remembered
 def audit(
     snapshots: Snapshots,
     predictions: Stream | None = None,

@@ -11,6 +11,7 @@ from sim.errors import InputError, unknown
 from sim.estimation.classes import classes_of, places_among
 from sim.estimation.likelihood import Chain, Pairs
 from sim.estimation.posterior import posterior
+from sim.files.calls import remembered
 from sim.results.fit import Fit
 from sim.streams.logs.names import option
 from sim.streams.snapshots import Snapshots
@@ -26,6 +27,7 @@ PRIOR, NO_PRIOR = 2.0, 1000.0
 """Deviations of a log rate. The second only keeps a change that was never seen finite."""
 
 
+@remembered
 def fit(
     snapshots: Snapshots,
     model: str = "auto",

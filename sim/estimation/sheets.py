@@ -44,6 +44,7 @@ class Design:
     hours
         When somebody can check, as in ``"Mon-Fri 09:00-17:00"``. By default, always.
 
+    >>> from datetime import datetime
     >>> Design(datetime(2025, 1, 6), datetime(2025, 1, 7), "12h", seed=1).sheet()["time"].tolist()
     ['2025-01-06 06:08:30', '2025-01-06 23:24:20']
     """

@@ -9,7 +9,6 @@ from sim.experiments.planning.planner import plan
 from sim.experiments.studies.baselines import baselines
 from sim.experiments.studies.replicating import compare, each_schedule, replicate
 from sim.experiments.studies.sweeps import sweep
-from sim.files.calls import remember_calls_of
 
 __all__ = [
     "Bounded",
@@ -26,5 +25,3 @@ __all__ = [
     "verify",
     "worst_stream",
 ]
-
-remember_calls_of(globals(), against_bounds, compare, plan, replicate, sweep, verify)

@@ -15,6 +15,10 @@ from sim.files.code import Code, Writer, as_call, code_of, defaults_of, known, p
 Parameters = ParamSpec("Parameters")
 Made = TypeVar("Made")
 
+SETTLED = "seed", "steps"
+"""Arguments that may be left to chance or to the clock, and that a result then reports."""
+_NO_BEARING = "workers", "cluster", "store"
+
 
 class Source(NamedTuple):
     """How a result was made in Python."""
@@ -67,18 +71,19 @@ def remembered(function: Callable[Parameters, Made]) -> Callable[Parameters, Mad
     @functools.wraps(function)
     def wrapper(*positional: Parameters.args, **named: Parameters.kwargs) -> Made:
         made = function(*positional, **named)
-        _note_call(made, wrapper, _by_name(function, positional, named))
+        note_call(made, wrapper, _by_name(function, positional, named))
         return made
 
     return wrapper
 
 
-def _note_call(made: Any, function: Any, arguments: dict[str, Any]) -> None:
+def note_call(made: Any, function: Any, arguments: dict[str, Any]) -> None:
+    """Do what `remembered` does, for a function that needs it done before it returns."""
     writer = Writer()
     first = next(iter(made.values()), None) if isinstance(made, Mapping) else made
-    if (seed := getattr(first, "seed", None)) is not None:
-        arguments = arguments | {"seed": seed}
-    arguments = {name: v for name, v in arguments.items() if name not in ("workers", "cluster")}
+    settled = {name: getattr(first, name, None) for name in SETTLED}
+    arguments = arguments | {name: value for name, value in settled.items() if value is not None}
+    arguments = {name: v for name, v in arguments.items() if name not in _NO_BEARING}
     for name in {"source", "history"} & arguments.keys():
         if isinstance(arguments[name], str | os.PathLike):
             writer.files.add(FileState.of(arguments[name]))

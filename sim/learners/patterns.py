@@ -67,8 +67,16 @@ class _Player:
 class OptimalPatternLearner(_Player):
     """Makes at most ``patterns.optimal_mistakes(queries)`` mistakes on any pattern of the class.
 
-    It needs no schedule. The game is solved here, once, within ``time_limit`` seconds.
+    Parameters
+    ----------
+    patterns
+        A `sim.patterns.PatternClass`.
+    queries
+        The most to make. It chooses when, so it needs no schedule.
+    time_limit
+        The seconds allowed for the search, which is made here, once.
 
+    >>> from sim.patterns import PatternClass
     >>> OptimalPatternLearner(PatternClass(["0000", "0011"]), queries=1).strategy.steps[()]
     Step(start=0, guesses=(0, 0, 0), query=2)
     """
@@ -81,6 +89,12 @@ class BPSOA(_Player):
 
     It can make more mistakes than the QLD, and more than `OptimalPatternLearner`.
 
+    Parameters
+    ----------
+    patterns, queries, time_limit
+        As for `OptimalPatternLearner`.
+
+    >>> from sim.patterns import PatternClass
     >>> patterns = PatternClass(["00100", "01011", "10011"])
     >>> max(map(BPSOA(patterns, queries=1).strategy.mistakes, patterns.patterns))
     3

@@ -25,6 +25,13 @@ class UniformSampler(SOA):
     Its expected error is at most ``delta * concepts.littlestone()`` on every realisable stream.
     It gives the same runs as ``SOA(concepts)`` on the schedule ``Uniform(delta)``.
 
+    Parameters
+    ----------
+    concepts, restart, time_limit
+        As for `SOA`.
+    delta
+        The longest wait.
+
     >>> import sim
     >>> learner = UniformSampler(sim.concepts.Table([[0, 0], [0, 1]]), delta=1.0)
     >>> run = sim.Scenario(sim.Stream([0], [1], [1], horizon=40), learner).run(seed=1)
@@ -51,13 +58,12 @@ class AdaptiveSampler:
 
     Its predictors never look at the instance, so it serves in both settings, with no error.
 
+    >>> from sim import Snapshot
+    >>> from sim.concepts import Reveal
     >>> reveal = Reveal(pieces=((0.0, 7, "a"), (0.5, 3, "b")), next=1.25)
     >>> AdaptiveSampler().next_query(Snapshot(0.0, reveal, 1.25, 0.0), rng=None)
     1.25
     """
-
-    def __repr__(self) -> str:
-        return "AdaptiveSampler()"
 
     def start(self, rng: np.random.Generator) -> None:
         return None

@@ -39,6 +39,8 @@ class Selecting:
     initial
         The label or predictor that is live until the first selection.
 
+    >>> import numpy as np
+    >>> from sim import Snapshot
     >>> learner = Selecting([[0.9, 0.1], [0.2, 0.8]], window=10)
     >>> update = learner.update([Snapshot(time, 0, 1, 0.0) for time in (2, 5, 7)], now=10)
     >>> update.note["index"], update.operations, update.predictor(np.zeros(2)).tolist()
@@ -65,12 +67,6 @@ class Selecting:
         self.method, self.initial = method, initial
         self._selector = Selector(self.candidates.library, method, False, **settings)
         self.start(np.random.default_rng(0))
-
-    def __repr__(self) -> str:
-        return (
-            f"Selecting({self.candidates!r}, window={self.window:g}, every={self.every:g}, "
-            f"method={self.method!r})"
-        )
 
     def name_features(self, names: Sequence[str]) -> None:
         expected = self.candidates.feature_names

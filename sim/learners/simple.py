@@ -11,10 +11,20 @@ from sim.protocols import Snapshot, Update
 
 
 class HoldLast:
-    """Predicts the label of the snapshot taken last, and ``initial`` (if any) before the first.
+    """Predicts the label of the snapshot taken last.
 
-    With ``waits_for_next_row``, a label from a log of regular rows goes live no earlier than the
-    next row, as what a model learns does. That makes it a fair baseline for one.
+    Parameters
+    ----------
+    initial
+        What it predicts before the first, if anything.
+    waits_for_next_row
+        On a log of regular rows, a label goes live no earlier than the next row, as what a model
+        learns does. That makes it a fair baseline for one.
+
+    >>> import sim
+    >>> door = sim.Stream([0, 4], None, ["shut", "open"], horizon=9)
+    >>> sim.Scenario(door, HoldLast("shut"), sim.schedules.At([6])).run().error
+    2.0
     """
 
     def __init__(self, initial: Any = None, *, waits_for_next_row: bool = False) -> None:
@@ -37,7 +47,18 @@ class HoldLast:
 
 
 class Constant:
-    """Predicts one label and learns nothing."""
+    """Predicts one label and learns nothing.
+
+    Parameters
+    ----------
+    label
+        What it predicts.
+
+    >>> import sim
+    >>> door = sim.Stream([0, 4], None, ["shut", "open"], horizon=9)
+    >>> sim.Scenario(door, Constant("shut"), sim.schedules.At([])).run().error
+    5.0
+    """
 
     def __init__(self, label: Any) -> None:
         self.label = label

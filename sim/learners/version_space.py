@@ -31,9 +31,6 @@ class VersionSpaceLearner(ABC):
         self.concepts = self.version_space = concept_class(concepts, type(self).__name__)
         self.restart = restart
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.concepts!r}{', restart=True' * bool(self.restart)})"
-
     @abstractmethod
     def rule(self) -> Rule:
         """Return the predictor for the current `version_space`."""
@@ -95,8 +92,18 @@ class SOA(_Searching):
     """The Standard Optimal Algorithm: predicts the label that leaves the largest dimension.
 
     Ties go to the smallest label. At most ``concepts.littlestone()`` queries are mistaken.
-    A search for a dimension that lasts ``time_limit`` seconds raises `TimeLimitError`.
 
+    Parameters
+    ----------
+    concepts
+        The class, from `sim.concepts`.
+    restart
+        If no concept fits the snapshots, start again in place of raising `ContradictionError`.
+    time_limit
+        The seconds after which a search for a dimension raises `TimeLimitError`.
+
+    >>> import numpy as np
+    >>> from sim import Snapshot
     >>> from sim.concepts import Thresholds
     >>> learner = SOA(Thresholds(7))
     >>> update = learner.update([Snapshot(time=0.5, x=3, y=1, loss=1)], now=0.5)
@@ -113,6 +120,12 @@ class Halving(VersionSpaceLearner):
 
     At most ``log2(concepts.size)`` queries are mistaken, and no dimension is searched for.
 
+    Parameters
+    ----------
+    concepts, restart
+        As for `SOA`.
+
+    >>> import numpy as np
     >>> from sim.concepts import Table
     >>> predictor = Halving(Table([["a", "b"], ["a", "c"], ["b", "c"]])).start(rng=None)
     >>> predictor(np.array([0, 1])).tolist()
@@ -127,8 +140,13 @@ class RandomizedSOA(_Searching):
     """Randomised SOA, for two labels: draws a new predictor whenever the version space changes.
 
     Under Poisson queries its expected error is at most ``randomized_littlestone() / rate``.
-    ``time_limit`` is as for `SOA`.
 
+    Parameters
+    ----------
+    concepts, restart, time_limit
+        As for `SOA`.
+
+    >>> import numpy as np
     >>> from sim.concepts import Table
     >>> learner = RandomizedSOA(Table([[0, 0], [0, 1]]))
     >>> rng = np.random.default_rng(0)

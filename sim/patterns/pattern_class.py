@@ -22,13 +22,16 @@ from sim.units import Duration, whole_number
 
 
 class PatternClass(Immutable):
-    """The sequences that a stream may be, all of one length. Equal patterns count once.
-
-    A pattern is a list of ``(instance, label)`` with labels 0 and 1. With one instance it may be
-    just its labels; as text it is ``"0010"`` or ``"abaa/0010"``. Rounds count from 0.
+    """The sequences that a stream may be, all of one length. Rounds count from 0.
 
     The searches take exponential time at worst. A slow one shows progress, and one that reaches
     ``time_limit`` (seconds) raises `TimeLimitError` with the bounds it proved.
+
+    Parameters
+    ----------
+    patterns
+        Each is a list of ``(instance, label)`` with labels 0 and 1. With one instance it may be
+        just its labels; as text it is ``"0010"`` or ``"abaa/0010"``. Equal ones count once.
 
     >>> patterns = PatternClass(["00000", "01011", "10101"])
     >>> patterns.blind_dimension(), patterns.optimal_mistakes(1), patterns.qld(1)

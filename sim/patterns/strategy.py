@@ -10,7 +10,19 @@ from sim.protocols import Immutable
 
 
 class Step(NamedTuple):
-    """The guesses from round ``start`` up to and including the next query, or to the end."""
+    """What a strategy does up to and including its next query, or to the end.
+
+    Attributes
+    ----------
+    start, guesses
+        The first round, and the guesses from then on.
+    query
+        The round of that query, or ``None``.
+
+    >>> import sim
+    >>> sim.patterns.PatternClass(["000", "111"]).optimal_strategy(1).steps[()].query
+    0
+    """
 
     start: int
     guesses: Guesses
@@ -19,7 +31,17 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Strategy(Immutable):
-    """A `Step` for each sequence of answers that the class can give, from ``()`` on."""
+    """How to guess and when to query, which `PatternClass.optimal_strategy` finds.
+
+    Attributes
+    ----------
+    steps
+        A `Step` for each sequence of answers that the class can give, from ``()`` on.
+
+    >>> import sim
+    >>> sim.patterns.PatternClass(["000", "111"]).optimal_strategy(1)
+    <Strategy of 3 steps>
+    """
 
     steps: dict[tuple[Pair, ...], Step]
 

@@ -13,7 +13,14 @@ from sim.patterns.grid import Grid, Group, Guesses, Memo
 
 
 class QueryTree(NamedTuple):
-    """Query in ``round``, then follow the child of the label seen. ``None`` stops querying.
+    """When to query, given the labels seen so far.
+
+    Parameters
+    ----------
+    round
+        Of the next query.
+    zero, one
+        The tree to follow after each label. ``None`` stops querying.
 
     >>> QueryTree(0, zero=QueryTree(2)).child(0).round
     2

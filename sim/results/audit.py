@@ -23,34 +23,64 @@ MOST_PRINTED_CLASSES = 8
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Audit(Drawable, Storable):
-    """The share of time that a model was wrong. Intervals are at 95%."""
+    """The share of time that a model was wrong. Intervals are at 95%.
+
+    Attributes
+    ----------
+    design, hours
+        How the times of the checks were chosen, and within which hours.
+    checks
+        Those with both a label and a prediction.
+    mistaken
+        The checks at which the model was wrong.
+    blank
+        The other checks that were due.
+    effective_checks
+        How many independent checks they are worth.
+    interval
+        Of `error_rate`, whether blank checks were right or wrong. Only random times give one.
+    binomial_interval
+        What the checks would give if they were independent, read once and never blank.
+    running
+        Whether `interval` is the bound that holds however often it is read.
+    scored_time
+        The part of `span` in which checks could be made, which all the figures are of.
+    span, unit, origin
+        The time that the audit covers, the clock's unit, and the date of its 0.
+    precision
+        The half-width that `checks_needed` is for.
+    checks_needed
+        In all, for an interval of ± `precision` that is read once.
+    cells, classes
+        The columns behind the figures by truth and prediction, and by class.
+    history
+        After each check: the scored ``time`` and ``error_rate`` so far, and if `running`, the
+        bound's ``low`` and ``high``.
+    warnings, notes
+        Sentences on why the figures may mislead, and on how the checks were read.
+
+    >>> import sim
+    >>> checks = sim.Snapshots(range(4), labels=list("aabb"), predictions=list("aaab"))
+    >>> sim.audit(checks, design="periodic").error_rate
+    0.25
+    """
 
     design: str
     checks: int
-    """Those with both a label and a prediction."""
     mistaken: int
     blank: int
-    """The other checks that were due."""
     effective_checks: float
-    """How many independent checks they are worth."""
     interval: tuple[float, float] | None
-    """Of `error_rate`, whether blank checks were right or wrong. Only random times give one."""
     binomial_interval: tuple[float, float]
-    """What the checks would give if they were independent, read once and never blank."""
     running: bool
-    """Whether `interval` is the bound that holds however often it is read."""
     scored_time: float
-    """The part of `span` in which checks could be made, which all the figures are of."""
     span: float
     hours: str | None
     precision: float
     checks_needed: int
-    """In all, for an interval of ± `precision` that is read once."""
     cells: Columns
     classes: Columns
     history: Columns
-    """After each check: the scored ``time`` and ``error_rate`` so far, and if `running`, the
-    bound's ``low`` and ``high``."""
     unit: str | None
     origin: datetime | None
     warnings: list[str]

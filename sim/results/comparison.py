@@ -48,7 +48,19 @@ def _deciders(run: Run) -> dict[str, int]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Mapping[str, Run], Playable, Storable):
-    """Named runs, and their scores from a common start."""
+    """Named runs, and their scores from a common start.
+
+    Attributes
+    ----------
+    runs
+        A `Run` for each name, which ``comparison[name]`` gives too.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> sim.compare(sim.each_schedule(scenario, 2), seed=1)["periodic"].query_count
+    10
+    """
 
     runs: Mapping[str, Run]
 

@@ -35,31 +35,56 @@ BRIEF_CHANGES = "Brief changes can hide between checks, so audit the model once 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(Drawable, Storable):
-    """How fast each label changes to each other one. Intervals are at 95%."""
+    """How fast each label changes to each other one. Intervals are at 95%.
+
+    Attributes
+    ----------
+    model
+        "steady" or "daily".
+    labels, checks, units
+        The labels in the order of `rates`, and how many checks and units were seen.
+    rates
+        ``rates[block, i, j]``, per second or unit of time. A steady fit has one block.
+    covariance
+        Of the logs of the rates that are not 0, in their order.
+    log_likelihood
+        Of the checks, at those rates.
+    log_evidence
+        Of each model that was tried.
+    first_shares
+        Of the labels, among the units' first checks.
+    pairs
+        For consecutive checks: the ``gap``, whether the label ``changed``, and the fit's ``chance``
+        of that.
+    per
+        The words for the time by which `table` gives rates, such as "a day", and its length.
+    unit, origin
+        The clock's unit, and the date of its 0.
+    cautions
+        On the checks themselves.
+    notes
+        Sentences on how the checks were read.
+
+    >>> import sim
+    >>> fitted = sim.fit(sim.Snapshots(range(41), labels=list("aaaabbbb" * 5 + "a")))
+    >>> fitted.model, fitted.labels
+    ('steady', ['a', 'b'])
+    """
 
     model: str
-    """ "steady" or "daily"."""
     labels: list[Any]
     rates: Floats
-    """``rates[block, i, j]``, per second or unit of time. A steady fit has one block."""
     covariance: Floats
-    """Of the logs of the rates that are not 0, in their order."""
     log_likelihood: float
     log_evidence: dict[str, float]
-    """Of each model that was tried."""
     checks: int
     units: int
     first_shares: Floats
-    """Of the labels, among the units' first checks."""
     pairs: Columns
-    """For consecutive checks: the ``gap``, whether the label ``changed``, and the fit's
-    ``chance`` of that."""
     per: tuple[str, float]
-    """The words for the time by which `table` gives rates, such as "a day", and its length."""
     unit: str | None
     origin: datetime | None
     cautions: list[str]
-    """On the checks themselves."""
     notes: list[str]
 
     @property

@@ -36,7 +36,21 @@ def pooled(streams: Sequence[Mapping[str, Any]], shared_learner: bool) -> dict[s
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FleetRun(Run):
-    """The totals of `Run` for all the streams together, and each stream's own run."""
+    """The totals of `Run` for all the streams together, and each stream's own run.
+
+    Attributes
+    ----------
+    runs
+        A `Run` for each stream's name.
+    shared_learner
+        Whether one learner served them all.
+
+    >>> import sim
+    >>> fleet = sim.Fleet({name: sim.Stream([0, 4], None, [0, name], 9) for name in (0, 1)})
+    >>> run = sim.Scenario(fleet, sim.learners.HoldLast(), sim.schedules.At([0])).run()
+    >>> run.error, run.runs[0].error, list(run.worst(1))
+    (5.0, 0.0, [1])
+    """
 
     runs: dict[Any, Run]
     shared_learner: bool = False

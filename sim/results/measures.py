@@ -67,10 +67,15 @@ _DURATIONS = "delay", "wrong-stretch", "longest-wrong"
 
 @dataclass(frozen=True)
 class Measure:
-    """A measure written as ``KIND[:CLASS][ within LIMIT]``, such as ``"delay:fault within 10min"``.
+    """A way to judge a run, besides its error.
 
-    With a limit, it is the share of changes, stretches or days that keep to it. With a
-    ``tolerance``, a measurement counts as wrong only when it is further than that from the truth.
+    Parameters
+    ----------
+    name
+        ``KIND[:CLASS][ within LIMIT]``, such as ``"delay:fault within 10min"``. With a limit, it is
+        the share of changes, stretches or days that keep to it.
+    tolerance
+        A measurement counts as wrong only when it is further than this from the truth.
 
     >>> import sim
     >>> stream = sim.Stream([0, 8], None, ["ok", "fault"], horizon=16)

@@ -108,36 +108,65 @@ class Alternative(Storable):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Plan(Drawable, Storable):
+    """How often to look, what that costs, and how sure it is.
+
+    Attributes
+    ----------
+    goal, seed
+        The target or prices that were asked for, and the search's seed.
+    verdict
+        It is undecided if time ran out before anything was confirmed to meet the target.
+    choice
+        The schedule; or the baseline to use; or, if none meets the target, the closest.
+    gap
+        The mean gap of `choice`, if it is a schedule.
+    study
+        Replicates of `choice`, on seeds that the search did not use.
+    error_rate_without_delays
+        On those seeds with no label delay, cost or latency, if there was any.
+    curve
+        For each ``schedule``, ``every`` and any ``retrain_every`` tried: ``labels_per_day``,
+        ``retrains_per_day``, ``error_rate`` with the ``low`` and ``high`` of its interval, any
+        ``metric``, ``cost_per_day`` and ``replicates``.
+    baselines
+        The error rate of each way to buy no labels.
+    retrain_every
+        The retraining interval, if the plan chose one.
+    alternatives
+        A round gap that does the job, and the next round steps either way.
+    caught
+        For each class, the share of its episodes in which `choice` predicts it at some point.
+    steps
+        If time ran out, how far the plan got. With the seed, ``sim.plan(steps=...)`` repeats it.
+    left_open
+        What the search did not settle, in sentences.
+    held_out
+        How the best policy, such as a calendar, did on later time. For a target or prices, the
+        other fields are still those of the best fixed schedule.
+
+    >>> import sim
+    >>> door = sim.Stream(range(0, 200, 10), None, ["shut", "open"] * 10, horizon=200)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast("shut"), sim.schedules.At([]))
+    >>> plan = sim.plan(scenario, target="20%", schedule="periodic", seed=1)
+    >>> plan.choice, plan.error_rate < 0.2
+    ('periodic', True)
+    """
+
     goal: Goal
     verdict: Literal["sample", "no labels", "unreachable", "undecided"]
-    """It is undecided if time ran out before anything was confirmed to meet the target."""
     choice: str
-    """The schedule; or the baseline to use; or, if none meets the target, the closest."""
     gap: float | None
-    """The mean gap of `choice`, if it is a schedule."""
     study: Study
-    """Replicates of `choice`, on seeds that the search did not use."""
     error_rate_without_delays: float | None
-    """On those seeds with no label delay, cost or latency, if there was any."""
     curve: Columns
-    """For each ``schedule``, ``every`` and any ``retrain_every`` tried: ``labels_per_day``,
-    ``retrains_per_day``, ``error_rate`` with the ``low`` and ``high`` of its interval, any
-    ``metric``, ``cost_per_day`` and ``replicates``."""
     baselines: dict[str, float]
-    """The error rate of each way to buy no labels."""
     seed: int
     retrain_every: float | None = None
-    """The retraining interval, if the plan chose one."""
     alternatives: list[Alternative] = field(default_factory=list)
     caught: dict[str, float] = field(default_factory=dict)
-    """For each class, the share of its episodes in which `choice` predicts it at some point."""
     steps: int | None = None
-    """If time ran out, how far the plan got. With the seed, ``sim.plan(steps=...)`` repeats it."""
     left_open: list[str] = field(default_factory=list)
-    """What the search did not settle, in sentences."""
     held_out: HeldOut | None = None
-    """How the best policy, such as a calendar, did on later time. For a target or prices, the
-    other fields are still those of the best fixed schedule."""
 
     @property
     def saving(self) -> float | None:

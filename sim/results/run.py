@@ -32,39 +32,70 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Run(Playable, Storable):
-    """Totals, and tables that are built on first use. Times are on the run's clock."""
+    """Totals, and tables that are built on first use. Times are on the run's clock.
+
+    Attributes
+    ----------
+    error
+        The integral of the loss over scored time. Under 0-1 loss, the time spent wrong.
+    scored_time, horizon
+        The time that had a label and was scored, and where the run ended.
+    cold_start
+        The time before there was any predictor.
+    compute_time
+        The time that the learner spent computing before the horizon.
+    query_count, mistaken_queries, empty_queries
+        All the queries, those that found the predictor wrong, and those that found no label.
+    dropped_snapshots
+        Answers that the learner never saw, under ``when_busy="drop"``.
+    seed, replicate
+        What `Scenario.run` needs to make it again.
+    repeatable
+        False if real computing time was charged, which no seed can reproduce.
+    learner, loss, feature_names
+        Their names.
+    unit, origin
+        The clock's unit, and the date of its 0.
+    bound
+        A bound on the expected error, if the scenario states one.
+    settings
+        The scenario in words. Empty if the run was not recorded.
+    recorded
+        The columns behind the tables, or ``None`` with ``record=False``.
+    retrains
+        Updates that sent a predictor. ``None`` in a run that was stored without the count.
+    labelling
+        The labeller's load and waiting times, if there is one.
+
+    >>> import sim
+    >>> door = sim.Stream([0, 4], None, ["shut", "open"], horizon=9)
+    >>> run = sim.Scenario(door, sim.learners.HoldLast(), sim.schedules.Periodic(3)).run()
+    >>> run.error, run.wrong_intervals.start.tolist()
+    (2.0, [4.0])
+    """
 
     error: float
-    """The integral of the loss over scored time. Under 0-1 loss, the time spent wrong."""
     scored_time: float
     horizon: float
     cold_start: float
-    """The time before there was any predictor."""
     compute_time: float
-    """The time that the learner spent computing before the horizon."""
     query_count: int
     mistaken_queries: int
     empty_queries: int
     dropped_snapshots: int
-    """Answers that the learner never saw, under ``when_busy="drop"``."""
     seed: int
     replicate: int
     repeatable: bool
-    """False if real computing time was charged, which no seed can reproduce."""
     learner: str
     loss: str
     unit: str | None
     origin: datetime | None
     feature_names: tuple[str, ...] | None
     bound: float | None
-    """A bound on the expected error, if the scenario states one."""
     settings: dict[str, str]
-    """The scenario in words. Empty if the run was not recorded."""
     recorded: Recording | None
     retrains: int | None = None
-    """Updates that sent a predictor. ``None`` in a run that was stored without the count."""
     labelling: Labelling | None = None
-    """The labeller's load and waiting times, if there is one."""
 
     @property
     def error_rate(self) -> float:

@@ -60,7 +60,19 @@ def provenance() -> dict[str, Any]:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved result of any kind. Nothing in the file is executed."""
+    """Open a saved result of any kind. Nothing in the file is executed.
+
+    Parameters
+    ----------
+    path
+        A file that a result's ``save`` or ``--save`` wrote.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> load(scenario.run(seed=7).save("door.sim")).seed
+    7
+    """
     from sim.results import audit, fit, fleet, timetable  # noqa: F401  (importing a kind registers it)
 
     with open(path, "rb") as file:

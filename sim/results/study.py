@@ -32,18 +32,40 @@ def rates(errors: Floats, scored_times: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Study(Drawable, Storable):
-    """Replicate k is ``scenario.run(study.seed, replicate=k)``. Intervals are at 95%."""
+    """Replicate k is ``scenario.run(study.seed, replicate=k)``. Intervals are at 95%.
+
+    Attributes
+    ----------
+    columns
+        For each replicate: ``error``, ``scored_time``, ``horizon``, ``query_count``,
+        ``mistaken_queries``, ``retrains``, ``compute_time``, ``cold_start``, ``scored_from`` and
+        any `measures`.
+    curve
+        At each ``time``: the ``mean`` cumulative error, the ``low`` and ``high`` ends of its
+        interval, and the mean ``scored_time``. It uses the first 1,000 replicates.
+    seed, repeatable, learner, loss, unit, origin, bound, settings
+        As for a `Run`.
+    fixed_stream
+        Whether all replicates share one stream, so that intervals say nothing of other streams.
+    exact
+        Whether the scenario is known to draw no random number, so that any one run is the mean.
+    days
+        On a log, for each ``day``: the mean ``error`` and ``scored_time``.
+    measures
+        The further columns, each with its scale: "share", "duration" or "number".
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> study = scenario.replicate(50, seed=1)
+    >>> bool(study.errors[7] == scenario.run(1, replicate=7).error)
+    True
+    """
 
     columns: Columns
-    """For each replicate: ``error``, ``scored_time``, ``horizon``, ``query_count``,
-    ``mistaken_queries``, ``retrains``, ``compute_time``, ``cold_start``, ``scored_from`` and any
-    `measures`."""
     curve: Columns | None
-    """At each ``time``: the ``mean`` cumulative error, the ``low`` and ``high`` ends of its
-    interval, and the mean ``scored_time``. It uses the first 1,000 replicates."""
     seed: int
     fixed_stream: bool
-    """Whether all replicates share one stream, so that intervals say nothing of other streams."""
     repeatable: bool
     learner: str
     loss: str
@@ -52,11 +74,8 @@ class Study(Drawable, Storable):
     bound: float | None
     settings: dict[str, str]
     exact: bool = False
-    """Whether the scenario is known to draw no random number, so that any one run is the mean."""
     days: Columns | None = None
-    """On a log, for each ``day``: the mean ``error`` and ``scored_time``."""
     measures: dict[str, str] = field(default_factory=dict)
-    """The further columns, each with its scale: "share", "duration" or "number"."""
 
     def __len__(self) -> int:
         return len(self.errors)
@@ -167,7 +186,20 @@ class Study(Drawable, Storable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PairedStudy(Mapping[str, Study], Drawable, Storable):
-    """Named studies whose replicate k all used the same random numbers."""
+    """Named studies whose replicate k all used the same random numbers.
+
+    Attributes
+    ----------
+    studies
+        A `Study` for each name, which ``paired[name]`` gives too.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> paired = sim.compare(sim.each_schedule(scenario, 2), 50, seed=1)
+    >>> paired.difference("poisson", "periodic").mean > 0
+    True
+    """
 
     studies: dict[str, Study]
 

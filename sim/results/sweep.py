@@ -32,7 +32,20 @@ class Cell(Storable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Drawable, Storable):
-    """Every cell used the same random numbers, so differences between cells are paired."""
+    """Every cell used the same random numbers, so differences between cells are paired.
+
+    Attributes
+    ----------
+    cells, seed
+        The study or failure of each setting and arm, and the seed of them all.
+
+    >>> import sim
+    >>> def scenario(gap=2, dwell=5):
+    ...     door, looks = sim.streams.Markov([0, 1], dwell), sim.schedules.Periodic(gap)
+    ...     return sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> [str(cell) for cell in sim.sweep(scenario, {"gap": [1, 2]}, 5).cells]
+    ['gap=1', 'gap=2']
+    """
 
     cells: list[Cell]
     seed: int

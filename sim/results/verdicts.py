@@ -78,7 +78,17 @@ class Verdict:
 
 @dataclass(frozen=True, repr=False)
 class Verification(Repeatable):
-    """The verdicts in order, each also by its name: ``result["thm-3.2"]``."""
+    """The verdicts in order, each also by its name: ``result["thm-3.2"]``.
+
+    Attributes
+    ----------
+    verdicts, seed
+        For each claim, what was predicted and measured; and the seed of them all.
+
+    >>> import sim
+    >>> sim.verify(1, 1, claims=["lemma-b.3-query"]).ok
+    True
+    """
 
     verdicts: tuple[Verdict, ...]
     seed: int

@@ -11,7 +11,19 @@ from sim.units import duration, sorted_times
 
 
 class At(Immutable):
-    """Queries at the given sorted times, which may repeat. ``At([])`` never queries."""
+    """Queries at the given times. ``At([])`` never queries.
+
+    Parameters
+    ----------
+    times
+        Sorted, as numbers or durations. They may repeat.
+
+    >>> import sim
+    >>> door = sim.Stream([0], None, ["shut"], horizon=10)
+    >>> run = sim.Scenario(door, sim.learners.HoldLast(), At([1, 4])).run()
+    >>> run.queries.time.tolist()
+    [1.0, 4.0]
+    """
 
     def __init__(self, times: ArrayLike) -> None:
         given = np.array(times)

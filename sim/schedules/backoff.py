@@ -10,9 +10,22 @@ from sim.units import Duration, duration
 class Backoff:
     """Looks again soon after a mistake, and ever later while the predictor is right.
 
-    The first query is at 0. A mistake sets the wait to ``shortest``, and each right answer
-    multiplies it by ``factor``, up to ``longest``. Waits run from the answer's arrival,
-    but however slow that is, no two queries are more than ``longest`` apart.
+    The first query is at 0. Waits run from the answer's arrival.
+
+    Parameters
+    ----------
+    shortest
+        The wait after a mistake.
+    longest
+        The longest wait. However slow the answers, no two queries are further apart.
+    factor
+        By which each right answer multiplies the wait.
+
+    >>> import sim
+    >>> door = sim.Stream([0], None, ["shut"], horizon=10)
+    >>> run = sim.Scenario(door, sim.learners.HoldLast(), Backoff(1, 4)).run()
+    >>> run.queries.time.tolist()
+    [0.0, 1.0, 3.0, 7.0]
     """
 
     def __init__(self, shortest: Duration, longest: Duration, factor: float = 2.0) -> None:

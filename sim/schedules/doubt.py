@@ -20,12 +20,26 @@ if TYPE_CHECKING:
 
 
 class Doubt:
-    """Looks once the held label has probably been wrong for long enough, about once in ``every``.
+    """Looks once the held label has probably been wrong for long enough.
 
-    From ``history``, a stream or fleet with the same features, it learns the chance that the label
-    differs from the last one seen, given how long ago that was and how each feature has moved
-    since. It adds up that chance over time, and looks when the sum reaches `threshold`. It reads
-    the numeric features alone, and waits for each answer. ``seed`` draws the rows to learn from.
+    It learns the chance that the label differs from the last one seen, given how long ago that was
+    and how each feature has moved since. It adds up that chance over time, and looks when the sum
+    reaches `threshold`. It reads the numeric features alone, and waits for each answer.
+
+    Parameters
+    ----------
+    history
+        A stream or fleet to learn from, with the same features.
+    every
+        The mean gap to aim for.
+    seed
+        Draws the rows to learn from.
+
+    >>> import sim
+    >>> lit = [row // 50 % 2 for row in range(1000)]
+    >>> history, later = sim.streams.split(sim.Stream.discrete(lit, lit))
+    >>> sim.Scenario(later, sim.learners.HoldLast(), Doubt(history, 25)).run(1).error_rate < 0.1
+    True
     """
 
     def __init__(

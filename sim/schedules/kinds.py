@@ -16,9 +16,18 @@ KINDS: dict[str, Callable[[float], Schedule]] = {
 
 
 def with_mean_gap(kind: str, every: Duration) -> Schedule:
-    """Return a "periodic", "uniform" or "poisson" schedule with this mean gap.
+    """Return a schedule of a named kind.
 
-    The periodic one has a random phase, so that it gains nothing from the stream's own rhythm.
+    Parameters
+    ----------
+    kind
+        "periodic", "uniform" or "poisson". The first has a random phase, so that it gains nothing
+        from the stream's own rhythm.
+    every
+        The mean gap.
+
+    >>> with_mean_gap("uniform", 30)
+    Uniform(60.0)
     """
     if kind not in KINDS:
         raise unknown("schedule", kind, KINDS)

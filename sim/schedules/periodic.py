@@ -11,8 +11,16 @@ from sim.units import Duration, decimal, duration, multiples
 
 
 class Periodic(Immutable):
-    """Queries at ``phase + k * period``. ``phase="random"`` draws it from ``[0, period)``.
+    """Queries at ``phase + k * period``.
 
+    Parameters
+    ----------
+    period
+        A number in the clock's unit, or a duration such as ``"15min"``.
+    phase
+        The time of the first query. ``"random"`` draws it from ``[0, period)``.
+
+    >>> import numpy as np
     >>> next(Periodic(0.3).times(np.random.default_rng()))[:4].tolist()
     [0.0, 0.3, 0.6, 0.9]
     """

@@ -23,7 +23,16 @@ def _sums_of(draw_gaps: Callable[[int], Floats], first: int) -> Iterator[Floats]
 
 
 class Uniform(Immutable):
-    """Waits a fresh uniform time in ``[0, delta]`` before each query."""
+    """Waits a fresh uniform time in ``[0, delta]`` before each query.
+
+    Parameters
+    ----------
+    delta
+        The longest wait, which is twice the mean.
+
+    >>> Uniform("1h").mean_gap
+    1800.0
+    """
 
     def __init__(self, delta: Duration) -> None:
         self.delta = duration(delta, "Uniform's delta", positive=True)
@@ -34,7 +43,16 @@ class Uniform(Immutable):
 
 
 class Poisson(Immutable):
-    """Queries at random, on average ``rate`` times per unit of time."""
+    """Queries at random, with exponential gaps.
+
+    Parameters
+    ----------
+    rate
+        The mean number in one unit of time, which on a log is a second.
+
+    >>> Poisson(1 / 3600).mean_gap
+    3600.0
+    """
 
     def __init__(self, rate: float) -> None:
         if isinstance(rate, str | timedelta | np.timedelta64):

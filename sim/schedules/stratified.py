@@ -15,6 +15,12 @@ class Stratified(Immutable):
     Every instant is as likely to be seen as any other, and the queries are spread evenly, which
     makes this the best design for `sim.audit`.
 
+    Parameters
+    ----------
+    gap
+        The length of a slot.
+
+    >>> import numpy as np
     >>> (next(Stratified(10).times(np.random.default_rng(1)))[:4] // 10).tolist()
     [0.0, 1.0, 2.0, 3.0]
     """

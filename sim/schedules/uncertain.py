@@ -11,12 +11,22 @@ STEP = 0.01
 
 
 class Uncertain:
-    """Looks at up to ``share`` of the rows: those where the live predictor is least confident.
+    """Looks at the rows where the live predictor is least confident.
 
     This is variable uncertainty, from "Active Learning With Drifting Streaming Data" (Žliobaitė,
     Bifet, Pfahringer and Holmes, 2014). It looks when the top class probability is under a
-    threshold, which falls by 1% after a look and otherwise rises by 1%. The share is that of about
-    the last 100 rows. It goes on asking while answers travel.
+    threshold, which falls by 1% after a look and otherwise rises by 1%. It goes on asking while
+    answers travel.
+
+    Parameters
+    ----------
+    share
+        The most to look at, of about the last 100 rows.
+
+    >>> import sim
+    >>> stream = sim.Stream.discrete([1, 9] * 50, ["low", "high"] * 50)
+    >>> learner = sim.learners.named("hoeffding-tree", regression=False)
+    >>> run = sim.Scenario(stream, learner, Uncertain(0.1)).run(seed=1)
     """
 
     def __init__(self, share: float | str) -> None:

@@ -106,6 +106,12 @@ def select(
 def prepare(hypotheses: Any, seed: Seed = 0) -> Library:
     """Check hypotheses (and bin or draw from them) once, for many calls of `select`.
 
+    Parameters
+    ----------
+    hypotheses, seed
+        As for `select`.
+
+    >>> from sim.selection import select
     >>> coins = prepare([[0.5, 0.5], [0.1, 0.9]])
     >>> [select(coins, counts=tosses).index for tosses in ([48, 52], [7, 93])]
     [0, 1]
@@ -150,9 +156,16 @@ def _is_data(item: Any) -> bool:
 
 
 def samples_needed(n: int, epsilon: float, delta: float = 0.05, method: str = "auto") -> int:
-    """Return how many samples let a method promise this epsilon among n hypotheses.
+    """Return how many samples let a method promise an additive error.
 
     The domain's size does not matter. Sampled masses add an error of their own.
+
+    Parameters
+    ----------
+    n
+        How many hypotheses.
+    epsilon, delta, method
+        As for `select`.
 
     >>> samples_needed(1024, epsilon=0.1, delta=0.1, method="mde")
     1986

@@ -20,7 +20,12 @@ _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
 def scipy_family(family: Any) -> Any:
-    """Return the family of ``scipy.stats`` with this name, or suggest the nearest name.
+    """Return a family of ``scipy.stats``, or suggest the nearest name.
+
+    Parameters
+    ----------
+    family
+        Its name, or the family itself.
 
     >>> float(scipy_family("gamma")(2, scale=3).mean())
     6.0

@@ -22,7 +22,18 @@ SMALL_COUNT = 20
 
 
 class Grid(Binned):
-    """Candidates for `select`, with the samples that they have not seen in ``held_out``."""
+    """Candidates for `select`, which `grid` makes.
+
+    Attributes
+    ----------
+    held_out
+        The samples that the candidates have not seen.
+
+    >>> import sim
+    >>> library = sim.selection.grid([0, 1, 1, 2, 3] * 20, ["poisson"])
+    >>> len(library.held_out)
+    50
+    """
 
     def __init__(
         self,
@@ -79,13 +90,21 @@ def grid(
 ) -> Grid:
     """Build candidates from a random half of the samples, and hold out the rest to select.
 
-    Each family's coarse grid is refined to a fine one around its best fit. Candidates must not
-    have seen the samples that select among them, or the guarantee is void.
+    Each family's coarse grid is refined to a fine one around its best fit. Candidates must not have
+    seen the samples that select among them, or the guarantee is void.
 
-    ``families`` are SciPy's, or their names. A mapping, or its pairs, also fixes parameters:
-    ``{"gamma": {"loc": 0}, "norm": {}}``. By default whole numbers get ``poisson``, ``geom``, and
-    by their spread ``nbinom`` or ``binom``; other samples get `DEFAULT_FAMILIES`.
+    Parameters
+    ----------
+    samples, counts
+        The values, and how often each was seen, if not once.
+    families
+        SciPy's, or their names. A mapping, or its pairs, also fixes parameters: ``{"gamma": {"loc":
+        0}, "norm": {}}``. By default whole numbers get ``poisson``, ``geom``, and by their spread
+        ``nbinom`` or ``binom``; other samples get `DEFAULT_FAMILIES`.
+    seed
+        Of the split.
 
+    >>> import numpy as np
     >>> from sim.selection import select
     >>> waits = np.random.default_rng(1).lognormal(0, 0.8, size=4000)
     >>> candidates = grid(waits, ["norm", "expon", "lognorm"])

@@ -28,7 +28,16 @@ class Instance(NamedTuple):
 
 
 def instance(family: str, n: int, samples: int = 10_000, seed: Seed = 0) -> Instance:
-    """Draw n shuffled hypotheses of one of `FAMILIES`, a truth, and a sample from it.
+    """Draw a problem: shuffled hypotheses, a truth, and a sample from it.
+
+    Parameters
+    ----------
+    family
+        One of `FAMILIES`.
+    n, samples
+        How many hypotheses and samples.
+    seed
+        Of all the draws.
 
     >>> from sim.selection import select
     >>> problem = instance("zipf", n=500)
@@ -46,8 +55,18 @@ def instance(family: str, n: int, samples: int = 10_000, seed: Seed = 0) -> Inst
 def planted_table(n: int, witnesses: int, seed: Seed = 0) -> tuple[Floats, int]:
     """Return a table for `SemiDistances` that hides its high scores, and its best index.
 
-    Each hypothesis has a few witnesses that see it at 0.4 to 0.5, and the best one sees 30% of
-    the others at 0.9.
+    Parameters
+    ----------
+    n
+        How many hypotheses. The best one sees 30% of the others at 0.9.
+    witnesses
+        How many see each of the others at 0.4 to 0.5.
+    seed
+        Of all the draws.
+
+    >>> table, best = planted_table(20, witnesses=2)
+    >>> table.shape
+    (20, 20)
     """
     witnesses = whole_number(witnesses, "witnesses")
     n = whole_number(n, f"With {witnesses} witnesses each, n", witnesses + 1, 30_000)
@@ -68,6 +87,11 @@ class Planted(SemiDistanceLibrary):
     """A problem like `planted_table`'s, worked out on demand so that memory is linear in n.
 
     ``best`` is the index of the planted hypothesis, which has the lowest score.
+
+    Parameters
+    ----------
+    n, witnesses, seed
+        As for `planted_table`.
 
     >>> from sim.selection import select
     >>> problem = Planted(100_000, witnesses=3)

@@ -6,9 +6,19 @@ from typing import Any, NamedTuple
 
 
 class Guarantee(NamedTuple):
-    """But for a chance ``delta``, the choice is within ``factor * OPT + epsilon`` of the truth.
+    """What a number of samples promises of a choice.
 
-    OPT is the best hypothesis's distance from the truth, in total variation.
+    Attributes
+    ----------
+    factor, epsilon
+        The choice is within ``factor * OPT + epsilon`` of the truth, where OPT is the best
+        hypothesis's distance from it, in total variation.
+    delta
+        The chance that it is not.
+
+    >>> import sim
+    >>> sim.selection.select([[0.5, 0.5], [0.9, 0.1]], [0, 1] * 500).guarantee.factor
+    3
     """
 
     factor: float
@@ -28,31 +38,53 @@ class Guarantee(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """What `select` returns. Distances are in total variation, from 0 to 1."""
+    """What `select` returns. Distances are in total variation, from 0 to 1.
+
+    Attributes
+    ----------
+    index, method
+        The place of the choice among the hypotheses, and the method that made it.
+    hypothesis
+        The chosen row or distribution.
+    distance
+        Of the choice from the sample. Sampling noise inflates it when samples are few.
+    guarantee
+        What this many independent samples support. Maximum likelihood has none.
+    lower_bound
+        No hypothesis is nearer the truth than this, but for a chance ``delta``.
+    exact
+        Whether the choice is known to be the minimum-distance estimate.
+    decided_by
+        The method, if it ran to its own end; or ``"certificate"`` or ``"budget"``.
+    sample_size, pair_queries, operations
+        The samples used, the pairs of hypotheses compared, and the work in all.
+    rounds
+        Steps of queries, each of which had to wait for the answers before it.
+    bins
+        If distributions were binned, into how many. The guarantee allows for what they hide.
+    discrete
+        Whether the hypotheses have masses, and not densities.
+
+    >>> import sim
+    >>> chosen = sim.selection.select([[0.5, 0.5], [0.9, 0.1]], [0] * 9 + [1])
+    >>> chosen.index, chosen.sample_size
+    (1, 10)
+    """
 
     index: int
     hypothesis: Any = field(repr=False, compare=False)
-    """The chosen row or distribution."""
     method: str
     distance: float
-    """Of the choice from the sample. Sampling noise inflates it when samples are few."""
     guarantee: Guarantee | None
-    """What this many independent samples support. Maximum likelihood has none."""
     lower_bound: float
-    """No hypothesis is nearer the truth than this, but for a chance ``delta``."""
     exact: bool
-    """Whether the choice is known to be the minimum-distance estimate."""
     decided_by: str
-    """The method, if it ran to its own end; or ``"certificate"`` or ``"budget"``."""
     sample_size: int
     pair_queries: int
     operations: int
     rounds: int
-    """Steps of queries, each of which had to wait for the answers before it."""
     bins: int | None
-    """If distributions were binned, into how many. The guarantee allows for what they hide."""
     discrete: bool
-    """Whether the hypotheses have masses, and not densities."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return all but the hypothesis itself, as plain data."""

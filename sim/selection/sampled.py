@@ -20,10 +20,15 @@ MAX_POINTS = 100_000_000
 class Sampled(Library):
     """Models in any number of dimensions, each drawn from once.
 
-    A model needs ``pdf(x)``, ``pmf(x)`` or ``density(x)`` (or ``logpdf``, ``logpmf``), and
-    ``rvs(size, random_state)`` or ``sample(size, rng)``. ``gaussian_kde``, ``GaussianMixture``
-    and ``KernelDensity`` work too. The guarantee allows for the draws' error, so more of them
-    tighten it.
+    Parameters
+    ----------
+    models
+        Each needs ``pdf(x)``, ``pmf(x)`` or ``density(x)`` (or ``logpdf``, ``logpmf``), and
+        ``rvs(size, random_state)`` or ``sample(size, rng)``. ``gaussian_kde``, ``GaussianMixture``
+        and ``KernelDensity`` work too.
+    draws, seed
+        How many from each, and their seed. The guarantee allows for their error, so more tighten
+        it.
 
     >>> from scipy.stats import multivariate_normal as normal
     >>> from sim.selection import select

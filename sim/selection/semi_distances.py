@@ -30,7 +30,12 @@ class SemiDistanceLibrary(Library):
 
 
 class SemiDistances(SemiDistanceLibrary):
-    """Entry (i, j) is ``w(i|j)``. A query costs one operation, and there is no sample.
+    """A problem given as a table. A query costs one operation, and there is no sample.
+
+    Parameters
+    ----------
+    table
+        Entry (i, j) is ``w(i|j)``.
 
     >>> from sim.selection import select
     >>> select(SemiDistances([[0, 0.4], [0.1, 0]])).index

@@ -43,4 +43,4 @@ __all__ = [
 plain_data.add(Stream)  # adversaries make too many for each to remember its arguments
 print_as_calls(Fleet, Snapshots, keep_repr=True)
 print_as_calls(CoinCells, DailyMarkov, DriftingRegimes, Markov, SelfRevealing, TreeWalk)
-remember_calls_of(globals(), read_fleet, read_snapshots, read_stream, read_with_history, split)
+remember_calls_of(globals(), read_fleet, read_snapshots, read_stream, read_with_history)

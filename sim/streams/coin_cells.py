@@ -27,9 +27,14 @@ _WALK_CHUNK = 1024  # an instance has as many bits as the walk has cells
 
 
 def coin_cell_bound(horizon: float, cells: int, queries: float) -> float:
-    """Return the least expected error of any learner that makes this many queries on average.
+    """Return the least expected error of any learner: an unseen cell is wrong half the time.
 
-    The cells are of equal width, and each one that is never queried is wrong half the time.
+    Parameters
+    ----------
+    horizon, cells
+        The time, and the number of equal cells that fill it.
+    queries
+        How many the learner makes on average.
 
     >>> coin_cell_bound(horizon=40, cells=160, queries=80)
     10.0
@@ -38,12 +43,19 @@ def coin_cell_bound(horizon: float, cells: int, queries: float) -> float:
 
 
 class CoinCells:
-    """Theorem 4.1: each cell shows one of two ``pairs``, so no blind learner can keep up.
+    """Theorem 4.1: each cell shows one of two pairs, so no blind learner can keep up.
 
-    Give the cells a fixed ``width``, or give the learner's ``budget``: a function from a whole
-    time n to the most queries it makes by then. ``[n - 1, n)`` is then cut into
-    ``2 * budget(n)`` cells, which forces an error of 1/4 in each unit of time.
+    Parameters
+    ----------
+    width
+        Of each cell. Give this or ``budget``.
+    budget
+        A function from a whole time n to the most queries that the learner makes by then. ``[n - 1,
+        n)`` is cut into ``2 * budget(n)`` cells, which forces an error of 1/4 in each unit of time.
+    pairs
+        The two ``(instance, label)`` that a cell may show.
 
+    >>> import numpy as np
     >>> stream = next(CoinCells(width=0.25).chunks(np.random.default_rng(0)))
     >>> stream.starts[:3].tolist(), bool((stream.x == stream.y).all())
     ([0.0, 0.25, 0.5], True)
@@ -90,10 +102,17 @@ class CoinCells:
 class TreeWalk(Immutable):
     """Theorem 3.3: walks down a mistake tree by coin flips, one level in each of equal cells.
 
-    The stream is realisable, yet no instance says anything about its own label. ``concepts``
-    needs a Littlestone dimension of ``cells`` or more; the default is the smallest class of
-    thresholds that has it. Hand ``walk.concepts`` to the learner.
+    The stream is realisable, yet no instance says anything about its own label.
 
+    Parameters
+    ----------
+    cells, horizon
+        How many cells, and the time that they fill.
+    concepts
+        A class with a Littlestone dimension of ``cells`` or more. By default, the smallest such
+        class of thresholds. Hand ``walk.concepts`` to the learner.
+
+    >>> import numpy as np
     >>> walk = TreeWalk(cells=160, horizon=40)
     >>> walk.concepts.littlestone(), next(walk.chunks(np.random.default_rng(0)))
     (160, <Stream of 160 segments on [0, 40)>)
@@ -126,6 +145,12 @@ class SelfRevealing(Immutable):
     time at all: its instance is a `Reveal` of everything up to the next one, and its label is
     that one's time. Each block between reveals is a new walk down a mistake tree of `concepts`.
 
+    Parameters
+    ----------
+    cells_per_unit
+        How many cells, each one level of the walk, fill a unit of time.
+
+    >>> import numpy as np
     >>> stream = next(SelfRevealing().chunks(np.random.default_rng(0)))
     >>> reveal, label = stream.atoms[0.0]
     >>> reveal.next == label and label in stream.atoms

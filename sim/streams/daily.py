@@ -32,9 +32,10 @@ class DailyMarkov(Immutable):
     initial
         The chance of each first state. By default, its long-run chance at that time of day.
 
+    >>> import numpy as np
     >>> mornings, evenings = [[0, 0.01], [0, 0]], [[0, 0], [0.01, 0]]
     >>> room = DailyMarkov(["empty", "in use"], [mornings, evenings])
-    >>> day = next(room.chunks(np.random.default_rng(1))).until(DAY)
+    >>> day = next(room.chunks(np.random.default_rng(1))).until(86400)
     >>> day.y.tolist(), (day.starts // 3600).tolist()
     (['empty', 'in use', 'empty'], [0.0, 0.0, 12.0])
     """

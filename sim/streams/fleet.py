@@ -20,6 +20,7 @@ class Fleet(Mapping[Any, Any], Immutable):
     streams
         A stream or an adversary for each name. Simultaneous looks go in this order.
 
+    >>> from sim import Stream
     >>> Fleet({"hall": Stream([0], None, ["empty"], 60), "lab": Stream([0], None, ["busy"], 60)})
     <Fleet of 2 streams>
     """

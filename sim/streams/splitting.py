@@ -10,6 +10,7 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.errors import InputError, name_of
+from sim.files.calls import remembered
 from sim.streams.stream import Stream
 from sim.units import Duration, duration, format_duration, share
 
@@ -17,12 +18,19 @@ Moment: TypeAlias = Duration | date
 Whole = TypeVar("Whole", bound=Stream | Mapping[Any, Any])
 
 
+@remembered
 def split(whole: Whole, at: Moment = "50%") -> tuple[Whole, Whole]:
-    """Return the part of a stream or fleet before ``at``, and the rest on a clock from 0.
+    """Return the earlier part of a stream or fleet, and the rest on a clock from 0.
 
-    ``at`` is a date or time (``"2025-03-01 12:00"``, in the stream's zone unless it has its own),
-    the length of the first part (``"14d"``), or that part's share of the whole (``"50%"``).
+    Parameters
+    ----------
+    whole
+        What to split.
+    at
+        A date or time (``"2025-03-01 12:00"``, in the stream's zone unless it has its own), the
+        length of the first part (``"14d"``), or that part's share of the whole (``"50%"``).
 
+    >>> from sim import Stream
     >>> history, later = split(Stream([0, 4, 7], None, ["a", "b", "c"], horizon=10), 5)
     >>> history.y.tolist(), later.starts.tolist(), later.y.tolist(), later.horizon
     (['a', 'b'], [0.0, 2.0], ['b', 'c'], 5.0)
@@ -42,7 +50,18 @@ def split(whole: Whole, at: Moment = "50%") -> tuple[Whole, Whole]:
 
 
 def label_at_split(history: Stream | None, later: Stream | None) -> Any:
-    """Return the label that holds at the split or else the last one before it, if there is one."""
+    """Return the label that holds at the split or else the last one before it, if there is one.
+
+    Parameters
+    ----------
+    history, later
+        The two parts that `split` returns. Either may be ``None``.
+
+    >>> import sim
+    >>> door = sim.Stream([0, 4], None, ["shut", "open"], horizon=9)
+    >>> label_at_split(*sim.streams.split(door, 6))
+    'open'
+    """
     if later is not None and (later.missing is None or not later.missing[0]):
         return later.y.item(0)
     if history is None:

@@ -20,6 +20,13 @@ class Adversary(Protocol):
     """Makes a stream without sight of the learner. Copied for each run.
 
     One that never ends should say so with ``endless = True``.
+
+    >>> import sim
+    >>> class Coin:
+    ...     def chunks(self, rng):
+    ...         yield sim.Stream.discrete(None, rng.integers(2, size=10))
+    >>> sim.Scenario(Coin(), sim.learners.HoldLast(), sim.schedules.Periodic(1)).run().horizon
+    10.0
     """
 
     def chunks(self, rng: np.random.Generator) -> Iterator[Stream]:

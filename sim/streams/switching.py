@@ -34,6 +34,7 @@ class Markov(Immutable):
     initial
         The chance of each first state. By default, its share of time in the long run.
 
+    >>> import numpy as np
     >>> chunk = next(Markov(["dry", "wet"], dwell=[5, 1]).chunks(np.random.default_rng(1)))
     >>> chunk.y[:3].tolist()
     ['dry', 'wet', 'dry']
@@ -109,6 +110,13 @@ class DriftingRegimes(Immutable):
         The regime moves up or down the list, which is a ring, by 1 to ``step`` places.
     labels
         A name for each y. By default, its number.
+
+    >>> import sim
+    >>> regimes = [[[0.9, 0.1]], [[0.1, 0.9]]]
+    >>> weather = DriftingRegimes(regimes, dwell=1, regime_dwell=20, labels=["dry", "wet"])
+    >>> learner, looks = sim.learners.HoldLast(), sim.schedules.Periodic(2)
+    >>> sim.Scenario(weather, learner, looks, horizon=50).run().query_count
+    25
     """
 
     endless = True

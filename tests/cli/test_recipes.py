@@ -170,8 +170,16 @@ def test_a_result_made_in_python_is_repeated_by_its_stored_recipe(kind):
     assert recipe.inputs == [{"name": name, "sha256": sha256(name)} for name in read]
 
 
+def test_a_plan_that_ran_out_of_time_says_where_it_stopped(command):
+    line = f"{LOG} --target 30% --time-limit 1ms --json"
+    first = command("plan", Path("my log.csv"), line).json
+    assert f"--steps {first['steps']}" in first["recipe"]["command"]
+    assert command(*map(Path, shlex.split(first["recipe"]["command"])[1:])).json == first
+
+
 def test_a_sweep_lists_its_whole_grid():
-    recipe = sim.sweep(on_a_chain, {"rate": [0.5, 1, 2]}, 2, 7).recipe
+    sim.sweep(on_a_chain, {"rate": [0.5, 1, 2]}, 2, 7, store="kept")
+    recipe = sim.load("kept/sweep.sim").recipe
     assert (recipe.settings["settings"], recipe.settings["seed"]) == ("{'rate': [0.5, 1, 2]}", "7")
 
 
@@ -223,6 +231,7 @@ def test_a_recipe_is_of_the_parts_as_they_were_when_it_ran():
         "UniformSampler(Thresholds(8), 0.5, restart=True)",
         "Sklearn(DecisionTreeClassifier(max_depth=3), window='7d', retrain_every=20)",
         "PerOperation('2ms')",
+        "CostMatrix({(0, 1): 5})",
         "Markov(['a', 'b'], [1, 2], initial=[1, 0])",
     ],
 )

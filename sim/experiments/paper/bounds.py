@@ -12,6 +12,7 @@ import numpy as np
 
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
+from sim.files.calls import remembered
 from sim.results import frames
 from sim.results.comparison import Comparison
 from sim.results.findings import Findings
@@ -19,13 +20,27 @@ from sim.results.study import Study
 
 
 class Bounded(NamedTuple):
-    """A scenario, and what is claimed of its expected error at the horizon."""
+    """A case for `against_bounds`.
+
+    Parameters
+    ----------
+    scenario
+        What to replicate.
+    at_most, at_least
+        What is claimed of its expected error at the horizon.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> case = Bounded(scenario, at_most=10)
+    """
 
     scenario: Scenario
     at_most: float | None = None
     at_least: float | None = None
 
 
+@remembered
 def against_bounds(
     summary: str,
     cases: Mapping[str, Bounded],
@@ -38,13 +53,23 @@ def against_bounds(
 ) -> Findings:
     """Replicate each case, and set its mean error beside its bounds in a table and a panel.
 
-    A case has ``broken`` a bound if the bound lies more than twice the interval's half-width
-    (about four standard errors) on the wrong side of the mean. Where the runs are too alike for
-    an interval, it has if every run is on the wrong side.
+    A case has ``broken`` a bound if the bound lies more than twice the interval's half-width (about
+    four standard errors) on the wrong side of the mean. Where the runs are too alike for an
+    interval, it has if every run is on the wrong side.
 
-    The findings' timeline and film are of the first replicate of the ``shown`` cases (by default
-    the first four), up to the time ``until``, under the ``caption``.
+    Parameters
+    ----------
+    summary
+        The conclusion to print.
+    cases
+        A `Bounded` for each name.
+    replicates, seed
+        How many runs of each, and their seed.
+    shown, until, caption
+        The timeline and film are of the first replicate of these cases (by default the first four),
+        up to this time, under this caption.
 
+    >>> from sim.experiments import Bounded
     >>> import sim
     >>> from sim.experiments.paper.setups import PAIR, steady
     >>> scenario = sim.Scenario(steady(), sim.learners.UniformSampler(PAIR, delta=1))

@@ -28,11 +28,20 @@ def dodging_stream(
 ) -> Stream:
     """Return a stream on which a deterministic learner is wrong for half the horizon or more.
 
-    The learner rehearses on a stream that always shows the pair ``shown``. The result shows
-    that pair at the rehearsal's query times, and at all others the instance ``hidden[0]``, with
-    whichever of the labels ``hidden[1:]`` the learner gets wrong for longer. The pair is shown
-    for one float step, or for a ``width`` centred on each query, which the error then loses.
-    ``options`` are those of `Scenario`. Random query times escape the trap.
+    The learner rehearses on a stream that never changes. Random query times escape the trap.
+
+    Parameters
+    ----------
+    learner, schedule, horizon, options
+        As for `Scenario`.
+    width
+        For how long it is shown, centred on each query, which the error then loses. By default, one
+        float step.
+    shown
+        The pair that the rehearsal shows, and the result at the rehearsal's query times.
+    hidden
+        The instance at all other times, and the labels from which to take the one that the learner
+        gets wrong for longer.
 
     >>> import sim
     >>> learner = sim.learners.SOA(sim.concepts.Table([[0, 0], [0, 1]]))

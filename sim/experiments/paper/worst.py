@@ -33,11 +33,24 @@ RESTARTS = 12
 
 @dataclass(frozen=True)
 class WorstStream:
-    """The worst stream that was found, and how it fared on seeds that the search never saw."""
+    """The worst stream that was found, and how it fared on seeds that the search never saw.
+
+    Attributes
+    ----------
+    scenario
+        The learner and schedule, on that stream.
+    study
+        Its mean is an unbiased estimate for this stream, so the true worst case is no lower.
+
+    >>> import sim
+    >>> learner = sim.learners.UniformSampler(sim.concepts.Thresholds(1), delta=1)
+    >>> found = sim.experiments.worst_stream(learner, horizon=2, replicates=50, seed=1)
+    >>> found.study.mean < 1
+    True
+    """
 
     scenario: Scenario
     study: Study
-    """Its mean is an unbiased estimate for this stream, so the true worst case is no lower."""
 
     @property
     def stream(self) -> Stream:
@@ -58,10 +71,18 @@ def worst_stream(
 ) -> WorstStream:
     """Search the streams that some concept fits for the largest expected error.
 
-    The search learns the query times from ``rehearsals`` runs, and the learner's states from
-    its predictions after chosen snapshots. It plans on that model, dodges the queries if their
-    times never vary, and judges the winner by ``replicates`` runs on fresh seeds.
-    ``concepts`` is by default the learner's class, and ``options`` are those of `Scenario`.
+    The search learns the query times from rehearsals, and the learner's states from its predictions
+    after chosen snapshots. It plans on that model, dodges the queries if their times never vary,
+    and judges the winner on fresh seeds.
+
+    Parameters
+    ----------
+    learner, schedule, horizon, options
+        As for `Scenario`.
+    concepts
+        By default, the learner's class.
+    rehearsals, replicates, seed
+        The runs to learn from, the runs to judge by, and their seed.
 
     >>> import sim
     >>> learner = sim.learners.SOA(sim.concepts.Table([[0, 0], [0, 1]]))

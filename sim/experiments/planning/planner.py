@@ -35,6 +35,7 @@ from sim.experiments.planning.trials import (
 from sim.experiments.studies.baselines import without_labels
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.runner import Runner, Tally
+from sim.files.calls import remembered
 from sim.results.measures import Measure, Measurer
 from sim.results.plan import METRIC, Alternative, Goal, Plan
 from sim.results.run import Run
@@ -46,6 +47,7 @@ MOST_QUERIES = 1_000_000
 WIDENINGS = 4
 
 
+@remembered
 def plan(
     scenario: Scenario,
     target: Duration | None = None,
@@ -71,6 +73,8 @@ def plan(
 
     Parameters
     ----------
+    scenario
+        The stream, learner and delays to plan for.
     target
         What the mean error rate, or the mean of ``metric``, must reach, such as ``"5%"``.
     label_price, error_price
@@ -97,6 +101,14 @@ def plan(
         Real time after which to give the best answer so far, or ``None``.
     steps
         Stop where a plan with these `Plan.steps` did, whatever the time.
+    seed, workers, cluster
+        As for `replicate`.
+
+    >>> import sim
+    >>> door = sim.Stream(range(0, 200, 10), None, ["shut", "open"] * 10, horizon=200)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast("shut"), sim.schedules.At([]))
+    >>> plan(scenario, target="20%", schedule="periodic", seed=1).verdict
+    'sample'
     """
     allowance = _allowance(time_limit, steps)
     seed, measure = chosen_seed(seed), chosen_metric(metric, tolerance)

@@ -19,7 +19,20 @@ MOST_CONSTANTS_TRIED = 256
 
 
 def baselines(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
-    """Return hold-last on the scenario's schedule, and the ways to buy no labels."""
+    """Return hold-last on the scenario's schedule, and the ways to buy no labels.
+
+    Parameters
+    ----------
+    scenario
+        Its stream, delays and loss are kept.
+    seed
+        Draws the stream on which the best constant is chosen, if there is an adversary.
+
+    >>> import sim
+    >>> door = sim.Stream([0, 4], None, ["shut", "open"], horizon=9)
+    >>> list(baselines(sim.Scenario(door, sim.learners.Constant("shut"), sim.schedules.At([6]))))
+    ['hold-last', 'the best constant (open)', 'the first model, frozen']
+    """
     arms = without_labels(scenario, seed)
     if type(scenario.learner) is learners.HoldLast or scenario.schedule is None:
         return arms

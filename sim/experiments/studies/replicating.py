@@ -14,6 +14,7 @@ from sim.errors import InputError, SimError, name_of
 from sim.experiments.studies.blocks import COLUMNS
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.runner import Runner, Tally, check_count
+from sim.files.calls import remembered
 from sim.results.comparison import Comparison
 from sim.results.measures import Measures, named_measures
 from sim.results.statistics import estimate, paired_estimate, supported_estimate
@@ -29,6 +30,7 @@ LONGEST_SEARCH = 10_000
 DEFAULT_MOST = 1_000_000
 
 
+@remembered
 def replicate(
     scenario: Scenario,
     count: int | None = None,
@@ -43,8 +45,12 @@ def replicate(
 
     Parameters
     ----------
+    scenario
+        What to run.
     count
         How many; with a precision, the most to try before giving up.
+    seed
+        Of the whole study. By default one is drawn, and kept in the result.
     precision
         Run until half the width of the 95% interval is at most this much error, or this share
         of the mean if written like ``"2%"``.
@@ -54,6 +60,12 @@ def replicate(
         A Dask client, or a scheduler's address.
     measures
         Further columns: names as for `sim.Measure`, or functions of a run; or a dict of them.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> len(replicate(scenario, 10, seed=1))
+    10
     """
     return _studies([scenario], count, seed, precision, workers, cluster, measures)[0]
 
@@ -73,6 +85,7 @@ def compare(
     cluster: Any = None,
     measures: Measures = (),
 ) -> PairedStudy: ...
+@remembered
 def compare(
     scenarios: Mapping[str, Scenario],
     count: int | None = None,
@@ -84,10 +97,24 @@ def compare(
     measures: Measures = (),
     replicate: int = 0,
 ) -> Comparison | PairedStudy:
-    """Run named scenarios on the same random numbers: once each, or as `replicate` does.
+    """Run scenarios on the same random numbers: once each, or many times.
 
-    A precision applies to each paired difference from the first arm, and ``"2%"`` is a share of
-    the first arm's mean error. ``replicate=k`` reruns one replicate of such a study.
+    Parameters
+    ----------
+    scenarios
+        A `Scenario` for each name.
+    count, seed, workers, cluster, measures
+        As for `replicate`. With no count and no precision, each runs once.
+    precision
+        Of each paired difference from the first arm. ``"2%"`` is a share of that arm's mean error.
+    replicate
+        The one replicate of such a study to rerun.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> list(compare(sim.each_schedule(scenario, 2), 10, seed=1))
+    ['periodic', 'uniform', 'poisson']
     """
     arms = named_arms(scenarios)
     if count is None and precision is None:
@@ -100,7 +127,21 @@ def compare(
 
 
 def each_schedule(scenario: Scenario, every: Duration) -> dict[str, Scenario]:
-    """Return the scenario under periodic, uniform and Poisson queries of the same mean gap."""
+    """Return the scenario under periodic, uniform and Poisson queries, for `compare`.
+
+    Parameters
+    ----------
+    scenario
+        Its own schedule is set aside.
+    every
+        The mean gap of all three.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> each_schedule(scenario, 4)["poisson"].schedule
+    Poisson(0.25)
+    """
     return {
         kind: dataclasses.replace(scenario, schedule=schedules.with_mean_gap(kind, every))
         for kind in schedules.KINDS

@@ -19,6 +19,7 @@ from sim.experiments.studies.replicating import named_arms
 from sim.experiments.studies.reruns import Reference, follows_its_seed
 from sim.experiments.studies.runner import Runner, Tally, check_count
 from sim.experiments.studies.store import Store
+from sim.files.calls import note_call
 from sim.results.measures import Measures, Named, named_measures
 from sim.results.sweep import Cell, Sweep
 from sim.streams import Stream
@@ -41,14 +42,26 @@ def sweep(
 
     Parameters
     ----------
+    scenario
+        A function that makes a `Scenario`, or a dict of them, from its parameters.
     settings
         A grid, ``{name: values}``, or a list of ``{name: value}``.
+    replicates, seed
+        The runs of each setting, and the seed that all settings share.
     store
         A folder that keeps finished work as it comes, and the result as ``sweep.sim``. The same
         call resumes from it; without a seed it takes the folder's.
     workers, cluster, measures
         As for `replicate`.
+
+    >>> import sim
+    >>> def scenario(gap=2, dwell=5):
+    ...     door, looks = sim.streams.Markov([0, 1], dwell), sim.schedules.Periodic(gap)
+    ...     return sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> sweep(scenario, {"gap": [1, 2]}, 5, seed=1).table.query_count.tolist()
+    [20.0, 10.0]
     """
+    given = dict(locals())
     points = _points(scenario, settings)
     replicates = check_count(replicates, len(points))
     kept = None if store is None else Store(store, seed)
@@ -62,6 +75,7 @@ def sweep(
         )
         runner.extend_fairly(tallies, replicates)
     result = Sweep([_completed(cell, tally, seed) for cell, tally in cells], seed)
+    note_call(result, sweep, given)  # before it is stored
     if kept:
         result.save(kept.folder / "sweep.sim")
     return result

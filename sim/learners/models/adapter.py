@@ -82,9 +82,6 @@ class Adapter(ABC):
         if frozen:
             self.times = _never  # only a frozen model is its own schedule
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.model!s})"
-
     def name_features(self, names: Sequence[str]) -> None:
         self._names = tuple(names)
 

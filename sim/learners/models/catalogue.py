@@ -27,7 +27,16 @@ SELECTING_CELLS = 64
 
 
 def named(name: str, *, regression: bool, history: Stream | None = None, **options: Any) -> Learner:
-    """Make one of `NAMES`. ``options`` go to its class: ``retrain_every``, ``frozen`` and so on.
+    """Make a built-in learner by its name on the command line.
+
+    Parameters
+    ----------
+    name
+        One of `NAMES`.
+    regression
+        Whether the labels are measurements.
+    history, options
+        For its class: ``retrain_every``, ``frozen`` and so on.
 
     >>> named("tree", regression=False)
     Sklearn(DecisionTreeClassifier(ccp_alpha=0.01), window=10000, retrain_every='auto')
@@ -52,7 +61,14 @@ def named(name: str, *, regression: bool, history: Stream | None = None, **optio
 
 
 def adapt(obj: Any, history: Stream | None = None, **options: Any) -> Learner:
-    """Wrap a River or scikit-learn model, with ``options`` for its adapter. A learner passes.
+    """Wrap a River or scikit-learn model in its adapter.
+
+    Parameters
+    ----------
+    obj
+        The model. A learner passes as it is.
+    history, options
+        For `River` or `Sklearn`.
 
     >>> from sklearn.linear_model import Ridge
     >>> adapt(Ridge())

@@ -7,12 +7,14 @@ from sim.errors import InputError, unknown
 from sim.experiments.paper.verification.claim import Claim, judge
 from sim.experiments.studies.backends import worker_count
 from sim.experiments.studies.progress import progress_bar
+from sim.files.calls import remembered
 from sim.results.verdicts import Verification
 
 WORTH_A_WORKER = 6
 """Starting a process takes about as long as this many claims."""
 
 
+@remembered
 def verify(
     seed: int | None = None, workers: int | None = 1, *, claims: str | Iterable[str] | None = None
 ) -> Verification:

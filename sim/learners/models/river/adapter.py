@@ -74,9 +74,6 @@ class River(Adapter):
         sure = window is None and retrain_when is None and retrain_every != "auto"
         self.learns_in_place = sure and not frozen  # as every update deploys the one model
 
-    def __repr__(self) -> str:
-        return f"River({self.model!s})"
-
     def _begin(self, rng: np.random.Generator, history: Rows | None) -> Predictor | None:
         self._given = seeded(self.model, rng)
         self._reader = Reader(self._given, self._names, self._types or (), self._width)
