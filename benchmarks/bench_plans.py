@@ -34,7 +34,8 @@ def against_grid(bikes: sim.Stream) -> Row:
         amounts = means["query_count"], means["error"] / 3600, means["retrains"]
         return float(np.dot(list(PRICES.values()), amounts)) / 365
 
-    grid = {"hours": [2, 4, 8, 16, 32], "days": [2, 4, 8, 16, 32]}
+    # Gaps that divide a day show the model only some hours, and their best costs a fifth more.
+    grid = {"hours": [1.25, 2.5, 5, 10, 20, 40], "days": [1, 2, 4, 8, 16, 32]}
     theirs = best_of(lambda: sim.sweep(scenario, grid, 2, seed=1), repeats=1)
     ours = best_of(lambda: sim.plan(scenario(), **PRICES, time_limit=None, seed=1), repeats=1)
     cell = min(theirs.result.cells, key=lambda cell: cost(cell.study)).settings
@@ -46,7 +47,7 @@ def against_grid(bikes: sim.Stream) -> Row:
         *(cost(answer.replicate(6, seed=9)) for answer in answers)
     )
     job = "labels and retraining for LightGBM on a year of bike rentals"
-    return Row(job, "a sweep of 5 by 5", theirs.seconds, ours.seconds, 5, note)
+    return Row(job, "a sweep of 6 by 6", theirs.seconds, ours.seconds, 5, note)
 
 
 def measure() -> Iterator[Row]:
