@@ -108,8 +108,8 @@ def plan(
     shown = f"\n\n{held.timetable}" if held and held.timetable and held.recommended else ""
     print_result(result.to_dict(), f"{heading}{result}{shown}", json)
     stem = out / f"{Path(source).stem}-plan"
-    write_files(result, stem, plot=plot, report=report, save=save, csv=csv)
-    write_calendar(held and held.timetable, stem, plot=plot, save=save, csv=csv)
+    write_files(result, stem, heading, plot=plot, report=report, save=save, csv=csv)
+    write_calendar(held and held.timetable, stem, plot=plot, report=report, save=save, csv=csv)
 
 
 def _from_script(script: str, settings: list[str] | None, arm: str | None) -> sim.Scenario:

@@ -39,8 +39,6 @@ def named_policies(schedules: list[str], share: str | None, log: LogOptions) -> 
     return policies
 
 
-def write_calendar(timetable: Any, stem: Path, *, plot: bool, save: bool, csv: bool) -> None:
+def write_calendar(timetable: Any, stem: Path, **wanted: bool) -> None:
     if timetable is not None:
-        write_files(
-            timetable, stem.with_name(f"{stem.name}-calendar"), plot=plot, save=save, csv=csv
-        )
+        write_files(timetable, stem.with_name(f"{stem.name}-calendar"), None, (), **wanted)

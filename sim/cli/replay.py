@@ -103,7 +103,7 @@ def replay(
     )
     if isinstance(own, sim.FleetRun):
         write_files(own, stem.with_name(f"{stem.name}-streams"), csv=csv)
-    write_calendar(timetable, stem, plot=plot, save=save, csv=csv)
+    write_calendar(timetable, stem, plot=plot, report=report, save=save, csv=csv)
     if animate:
         write_files(film()[log_options.learner], stem, animate=True)
 

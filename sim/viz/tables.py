@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_ROWS = 1000
+LONG_WORD, PHONE_LINE = 14, 41
+"""In characters."""
 INTERVAL = "95% interval"
 _NUMBER = re.compile(r"([-+\d.,e%]|inf| to )*")
 
@@ -44,9 +46,18 @@ class Table(NamedTuple):
         return [
             "number"
             if all(map(_NUMBER.fullmatch, cells))
-            else "long" * any(len(word) > 14 for cell in cells for word in cell.split())
+            else "long" * any(len(word) > LONG_WORD for cell in cells for word in cell.split())
             for cells in self.columns.values()
         ]
+
+    @property
+    def wide(self) -> bool:
+        """Whether it is wider than a phone, even with its words wrapped."""
+        needed = 0
+        for (name, cells), kind in zip(self.columns.items(), self.kinds, strict=True):
+            words = name.split() + (cells if kind == "number" else " ".join(cells).split())
+            needed += 1 + min(max(map(len, words), default=0), LONG_WORD if kind == "long" else 99)
+        return needed > PHONE_LINE
 
 
 def table(title: str, *parts: Cells, windows: Sequence[tuple[float, float]] = ()) -> Table:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import scipy.stats  # noqa: F401 (or pytest's rewritten copies of its files would count as inputs)
 
 
 @pytest.mark.parametrize(
@@ -24,3 +25,13 @@ def test_an_experiment_writes_its_figure_and_its_example(command):
     written = {path.name.removeprefix("fixed-times") for path in Path("plots").iterdir()}
     assert written == {".png", "-timeline.png", ".gif", ".html"}
     assert 'id="player"' in Path("plots/fixed-times.html").read_text("utf-8")
+
+
+def test_a_plans_report_names_its_log_and_warns_of_the_outage(command):
+    rows = (f"{60 * n + 50_000 * (n > 99)},{'ab'[n // 20 % 2]}" for n in range(200))
+    Path("door.csv").write_text("\n".join(["time,label", *rows]))
+    line = "plan door.csv --time time --label label --max-gap 2min --target 20% --schedule periodic"
+    assert command(f"{line} --seed 1 --workers 1 --report").code == 0
+    header, _, rest = Path("plots/door-plan.html").read_text("utf-8").partition("</header>")
+    assert "not scored: outage" in header
+    assert "200 from door.csv" in rest

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import sim
+from sim.results.recipe import Recipe
 from sim.viz.pages import page_of
 
 
@@ -81,8 +82,11 @@ def test_no_heading_is_a_raw_name(simple, measured, paired, grid, plan):
 
 def test_a_recipe_is_shown_as_text(simple, tmp_path):
     run = dataclasses.replace(simple)
-    object.__setattr__(run, "recipe", {"command": "sim run '<b>.py' --seed 7"})
-    assert "<pre>sim run &#39;&lt;b&gt;.py&#39; --seed 7</pre>" in text_of(run, tmp_path)
+    inputs = [{"name": "a.csv", "sha256": "f00d"}]
+    vars(run)["recipe"] = Recipe("sim run '<b>.py' --seed 7", inputs, {}, {})
+    page = text_of(run, tmp_path)
+    assert "<pre>sim run &#39;&lt;b&gt;.py&#39; --seed 7\n" in page
+    assert "a.csv: SHA-256 f00d" in page
 
 
 def test_a_plans_page_has_its_sentences_and_no_cost_without_prices(plan, tmp_path):
