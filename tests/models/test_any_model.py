@@ -5,8 +5,13 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import (
+    KNeighborsClassifier,
+    RadiusNeighborsClassifier,
+    RadiusNeighborsRegressor,
+)
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import NuSVC
 from xgboost import XGBClassifier
 
 import sim
@@ -77,3 +82,27 @@ def test_a_mistaken_cost_key_is_refused_and_an_unmet_class_is_not(pair):
     sim.losses.CostMatrix({(2, 3): 9}).check_labels({0, 1})
     with pytest.raises(sim.InputError, match=str(pair[0])):
         sim.losses.CostMatrix({pair: 9}).check_labels(labels)
+
+
+def test_a_frozen_model_that_was_trained_on_codes_is_refused_on_a_log_of_words():
+    rows = pd.DataFrame({"time": range(40), "x": [-5, 5] * 20, "state": ["off", "on"] * 20})
+    rows.loc[7, "state"] = None
+    log = sim.read_stream(rows, time="time", label="state", features="x")
+    model = LogisticRegression().fit(rows[["x"]], [0, 1] * 20)
+    with pytest.raises(sim.InputError, match=r"trained on the classes \[0, 1\].*'off', 'on'"):
+        sim.Scenario(log, Sklearn(model, frozen=True))
+
+
+@pytest.mark.filterwarnings("ignore:One or more samples have no neighbors")
+def test_a_row_with_no_neighbour_gets_the_commonest_label_or_the_mean():
+    stream, schedule = sim.Stream.discrete([0, 10, 20, 30], [1, 1, 4, 1]), sim.schedules.Periodic(1)
+    classifier = Sklearn(RadiusNeighborsClassifier(), retrain_every=3)
+    assert sim.Scenario(stream, classifier, schedule).run(1).error == 3 + 0
+    regressor = Sklearn(RadiusNeighborsRegressor(), retrain_every=3)
+    assert sim.Scenario(stream, regressor, schedule, loss="absolute").run(1).error == 2 - 1
+
+
+def test_nu_svc_gets_past_early_fits_that_have_no_solution():
+    labels = [0, 0, 0, 1] + [1, 0] * 8
+    stream = sim.Stream.discrete([5 * label + at / 50 for at, label in enumerate(labels)], labels)
+    assert sim.Scenario(stream, Sklearn(NuSVC()), sim.schedules.Periodic(1)).run(1).error == 3

@@ -26,7 +26,7 @@ from sim.learners.models.adapter import (
 )
 from sim.learners.models.retraining import LabelsOrDuration
 from sim.learners.models.sklearn.calls import call
-from sim.learners.models.sklearn.input import Form, Inputs, allow_new_categories, is_fitted, parts
+from sim.learners.models.sklearn.input import Form, Inputs, allow_the_unseen, is_fitted, parts
 from sim.protocols import Constant, Frozen, Predictor, Snapshot, Update
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 # scikit-learn has no error class for this, only its wording.
 _TOO_FEW_ROWS = re.compile(
     r"n_samples|n_splits|number of (samples|classes)|\d+ (sample|example|member)|one class"
-    r"|set is too small|nu is infeasible|not full rank"
+    r"|set is too small|nu is infeasible|dual coefficients|not full rank"
 )
 _AMPLE_ROWS = 200
 _ONE_CLASS = "The labels are all of one class."
@@ -115,7 +115,7 @@ class Sklearn(Adapter):
             if inherits(part, "LGBMModel") and part.n_jobs is None:
                 part.n_jobs = 1  # it would ignore the limit on threads that small fits need
         self._blank = clone(model)
-        allow_new_categories(self._blank)
+        allow_the_unseen(self._blank)
         self._blank_inputs = Inputs.of(model, self._names, self._types, fitted=False)
         self._latest: _Fitted | None = None
         self._enough = np.inf  # the fewest rows that have given a model that predicts
@@ -220,13 +220,15 @@ class Sklearn(Adapter):
 
         labels = None if self.regression else _codes(rows.y, self._needs_codes)
         model, x, y = copy.deepcopy(self._blank), inputs(rows.x, form), _targets(rows.y, labels)
+        if local := inherits(last_step(model), "RadiusNeighborsRegressor"):
+            y = y.astype(float)  # or it turns its NaN for no neighbour into a huge integer
         with config_context(skip_parameter_validation=self._enough < np.inf):
             if self.incremental:
                 classes = {} if self.regression else {"classes": np.unique(y)}
                 call(model, "partial_fit", x, y, **classes)
             else:
                 call(model, "fit", x, y)
-        fitted = _Fitted(model, inputs, labels)
+        fitted = _Fitted(model, inputs, labels, y.mean() if local else None)
         if len(y) < self._enough:
             fitted(rows.x[:1])  # nearest neighbours only find out now that they are too few
         return fitted
@@ -250,13 +252,15 @@ class _Fitted:
     model: Any
     inputs: Inputs
     labels: dict[Any, int] | None = None
+    mean: float | None = None
+    """Stands in where a regressor has no neighbour."""
 
     def __call__(self, x: Array) -> Array:
         predicted: Array = np.asarray(self.call("predict", x))
         if predicted.shape[1:] == (1,):  # it was fitted on a frame of one column
             predicted = predicted[:, 0]
         if self.labels is None:
-            return predicted
+            return predicted if self.mean is None else np.nan_to_num(predicted, nan=self.mean)
         return flat_column(list(self.labels))[predicted.astype(np.intp)]
 
     def confidence(self, x: Array) -> Array:

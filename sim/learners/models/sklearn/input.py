@@ -120,8 +120,8 @@ def _may_read_frames(part: Any, types: Sequence[Any]) -> bool:
     return hasattr(part, "fit") and not type(part).__module__.startswith("sklearn.")
 
 
-def allow_new_categories(model: Any) -> None:
-    """A model trained on a few labels is bound to meet categories that it has not seen."""
+def allow_the_unseen(model: Any) -> None:
+    """A model trained on a few labels is bound to meet new categories, and rows far from all."""
     from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
     for part in parts(model):
@@ -129,6 +129,8 @@ def allow_new_categories(model: Any) -> None:
             part.set_params(handle_unknown="ignore")
         elif isinstance(part, OrdinalEncoder) and part.handle_unknown == "error":
             part.set_params(handle_unknown="use_encoded_value", unknown_value=-1)
+        elif inherits(part, "RadiusNeighborsClassifier") and part.outlier_label is None:
+            part.set_params(outlier_label="most_frequent")
 
 
 def is_fitted(model: Any) -> bool:
