@@ -16,24 +16,13 @@ from sim.cli.output import print_result, write_files
 from sim.errors import unknown
 from sim.units import parse_duration
 
+_READ_BY = inspect.signature(sim.read_snapshots).parameters
 _READING = [
-    "time",
-    "label",
-    "time_format",
-    "day_first",
-    "timezone",
-    "at_least",
-    "missing",
-    "where",
-    "by",
-    "categorical",
-    "no_header",
-    "sheet",
-    "decimal",
-    "encoding",
-    "comment",
+    field.name
+    for field in dataclasses.fields(LogOptions)
+    if field.name.removeprefix("no_") in _READ_BY
 ]
-_DELAYS = ["label_delay", "cost", "per_operation", "latency", "when_busy"]
+_SWITCH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 Checks = Annotated[str, typer.Argument(metavar="CHECKS", help="A CSV, Parquet or Excel file.")]
 
@@ -125,9 +114,10 @@ def plan_on_checks(
 ) -> tuple[str, Any]:
     """Return a line on the fit, and the plan."""
     usual = LogOptions(rows="checks", loss=log_options.loss and "zero-one")
+    taken = [*_READING, *log_options.delays(), "per_operation"]
     for field in dataclasses.fields(log_options):
         name = field.name
-        if name not in _READING + _DELAYS and getattr(log_options, name) != getattr(usual, name):
+        if name not in taken and getattr(log_options, name) != getattr(usual, name):
             raise sim.InputError(
                 f"--{name.replace('_', '-')} does not go with --rows checks. Checks tell of single "
                 "instants and hold no features, so the plan is for hold-last under zero-one loss."
@@ -138,8 +128,7 @@ def plan_on_checks(
 
 
 def _read(file: str, log_options: LogOptions, **more: Any) -> "sim.Snapshots":
-    known = inspect.signature(sim.read_snapshots).parameters
-    given = {k: v for k, v in log_options.reading().items() if k in known and v is not None}
+    given = {k: v for k, v in log_options.reading().items() if k in _READ_BY and v is not None}
     return sim.read_snapshots(file, **given, **more)
 
 
@@ -159,7 +148,9 @@ def _read_predictions(
         if name == "where":
             given[name] = dict(options.pairs(values, "where"))
         elif name in ("header", "day_first"):
-            given[name] = values[-1].lower() in ("true", "yes", "1")
+            if (word := values[-1].lower()) not in _SWITCH:
+                raise unknown(f"value of {name}", word, _SWITCH)
+            given[name] = _SWITCH[word]
         else:
             given[name] = values if len(values) > 1 else values[0]
     named = given.pop("label", column)

@@ -23,7 +23,7 @@ from sim.units import Duration, share
 
 MOST_CLASSES = 50
 TELLING = 10
-"""This many coincidences show that the checks update the model."""
+"""This many coincidences are no chance."""
 
 
 @remembered
@@ -84,6 +84,7 @@ def audit(
     mistaken = known & (truth != predicted)
     count, blank = int(known.sum()), int((~known).sum()) + sample.deleted
     warnings = _warnings(sample, snapshots, known, said)
+    warnings += _unshared_classes(classes, truth[known], predicted[known])
     spread = sample.design == "stratified" and sample.one_to_a_slot
     worth = intervals.effective_checks(mistaken[known]) / count if spread else 1.0
 
@@ -167,6 +168,12 @@ def _predictions(
             f"The labels and predictions have {len(classes):,} classes, and the limit is "
             f"{MOST_CLASSES}. If the predictions are scores, log the predicted class instead."
         )
+    scores = [name for name in classes[seen:] if isinstance(name, float)]
+    if scores and not any(isinstance(name, float) for name in classes[:seen]):
+        raise InputError(
+            f"The predictions have scores ({_some(scores)}), and the labels have none. Give the "
+            "predicted class instead, or cut a log's scores with at_least."
+        )
     if places and min(places) >= seen and np.count_nonzero(~snapshots.blank) >= 5:
         raise InputError(
             f"No prediction ({_some(names)}) is ever one of the labels ({_some(classes[:seen])}). "
@@ -205,6 +212,24 @@ def _refuse_bare_dates(snapshots: Snapshots, sample: Sample, changes: Floats) ->
 
 def _some(labels: list[Any]) -> str:
     return ", ".join(map(repr, labels[:4])) + ", ..." * (len(labels) > 4)
+
+
+def _unshared_classes(classes: list[Any], truth: Ints, predicted: Ints) -> list[str]:
+    """Refuse two names that seem to be one class, and warn of a label that may be mistyped."""
+    unsaid, unseen = ~np.isin(truth, predicted), ~np.isin(predicted, truth)
+    if (both := unsaid & unseen).sum() >= max(TELLING, unsaid.sum() / 2):
+        label, said = (classes[np.bincount(each[both]).argmax()] for each in (truth, predicted))
+        raise InputError(
+            f"Where the checks say {label!r} the model says {said!r}, and neither ever uses the "
+            "other's word. Write the classes in the same way in both."
+        )
+    if not unsaid.any() or len(np.unique(predicted)) == 1:
+        return []
+    names = _some([classes[code] for code in np.unique(truth[unsaid])])
+    return [
+        f"{unsaid.sum():,} checks count as mistakes for a label that the model gave at no check "
+        f"({names}). See that it is not mistyped."
+    ]
 
 
 def _is_updated(sample: Sample, truth: Ints, said: _Said, snapshots: Snapshots) -> bool:

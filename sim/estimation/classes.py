@@ -8,7 +8,7 @@ import numpy as np
 from sim.arrays import Array, Ints, flat_column
 from sim.errors import InputError, name_of
 from sim.results.frames import numbered
-from sim.streams.logs.names import folded, option
+from sim.streams.logs.names import folded, key, option
 from sim.streams.snapshots import Snapshots
 
 MOST_NUMERIC_CLASSES = 10
@@ -47,7 +47,7 @@ def numbered_classes(values: Array) -> tuple[Ints, list[Any]]:
 def places_among(classes: list[Any], values: list[Any]) -> list[int]:
     """Return each value's place among the classes, to which those that match none are added.
 
-    Two sources may write one class as ``1`` and ``"1.0"``, or as ``"Open"`` and ``"open"``.
+    Two sources may write one class as ``1`` and ``"1.0"``, or as ``"In use"`` and ``"in_use"``.
     """
     exact = {repr(label): place for place, label in enumerate(classes)}
     loose = {_plain(label): place for place, label in enumerate(classes)}
@@ -63,4 +63,4 @@ def _plain(label: Any) -> float | str:
     text = folded(str(label))
     with suppress(ValueError):
         return float({"true": 1, "false": 0}.get(text, text))
-    return text
+    return key(text) or text

@@ -20,6 +20,8 @@ from sim.wall_clock import DAY, HOUR, WallClock
 
 RANDOM = "stratified", "poisson", "uniform"
 DESIGNS = *RANDOM, "periodic", "hand-picked"
+EARLY_CHECKS = 2
+"""A sheet may be so many rows ahead of its plan. More are repeated rows."""
 UNEVEN = 0.005
 """A chi-square test warns below this."""
 
@@ -141,6 +143,7 @@ def _from_sheet(snapshots: Snapshots, sheet: Design, planned: Ints) -> Sample:
     # A spreadsheet may drop the seconds, and the last check may be made late.
     if (
         len(planned) > len(sheet.times)
+        or len(rows) > sheet.times.searchsorted(times[rows[-1]] + 60) + EARLY_CHECKS
         or not -60 <= times[rows[0]] <= times[rows[-1]] < sheet.span + DAY
     ):
         raise InputError(

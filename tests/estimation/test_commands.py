@@ -1,5 +1,6 @@
 """From an empty sheet to a plan, on the command line and with files as people save them."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -119,3 +120,55 @@ def test_the_fit_of_cav_is_msms(run, real_logs):
     assert found["rates"]["rate"] == pytest.approx(rates, abs=1e-4)
     assert found["rates"]["standard_error"] == pytest.approx(errors, abs=1e-4)
     assert (found["rates_are"], found["units"]) == ("a year", 622)
+
+
+@pytest.fixture
+def filled(sheet):
+    return sheet[0].assign(prediction=sheet[0]["said"]).drop(columns="said")
+
+
+def audited(rows, **options):
+    return sim.audit(sim.read_snapshots(rows, **options))
+
+
+def test_marks_for_missed_checks_are_no_class(filled):
+    missed = filled.index % 10 == 0
+    right = audited(filled.assign(label=filled["label"].mask(missed))).interval
+    assert audited(filled.assign(label=filled["label"].mask(missed, "?"))).interval == right
+    dashed = filled.assign(label=filled["label"].mask(missed, "-"))
+    with pytest.raises(sim.InputError, match="missed check"):
+        audited(dashed)
+    assert audited(dashed, missing="-").interval == right
+
+
+def test_one_class_under_two_names_is_matched_or_refused(filled, sheet):
+    said = filled["prediction"]
+    assert audited(filled.assign(prediction=said.replace("in use", "IN_USE"))).mistaken == sheet[1]
+    with pytest.raises(sim.InputError, match="'in use' the model says 'busy'"):
+        audited(filled.assign(prediction=said.replace("in use", "busy")))
+    typed = audited(filled.assign(label=filled["label"].mask(filled.index == 3, "emtpy")))
+    assert "'emtpy'" in typed.warnings[0]
+
+
+def test_a_threshold_cuts_the_predictions_too_and_scores_are_refused(filled, sheet):
+    truth, said = (filled[name] == "in use" for name in ("label", "prediction"))
+    heads = filled.assign(label=2 * truth, prediction=said * (1 + filled.index % 3))
+    assert audited(heads, at_least=1).mistaken == sheet[1]
+    with pytest.raises(sim.InputError, match="scores"):
+        audited(filled.assign(label=1 * truth, prediction=said.map({True: 1, False: 0.2})))
+
+
+def test_rows_pasted_twice_into_a_partly_filled_sheet_are_refused(filled):
+    with pytest.raises(sim.InputError, match="repeated rows"):
+        audited(pd.concat([filled[:200], filled[100:200]]))
+
+
+@pytest.mark.parametrize("answer", ["y", "n"])
+def test_a_terminal_asks_whether_the_checks_update_the_model(run, sheet, monkeypatch, answer):
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{answer}\n"))
+    for stream in "stdin", "stdout":
+        monkeypatch.setattr(f"sys.{stream}.isatty", lambda: True)
+    code, out, err = run("audit checks.csv --prediction said")
+    assert "Does the model learn from these checks?" in err
+    assert (code == 0) == (f"{sheet[1]} mistaken" in out) == (answer == "n")
+    assert ("Poisson" in out + err) == (answer == "y")

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from sim.arrays import Array, find_missing
+from sim.streams.logs.names import option
 from sim.streams.logs.options import ReadOptions, one_column, several
 from sim.streams.logs.reader import Names, Source
 from sim.streams.snapshots import Snapshots
 
+if TYPE_CHECKING:
+    from sim.streams.logs.rows import Rows
+
+_MISSED = re.compile(r"(?i)[-\u2013\u2014]+|na|miss(?:ed|ing)|skip(?:ped)?|not checked")
 _PER = {"min": "a minute", "h": "an hour", "d": "a day", "w": "a week", "y": "a year"}
 
 
@@ -49,6 +56,7 @@ def read_snapshots(
     <3 snapshots, 1 blank>
     """
     given = {name: v for name, v in locals().items() if name not in ("source", "prediction")}
+    from sim.streams.logs.labels_and_features import read_labels
     from sim.streams.logs.rows import read_rows
     from sim.streams.logs.time_units import SECONDS
     from sim.streams.logs.values import read_values
@@ -65,7 +73,11 @@ def read_snapshots(
             return None
         return read_values(table, name, options.missing, "text" if as_text else "label")
 
+    _refuse_marks_of_missed_checks(rows, options)
     predictions = column(said, as_text=options.keeps_as_text(said))
+    amounts = predictions is not None and predictions.dtype.kind in "if" and (predictions > 1).any()
+    if amounts and options.at_least is not None:
+        predictions = read_labels(table, replace(options, label=said))
     if predictions is not None and (absent := find_missing(predictions)) is not None:
         predictions = None if absent.all() else predictions
     snapshots = Snapshots(
@@ -84,3 +96,17 @@ def read_snapshots(
         )
     snapshots.notes = [f"In {table.source}, {note}." for note in table.notes]
     return snapshots
+
+
+def _refuse_marks_of_missed_checks(rows: Rows, options: ReadOptions) -> None:
+    """As a class, each such mark would count as a mistake, and as two changes."""
+    labels = rows.labels.tolist()
+    if "" in options.missing or options.keeps_as_text(options.label) or "+" in labels:
+        return
+    if marks := [label for label in set(labels) if _MISSED.fullmatch(str(label))]:
+        row = min(map(labels.index, marks))
+        raise rows.table.refuse(
+            row,
+            f"{labels[row]!r} may mark a missed check. If so, add it to {option('missing')}; "
+            f"if it is a class, set {option('missing', '')}.",
+        )
