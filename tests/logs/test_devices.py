@@ -67,10 +67,9 @@ def test_overlapping_intervals_of_several_devices_are_refused():
 
 
 def test_devices_with_no_column_are_refused_by_their_clashes():
+    rows = fleet(20, kind="measurements").drop(columns="which").sort_values("time")
     with pytest.raises(sim.InputError, match=r"different label.*--by none"):
-        sim.read_stream(
-            fleet(20, kind="measurements").drop(columns="which"), time="time", label="state"
-        )
+        sim.read_stream(rows, time="time", label="state")
 
 
 @pytest.mark.parametrize("kind", ["states", "changes", "measurements"])
@@ -145,3 +144,43 @@ def test_a_cycle_on_a_timer_is_no_fleet():
     for rows in lights, readings:
         log = sim.read_stream(rows.assign(turn=MINUTES % 3), time="time", label="state")
         assert log.summary.rows == 600
+
+
+def test_devices_may_be_numbered_with_fractions(read):
+    rows = fleet(3, "own").sort_values("time")
+    rows["which"] = 1.01 + rows["which"].str[1:].astype(int)
+    unnamed(rows)
+    with pytest.raises(sim.InputError, match="'which'"):
+        read(rows.to_csv(index=False))
+
+
+def test_a_file_that_is_sorted_by_a_measurement_is_no_fleet():
+    rows = fleet(1).assign(volts=np.random.default_rng(0).choice([3.1, 3.2, 3.3], 600))
+    log = sim.read_stream(rows.sort_values(["volts", "time"]), time="time", label="state")
+    assert log.y.tolist() == rows["state"].tolist()[:-1]
+
+
+def test_a_fleet_whose_streams_are_several_devices_each_is_refused():
+    rows = fleet(4, "own").sort_values("time")
+    rows["site"] = rows["which"].isin(["d0", "d1"])
+    with pytest.raises(sim.InputError, match=r"one 'site'.*'which'"):
+        sim.read_fleet(rows, by="site", time="time", label="state")
+    assert len(sim.read_fleet(rows, by="which", time="time", label="state")) == 4
+
+
+def test_a_column_called_sensor_may_hold_readings():
+    rows = fleet(1).assign(sensor=np.random.default_rng(0).integers(400, 450, 600))
+    assert sim.read_stream(rows, time="time", label="state").summary.rows == 600
+    rows["sensor"] %= 2
+    log = sim.read_stream(rows, time="time", label="state", features="sensor")
+    assert log.x.ravel().tolist() == rows["sensor"].tolist()[:-1]
+
+
+@pytest.mark.parametrize("kind", ["states", "changes", "measurements"])
+def test_a_clock_that_restarts_is_refused_but_exports_out_of_order_are_sorted(kind):
+    rows, options = fleet(2, "own", kind).drop(columns="which"), {"time": "time", "label": "state"}
+    with pytest.raises(sim.InputError, match=r"row 601.*goes back.*--by none"):
+        sim.read_stream(rows, **options)
+    one = rows[:600]
+    for joined in pd.concat([one[300:], one[:400]]), one.sort_values("state", kind="stable"):
+        assert sim.read_stream(joined, **options).y.tolist() == one["state"].tolist()[:-1]

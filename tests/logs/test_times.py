@@ -138,7 +138,7 @@ def test_rows_left_out_still_settle_the_order_of_day_and_month(read):
         (["2023-02-28", "2023-02-29"], {}, "line 3.*'2023-02-29'"),
         (["2024-03-01 10:00", "2024-03-01 25:00"], {}, "line 3"),
         (["2024-03-01 10:00", "2024-03-01 11:00+01:00"], {}, "line 3.*offset"),
-        (["2024-03-01 10:00 CET", "2024-03-01 11:00 CET"], {}, "line 2.*--time-format"),
+        (["2024-03-01 10:00 CST", "2024-03-01 11:00 CST"], {}, "line 2.*--time-format"),
         (["2024-03-01", "now"], {"time_format": "%Y-%m-%d"}, "line 3.*'now'"),
         (["2024-03-01", "", "2024-03-03"], {}, "line 3.*''"),
         (["1", "", "3"], {}, "line 3.*''"),
@@ -184,3 +184,56 @@ def test_a_frame_with_no_time_in_a_row():
     frame = pd.DataFrame({"time": pd.to_datetime(["2024-03-01", None]), "state": 1})
     with pytest.raises(InputError, match="row 2"):
         read_stream(frame, time="time", label="state")
+
+
+@pytest.mark.parametrize(
+    "zones",
+    [
+        (" CEST", " CET"),
+        (" CDT", " CST"),
+        (" +0200 CEST", " +0100 CET"),
+        ("+02:00[Europe/Paris]", "+01:00[Europe/Paris]"),
+    ],
+)
+def test_a_zone_may_be_named(read, zones):
+    log = read("time,state\n2024-10-27 02:30:00{},a\n2024-10-27 02:10:00{},b".format(*zones))
+    assert log.horizon == 40 * 60
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "time_format", "span"),
+    [
+        ("Time(10ms)", (0, 35), "10ms", 0.35),
+        ("t [0.1 s]", (0, 35), "0.1s", 3.5),
+        ("Time (1/100 s)", (0, 35), "10 ms", 0.35),
+        ("slot_15min", (1, 5), "15min", 3600),
+        ("date", (240131, 240201), "%y%m%d", 86400),
+        ("time", ("0845", "0900"), "%H%M", 900),
+        ("time", ("08.45", "09.00"), "%H.%M", 900),
+        ("day,clock", ("1,08:00", "2,09:00"), "%j %H:%M", 25 * 3600),
+        ("day,hour", ("1,8", "2,9"), "%j %H", 25 * 3600),
+        ("date,minute", ("2025-03-01,5", "2025-03-01,20"), "%Y-%m-%d %M", 900),
+    ],
+)
+def test_numbers_that_are_not_what_they_seem_need_a_format(read, title, cells, time_format, span):
+    text = "{},state\n{},a\n{},b".format(title, *cells)
+    with pytest.raises(InputError, match="--time-format"):
+        read(text, time=title.split(","))
+    assert read(text, time=title.split(","), time_format=time_format).horizon == span
+
+
+@pytest.mark.parametrize("year", [1970, 2052])
+def test_a_stray_date_is_refused(read, year):
+    rows = (f"{year if day == 7 else 2025}-03-{day:02},{day % 2}\n" for day in range(1, 20))
+    text = "time,state\n" + "".join(rows)
+    with pytest.raises(InputError, match=r"line 8.*years from"):
+        read(text)
+    assert read(text, max_gap=None).summary.rows == 19
+
+
+@pytest.mark.parametrize("written", ["1,5 h", "1 1/2 h", "PT0.5H", "P1M"])
+def test_durations_that_pandas_would_misread_are_refused(read, written):
+    text = "time;took;state\n0;PT1H30M;a\n9000;1 day, 0:00:10;b\n"
+    assert read(text, duration="took").starts.tolist() == [0, 5400, 9000]
+    with pytest.raises(InputError, match=r"line 4.*must be a duration"):
+        read(f"{text}99000;{written};a", duration="took")

@@ -27,6 +27,12 @@ _CLOCK = (
     r"(?i)^(?:(?P<h>\d{1,2})(?:\.0+|[: ](?P<m>[0-5]?\d)(?:[: ](?P<s>[0-5]?\d|60)"
     rf"(?:[.,](?P<f>\d{{1,9}})\d*)?)?)?)?\s?(?P<half>[ap]\.?m\.?)? ?{_ZONE}$"
 )
+_ZONE_NAMES = {
+    "+00": "WET", "+01": "CET|MEZ|WEST|BST", "+02": "CEST|MESZ|EET", "+03": "EEST|MSK",
+    "+09": "JST|KST", "+10": "AEST", "+11": "AEDT", "+12": "NZST", "+13": "NZDT",
+    "-04": "EDT", "-05": "EST|CDT", "-06": "MDT", "-07": "MST|PDT", "-08": "PST",
+}  # fmt: skip
+"""IST and CST are left out, as each is in wide use for several zones."""
 _COMPACT_CLOCK = r"^(\d\d)(\d\d)(\d\d)|^(\d\d?)\.(\d\d)\.(\d\d)"
 _ELAPSED = r"(?:\d+ days?,? \d+|\d{3,}):\d\d:[\d.]+"
 _ORDERS = {
@@ -193,8 +199,20 @@ def _ahead(parts: Cells) -> Ints:
     return np.where(_is(parts, "sign", "-"), -seconds, seconds)
 
 
+def _with_offsets(clocks: Cells) -> Cells:
+    """Put its offset for a zone's name, or drop the name where it follows an offset."""
+    if not matches(clocks, r".*(?:[a-z]{3}|[\])])").any():
+        return clocks
+    clocks = pc.replace_substring_regex(clocks, r"([-+]\d\d:?\d\d) ?[(\[A-Z].*", r"\1")
+    american = {"-06": "MDT|CST"} if matches(clocks, ".*CDT").any() else {}
+    for offset, names in (_ZONE_NAMES | american).items():
+        clocks = pc.replace_substring_regex(clocks, f" (?:{names})$", offset)
+    return clocks
+
+
 def _clocks(clocks: Cells, dated: bool) -> tuple[Ints, Ints, Mask, Mask]:
     """Return nanoseconds since midnight, UTC offsets, which have an offset, and which are valid."""
+    clocks = _with_offsets(clocks)
     clocks = pc.replace_substring_regex(clocks, _COMPACT_CLOCK, r"\1\4:\2\5:\3\6")
     clocks = pc.replace_substring_regex(clocks, r"^(\d\d)(\d\d)", r"\1:\2")
     parts = pc.extract_regex(pc.replace_substring(clocks, "\u202f", " "), _CLOCK)

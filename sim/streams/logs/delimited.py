@@ -15,7 +15,7 @@ from sim.arrays import Ints
 from sim.errors import InputError
 from sim.files import arrow_reader
 from sim.streams.logs.layout import COMMENT, FILLED, SPACES, Layout, align, find_layout, split
-from sim.streams.logs.names import Wanted, find_columns, option, other_columns
+from sim.streams.logs.names import Wanted, find_columns, may_be_names, option, other_columns
 from sim.streams.logs.raw_table import Cells, RawTable, as_text, first, is_empty, to_numpy
 from sim.streams.logs.unpack import MOST_VALUES, check_values
 
@@ -49,7 +49,7 @@ def read_delimited(utf8: bytes, source: str, wanted: Wanted) -> RawTable:
         if not mark and utf8.find(b"#", start) >= 0:
             utf8, comments = _without_comments(utf8, start, layout, next(iter(places.values())))
         rows = len(utf8) * len(lines) // sum(map(len, lines))  # roughly
-        others = other_columns(layout.header, places.values(), partial(_no_fractions, layout), rows)
+        others = other_columns(layout.header, places.values(), partial(_may_be_names, layout), rows)
         table, count = _read_rows(utf8, start, source, layout, places, others)
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}.") from error
@@ -84,9 +84,8 @@ def _without_comments(utf8: bytes, start: int, layout: Layout, key: int) -> tupl
     return utf8[:start] + re.sub(_LINE % b"#", emptied, utf8[start:]), count
 
 
-def _no_fractions(layout: Layout, at: int) -> bool:
-    cells = (cell for row in layout.sample for cell in row[at + layout.numbered :][:1])
-    return not re.search(r"(?m)^-?\d*[.,]\d*[1-9]\d*$", "\n".join(cells))
+def _may_be_names(layout: Layout, at: int) -> bool:
+    return may_be_names([cell for row in layout.sample for cell in row[at + layout.numbered :][:1]])
 
 
 def _read_rows(

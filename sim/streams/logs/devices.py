@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from sim.arrays import Array, Floats, Ints
 from sim.errors import InputError
-from sim.streams.logs.names import names_a_device, option
+from sim.streams.logs.names import has_fractions, key, may_be_names, names_a_device, option
 from sim.streams.logs.options import ReadOptions
 from sim.streams.logs.raw_table import (
     Cells,
@@ -30,39 +30,59 @@ _AS_ONE = f"To take them as one stream, set {option('by', 'none')}."
 def refuse_several_devices(
     table: RawTable, times: Floats, per_second: int, order: Ints, options: ReadOptions
 ) -> None:
-    """Refuse if a column splits the rows into logs of their own.
+    """Refuse if a column, or a step back in time, splits the rows into logs of their own.
 
-    ``times`` has the starts and then any ends, and ``order`` sorts the rows by start.
+    ``times`` has the starts and then any ends, and ``order`` sorts the rows by device and start.
     """
-    used = {*options.time, *options.end, options.duration, options.label}
-    columns = table.others | {
-        table.titles[name]: cells for name, cells in table.columns.items() if name not in used
-    }
-    columns = {title: cells for title, cells in columns.items() if _are_names(cells[:100])}
-    for title in filter(names_a_device, columns):
-        if _groups(columns[title]) is not None:
-            raise _several(table, title, columns[title], options)
-    if not columns:
-        return
+    used = {*options.time, *options.end, options.duration, options.label, options.unit}
+    given = {table.titles[name]: cells for name, cells in table.columns.items() if name not in used}
+    columns = table.others | given
+    if options.unit:  # the device with most rows is the likeliest to be several
+        order = order[table.devices[order] == np.bincount(table.devices).argmax()]
+    else:
+        for title, cells in columns.items():
+            named = names_a_device(title) and not _are_readings(title, cells, title in given)
+            if named and _groups(cells) is not None:
+                raise _several(table, title, cells, options)
+    columns = {t: cells for t, cells in columns.items() if may_be_names(cells[:100].to_pylist())}
     if len(order) > STRETCHES * STRETCH_ROWS:
         firsts = np.linspace(0, len(order) - STRETCH_ROWS, STRETCHES, dtype=int)
         order = order[np.add.outer(firsts, np.arange(STRETCH_ROWS)).ravel()]
+    if len(order) < 2 or not (columns or (np.diff(order) < 0).any()):
+        return
     labels = table.columns[options.label].take(order)
     starts, *ends = times.reshape(-1, len(table))[:, order] / per_second
     mixture = _Mixture(order, starts, ends[0] if ends else np.nextafter(starts, np.inf), labels)
     for title, cells in columns.items():
-        if (groups := _groups(cells.take(order))) is not None and mixture.is_parted_by(groups):
+        groups, measured = _groups(cells.take(order)), has_fractions(cells[:100].to_pylist())
+        if groups is not None and mixture.is_parted_by(groups, heed_filing=not measured):
             raise _several(table, title, cells, options)
+    if not options.unit and (restart := mixture.restart()) is not None:
+        raise table.refuse(
+            order[restart],
+            "the time goes back, and the rows from here tell another story of the same time. A "
+            "clock may have restarted or lack AM and PM, or another device's rows begin. Correct "
+            f"the times, or add a column for {option('by')}. {_AS_ONE}",
+        )
+
+
+def _are_readings(title: str, cells: Cells, is_feature: bool) -> bool:
+    """A column that is called just "sensor" may hold what the sensor reads."""
+    return key(title) in ("sensor", "meter") and (is_feature or _comparable(cells).dtype == float)
 
 
 def _several(table: RawTable, title: str, cells: Cells, options: ReadOptions) -> InputError:
     values = as_text(cells.unique())
     shown = ", ".join(repr(value[:40]) for value in values[:3].to_pylist())
     use = "" if options.rows == "checks" else "use sim.read_fleet or "
+    rows, apart, as_one = "rows", f"{use}set {option('by', title)}", _AS_ONE
+    if options.unit:
+        rows, apart = f"rows for one {options.unit!r}", f"give {option('by')} a column with both"
+        as_one = "To take them as one stream, remove that column."
     return InputError(
-        f"The rows of {table.source} seem to come from several devices, told apart by the column "
-        f"{title!r} ({shown}{', ...' * (len(values) > 3)}). To keep them apart, {use}set "
-        f"{option('by', title)}. To pick one, set where (--where '{title}=VALUE'). {_AS_ONE}"
+        f"The {rows} of {table.source} seem to come from several devices, told apart by the column "
+        f"{title!r} ({shown}{', ...' * (len(values) > 3)}). To keep them apart, {apart}. "
+        f"To pick one, set where (--where '{title}=VALUE'). {as_one}"
     )
 
 
@@ -79,14 +99,10 @@ def refuse_many_conflicts(table: RawTable, conflicts: int) -> None:
 def _groups(cells: Cells) -> Ints | None:
     """Return each row's group, if nearly all rows have a name and the names come again."""
     values, groups = distinct(cells)
-    if not 2 <= len(values) <= 0.75 * len(cells) or not _are_names(values):
+    if not 2 <= len(values) <= 0.75 * len(cells):
         return None
     blank = is_empty(as_text(values))
     return groups if np.sum(~blank) >= 2 and blank[groups].mean() <= 0.1 else None
-
-
-def _are_names(values: Cells) -> bool:
-    return not matches(as_text(values), r"-?\d*[.,]\d*[1-9]0*").any()
 
 
 class _Mixture:
@@ -99,24 +115,43 @@ class _Mixture:
         self._uneven = _uneven(np.diff(starts))
         # The order of time, and that of the file, downwards or upwards.
         filed = np.argsort(places, kind="stable")
-        orders = np.arange(len(starts)), min(filed, filed[::-1], key=self._overlaps)
-        self._overlapping = [rows for rows in orders if self._overlaps(rows) >= self._fewest]
+        self._filed = min(filed, filed[::-1], key=lambda rows: np.sum(np.diff(starts[rows]) < 0))
+        self._orders = [
+            (rows, self._overlaps(rows)) for rows in (np.arange(len(starts)), self._filed)
+        ]
 
-    def is_parted_by(self, groups: Ints) -> bool:
+    def is_parted_by(self, groups: Ints, *, heed_filing: bool) -> bool:
+        """The file's order says nothing if it may have been sorted by a measurement."""
         # Devices report side by side, whereas a season or a holiday comes in long runs.
         shares = np.bincount(groups) / len(groups)
         if np.mean(groups[1:] != groups[:-1]) <= (1 - shares @ shares) / 10:
             return False
-        return self._ends_overlaps(groups) or self._brings_order(groups)
+        orders = self._orders[: 1 + heed_filing]
+        ends_overlaps = any(self._ends_overlaps(groups, *each) for each in orders)
+        return ends_overlaps or self._brings_order(groups)
 
-    def _ends_overlaps(self, groups: Ints) -> bool:
+    def restart(self) -> int | None:
+        """Return the first of a few steps back, if sorting would shuffle orderly labels."""
+        back = np.diff(self._starts[self._filed]) < 0
+        if not 0 < back.sum() <= len(back) / 10:
+            return None
+        steps = np.diff(self._labels[self._filed])[~back]
+        # Of rows with one time, the last replaces the others, so they shuffle nothing.
+        shuffled = _disorder(np.diff(self._labels)[np.diff(self._starts) > 0])
+        by_label = np.count_nonzero(steps) < max(back.sum() / 2, 5)  # how a file may be sorted
+        if by_label or not (2 * _disorder(steps, 0) < shuffled).any():
+            return None
+        return int(self._filed[back.argmax() + 1])
+
+    def _ends_overlaps(self, groups: Ints, rows: Ints, overlaps: int) -> bool:
         """Rows cover one time twice: at equal times, or as the file goes back for a next device."""
-        for rows in self._overlapping:
-            if (own := _FAR_FEWER * self._overlaps(rows, groups)) < self._overlaps(rows):
-                by_chance = self._overlaps(rows, np.random.default_rng(0).permutation(groups))
-                if by_chance >= self._fewest and own < by_chance:
-                    return True
-        return False
+        if (
+            overlaps < self._fewest
+            or (own := _FAR_FEWER * self._overlaps(rows, groups)) >= overlaps
+        ):
+            return False
+        by_chance = self._overlaps(rows, np.random.default_rng(0).permutation(groups))
+        return by_chance >= self._fewest and own < by_chance
 
     def _overlaps(self, rows: Ints, groups: Ints | None = None) -> int:
         """Count the rows that start before an earlier row, of their group, has ended."""

@@ -10,8 +10,11 @@ import pyarrow as pa
 from sim.arrays import Floats
 from sim.streams.logs.raw_table import RawTable, distinct, first, is_text, matches
 from sim.streams.logs.time_column import Times
-from sim.streams.logs.time_units import PER_SECOND, SECONDS, unit_of_column
+from sim.streams.logs.time_units import PER_SECOND, SECONDS, refuse_multiple, unit_of_column
 from sim.streams.logs.values import read_values
+
+_MISREAD_BY_PANDAS = r"[-+\d.,e]*[1-9][\d.,]*|.*\d[, ]+\d.*|p.*\.\d+[wdhm].*|p[^t]*m.*"
+"""It takes 90 for nanoseconds, "1,5 h" for 15 h, PT0.5H for 5 h, and P1M for a minute."""
 
 
 def with_durations(times: Times, table: RawTable, name: str) -> Times:
@@ -44,8 +47,9 @@ def _seconds(times: Times, table: RawTable, name: str) -> Floats:
         return read_values(table, name, role="number").astype(float)
     if is_text(cells) and not matches(cells[:1], r"[-+\d.,e]*").all():
         values, rows = distinct(cells)
-        spelled = np.where(matches(values, r"[-+\d.,e]*[1-9][\d.,]*"), "", values.to_pylist())
+        spelled = np.where(matches(values, _MISREAD_BY_PANDAS), "", values.to_pylist())
         return np.asarray(pd.to_timedelta(spelled, errors="coerce").total_seconds())[rows]
+    refuse_multiple(table, name)
     numbers = read_values(table, name, [""], "number").astype(float)
     unit = unit_of_column(table, name) or times.unit
     if unit is None and not _plainly_seconds(numbers, times):
@@ -60,5 +64,6 @@ def _seconds(times: Times, table: RawTable, name: str) -> Floats:
 def _plainly_seconds(numbers: Floats, times: Times) -> bool:
     """Whether most intervals end before the next starts as seconds, but not as minutes."""
     order = np.argsort(times.ticks, kind="stable")
-    room, lengths = np.diff(times.ticks[order]) / times.per_second, numbers[order][:-1]
+    room = np.diff(times.ticks[order]) / times.per_second * times.stretch
+    lengths = numbers[order][:-1]
     return bool(2 * np.sum(lengths > room + 1) < len(room) <= 2 * np.sum(60 * lengths > room + 60))

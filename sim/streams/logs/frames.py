@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sim.errors import InputError
-from sim.streams.logs.names import Wanted, find_columns, key, other_columns
+from sim.streams.logs.names import Wanted, find_columns, key, may_be_names, other_columns
 from sim.streams.logs.raw_table import Cells, RawTable, as_text
 from sim.streams.logs.unpack import check_values
 
 COLUMNAR = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".arrow": "feather"}
-_NAME_TYPES = "string", "categorical", "integer", "mixed-integer", "empty"
+_NAME_TYPES = "string", "categorical", "integer", "mixed-integer", "floating", "empty"
 
 
 def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTable:
@@ -28,7 +28,7 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTab
     names, keys = schema.names, set(map(key, (*wanted.names, *wanted.optional)))
     if wanted.names and set(map(key, wanted.names)) <= set(map(key, names)):
         taken = [at for at, name in enumerate(names) if key(name) in keys]
-        others = other_columns(names, taken, lambda at: _may_be_names(schema[at].type), count)
+        others = other_columns(names, taken, lambda at: _is_name_type(schema[at].type), count)
         if len(set(chosen := [names[at] for at in (*taken, *others.values())])) == len(chosen):
             names = chosen
     check_values(count, len(names), source)
@@ -37,7 +37,7 @@ def from_columnar(file: Any, suffix: str, source: str, wanted: Wanted) -> RawTab
     return from_frame(read(file, columns=names, dtype_backend="numpy_nullable"), source, wanted)
 
 
-def _may_be_names(kind: Any) -> bool:
+def _is_name_type(kind: Any) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return bool(pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string()))
 
@@ -94,13 +94,12 @@ def from_frame(frame: pd.DataFrame, source: str, wanted: Wanted) -> RawTable:
     places = find_columns(wanted, header)
     table.titles = {name: header[at] for name, at in places.items()}
     table.types = {name: columns[at].dtype for name, at in places.items()}
-    others = other_columns(
-        header,
-        places.values(),
-        lambda at: pd.api.types.infer_dtype(pd.Series(columns[at]).head(100)) in _NAME_TYPES,
-        len(frame),
-    )
-    for name, at in others.items():
+
+    def suitable(at: int) -> bool:
+        sample = pd.Series(columns[at]).head(100)
+        return pd.api.types.infer_dtype(sample) in _NAME_TYPES and may_be_names(sample.tolist())
+
+    for name, at in other_columns(header, places.values(), suitable, len(frame)).items():
         with suppress(pa.ArrowException, UnicodeError):
             table.others[name] = _cells(columns[at], None)
     for name, at in places.items():

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sim.errors import InputError, unknown
 
@@ -93,6 +93,15 @@ def names_a_device(name: str) -> bool:
     return bool(_DEVICE_COLUMN.fullmatch(key(name)))
 
 
+def may_be_names(sample: Sequence[Any]) -> bool:
+    """Whether these first values may name devices. Fractions must repeat, as room 1.01 does."""
+    return not has_fractions(sample) or 4 * len(set(map(str, sample))) <= len(sample)
+
+
+def has_fractions(sample: Sequence[Any]) -> bool:
+    return bool(re.search(r"(?m)^-?\d*[.,]\d*[1-9]\d*$", "\n".join(map(str, sample))))
+
+
 def other_columns(
     header: Sequence[str],
     taken: Collection[int],
@@ -100,7 +109,8 @@ def other_columns(
     rows: int,
 ) -> dict[str, int]:
     """Return the places of suitable columns that are not taken, the likely devices first."""
-    places = [at for at in range(len(header)) if at not in taken and suitable(at)]
+    places = [at for at in range(len(header)) if at not in taken]
+    places = [at for at in places if names_a_device(header[at]) or suitable(at)]
     places.sort(key=lambda at: not names_a_device(header[at]))
     return {
         header[at] or str(at): at

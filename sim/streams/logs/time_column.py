@@ -32,7 +32,7 @@ class TimeColumn(NamedTuple):
         )
         if self.cells[at].as_py() and not str(self.cells[at].as_py())[0].isalnum():
             hint += f" To pass over lines that start so, set {option('comment')}."
-        if at == 0 and "0" in self.table.columns:
+        if at == 0 and self.table.titles.get("0") == "0":
             hint += f" If this line is a header, leave out {NO_HEADER}."
         return self.refuse(at, f"{problem}. {hint}")
 

@@ -30,7 +30,8 @@ def named_unit(time_format: str) -> str | None:
     if (unit := "s" if name == "%s" else _spelled(name)) is None:
         raise InputError(
             f"{option('time_format')} must be a pattern such as '%d/%m/%Y %H:%M', or the unit of "
-            f"numeric times: {', '.join(PER_SECOND | SECONDS)}. Got {time_format!r}."
+            f"numeric times: {', '.join(PER_SECOND | SECONDS)}, or a step such as 10ms. "
+            f"Got {time_format!r}."
         )
     return unit
 
@@ -46,6 +47,18 @@ def unit_of_column(table: RawTable, name: str) -> str | None:
         return None
     units = filter(None, map(_spelled, reversed(re.findall(r"[^\W\d_]+", title))))
     return next(units, None)
+
+
+def refuse_multiple(table: RawTable, name: str) -> None:
+    """``Time (10ms)`` may count steps of 10 ms, or be in ms with a row every ten."""
+    title = f"{table.titles[name]} {table.units.get(name, '')}".lower()
+    unit = rf"(?:{'|'.join(_SPELLINGS.values())})(?![a-z])"
+    if re.search(rf"(?<![a-wyz\d])(?!1 ?{unit})[\d.]+ ?{unit}|[x*\xd7/] ?10", title):
+        raise InputError(
+            f"The column {table.titles[name]!r} of {table.source} may count steps of several "
+            "units. For times, say how long 1 is, as in "
+            f"{option('time_format', '10ms')} or 'ms'. Durations need a plain unit."
+        )
 
 
 def _spelled(word: str) -> str | None:

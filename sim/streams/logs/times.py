@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from sim.streams.logs.raw_table import (
     distinct,
     first,
     is_text,
+    matches,
     to_numpy,
     unchunked,
 )
@@ -30,6 +32,7 @@ from sim.streams.logs.time_units import (
     SECONDS,
     named_unit,
     pattern_of_column,
+    refuse_multiple,
     unit_of_column,
 )
 
@@ -71,14 +74,58 @@ def read_times(
     if time_format is not None and "%" in time_format and time_format != "%s":
         return from_format(TimeColumn(as_text(cells), table), time_format)
     if time_format is not None and time_format.lower() not in ("iso", "iso8601"):
+        if step := re.fullmatch(r"(\d{0,6}\.?\d{0,6}[1-9]0{0,6}) ?(\D+)", time_format):
+            return _from_steps(column, Fraction(step[1]), named_unit(step[2]) or "s")
         return _from_numbers(column, named_unit(time_format))
     numeric = [bool(_NUMBER.fullmatch(str(cell))) for cell in cells[:9].to_pylist()]
     if 2 * sum(numeric) >= len(numeric):
         hints = {unit_of_column(table, group[0]) for group in groups} - {None}
         if len(hints) > 1:
             raise InputError(f"The starts and ends of {table.source} must be in the same unit.")
-        return _from_numbers(column, None, hints.pop() if hints else None)
-    return from_text(TimeColumn(cells if is_text(cells) else as_text(cells), table), day_first)
+        times = _from_numbers(column, None, next(iter(hints), None))
+        if not times.dated:
+            refuse_multiple(table, groups[0][0])
+        if not times.dated and not hints:
+            _refuse_unlike_seconds(column, table.titles[groups[0][0]])
+        return times
+    times = from_text(TimeColumn(cells if is_text(cells) else as_text(cells), table), day_first)
+    if len(groups[0]) > 1:
+        _refuse_false_hours(column, groups[0], times.dated)
+    return times
+
+
+def _refuse_unlike_seconds(column: TimeColumn, title: str) -> None:
+    """Numbers with no unit are seconds, but not 240131 under "date", nor 0830 and 09.15."""
+    sample = as_text(column.cells[:1000])
+    clock = is_text(column.cells) and matches(sample, r"[012]\d\.?[0-5]\d").all()
+    if re.search(r"(?i)(?<![a-z])(date|month)s?(?![a-z])", title) or (
+        clock and matches(sample, "0.*").any()
+    ):
+        raise column.refuse(
+            0,
+            f"may be a date, a time of day or a count. Set {option('time_format')} to a pattern "
+            "such as '%y%m%d' or '%H%M', or to a unit such as s or d.",
+        )
+
+
+def _refuse_false_hours(column: TimeColumn, names: Sequence[str], dated: bool) -> None:
+    """The first number after any date was read as the hour, so it must not be a day or a minute."""
+    name = names[1] if dated and len(names) == 2 else names[0]
+    bare = matches(as_text(column.table.columns[name][:1]), r"\d\d?").all()
+    unit = unit_of_column(column.table, name)
+    if bare and (unit in ("min", "s") if dated else unit != "h"):
+        raise column.refuse(
+            0,
+            f"would take {name!r} for the hour. Say what the columns are in "
+            f"{option('time_format')}, as in '%j %H:%M' for a day's number and a time of day.",
+        )
+
+
+def _from_steps(column: TimeColumn, count: Fraction, unit: str) -> Times:
+    ticks, scale = exact_numbers(column)
+    step = count * SECONDS.get(unit, 1) / PER_SECOND.get(unit, 1)
+    reading = f"steps of {float(count):g} {unit}"
+    return Times(ticks, scale * step.denominator, reading, stretch=step.numerator)
 
 
 def _joined(columns: list[Cells]) -> Cells:

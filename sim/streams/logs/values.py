@@ -31,8 +31,8 @@ from sim.streams.logs.raw_table import (
 MOST_CLASSES = 10
 """Whole numbers with more different values than this are measurements."""
 
-_NO_VALUE = r"[-+]?nan|n/a|<na>|null|\\n|#(?:n/a|[a-z/0]+[!?])|unavailable|unknown|no ?data"
-_NO_NUMBER = _NO_VALUE + r"|na|\?|-+|\.|#nv|missing"
+_NO_VALUE = r"[-+]?nan|n/a|<na>|null|\\n|#(?:n/a|[a-z/0]+[!?])|\?+|unavailable|unknown|no ?data"
+_NO_NUMBER = _NO_VALUE + r"|na|-+|\.|#nv|missing"
 _CODE = re.compile(r"-99+\.0|-?99+\.9+|9{3,}\.0|(?:-3276[78]|32767|65535)\.0|-?[\d.]+e\+3\d")
 _WITH_UNIT = r"^(?P<before>\p{Sc}?) ?(?P<number>[-+\x{2212}]?[\d.,]*\d)"
 _WITH_UNIT += r"(?P<after>[\s\p{Z}]?(?:[\pL°%\p{Sc}℃℉]\S{0,7}(?: \pL\pL?)?)?)$"
