@@ -7,6 +7,7 @@ from . import (
     patterns,
     schedules,
     selection,
+    sharing,
     streams,
     viz,
 )
@@ -47,7 +48,6 @@ from .results.storage import load
 from .results.study import PairedStudy, Study
 from .results.sweep import Sweep
 from .results.verdicts import Verification
-from .schedules import sharing
 from .streams import Adversary, Fleet, Snapshots, Stream, read_fleet, read_snapshots, read_stream
 
 __all__ = [

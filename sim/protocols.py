@@ -184,6 +184,7 @@ class Learner(Protocol):
     - ``waits_for_next_row``: on a log of regular rows, nothing goes live before the next one;
     - ``learns_in_place``: every update deploys the learner's own model and costs an operation for
       each snapshot, so the engine may put the update off until then, and copy nothing;
+    - ``set_origin(date)``, called before `start` with the date of time 0, or ``None``;
     - ``for_stream(name)``, called on its copy for each stream of a fleet;
     - ``finish()``, called at the horizon;
     - the methods of `Skipping`, `Blockwise` or `Adaptive`.

@@ -106,7 +106,7 @@ def _is_visible(path: Path) -> bool:
 
 def _source_of(name: str) -> Path:
     cached = Path(name).parent.name == "__pycache__" and name.endswith(".pyc")
-    return Path(source_from_cache(name) if cached and name.count(".cpython-") else name)
+    return Path(source_from_cache(name) if cached and Path(name).name.count(".") == 2 else name)
 
 
 def _shortest(path: Path) -> Path:

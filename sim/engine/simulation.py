@@ -128,6 +128,8 @@ class Simulation:
         first, setup = sites[0], self.setup
         if setup.is_fleet and len(sites) == 1 and hasattr(learner, "for_stream"):
             learner.for_stream(first.name)
+        if hasattr(learner, "set_origin"):
+            learner.set_origin(self.origin)
         predictors = [site.predictor for site in sites]
         deployer = Deployer(setup, first.seed, learner, predictors, first.recording)
         trainer = Trainer(first.clock, setup, first.seed, deployer, self.processor, first.recording)

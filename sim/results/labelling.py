@@ -9,6 +9,9 @@ import numpy as np
 from sim.results.storage import Storable
 from sim.units import format_duration
 
+LABELLING = {"labeller load": "ratio", "labeller wait": "duration"}
+"""The measures that a study with a labeller always has, and their scales."""
+
 
 @dataclass(frozen=True)
 class Labelling(Storable):

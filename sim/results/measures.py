@@ -229,7 +229,7 @@ def format_measure(scale: str, unit: str | None, value: float) -> str:
         return "undefined"
     if scale == "duration":
         return format_duration(value, unit)
-    return f"{100 * value:.3g}%" if scale == "share" else f"{value:.4g}"
+    return f"{100 * value:.3g}%" if scale in ("share", "ratio") else f"{value:.4g}"
 
 
 def _is_named(label: Any, text: str) -> bool:

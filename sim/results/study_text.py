@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sim.results.labelling import overload
 from sim.results.measures import format_measure
 from sim.results.statistics import FEWEST_BAD_DAYS, FEWEST_DAYS, Estimate
 from sim.results.text import NOT_REPEATABLE, aligned, format_error, format_rate, labelled, typical
@@ -65,7 +66,9 @@ def caveats(studies: Sequence[Study], differences: Sequence[Estimate] = ()) -> l
     estimates = [*differences, *(study.estimate("error_rate") for study in studies)]
     unscored = [int(np.isnan(study.errors).sum()) for study in studies]
     left_out = max((n for n, s in zip(unscored, studies, strict=True) if n < len(s)), default=0)
+    loads = [np.mean(study.columns.get("labeller load", 0.0)) for study in studies]
     notes = {
+        overload(float(max(loads))): max(loads) > 1,
         **{note: True for note in map(what_intervals_cover, studies) if note},
         "All are scored from when the last of them got its first predictor.": any(
             study.columns["scored_from"].any() for study in studies

@@ -1,7 +1,6 @@
 """When to query."""
 
 from sim.files.calls import classes_in, print_as_calls
-from sim.schedules import sharing as sharing
 from sim.schedules.at import At
 from sim.schedules.backoff import Backoff
 from sim.schedules.budget import Budget
@@ -33,4 +32,4 @@ __all__ = [
 SORTED: frozenset[type] = frozenset({Uniform, Poisson, Periodic, Stratified, At})
 """Schedules whose times need no checking, and which can be told the size of their first block."""
 
-print_as_calls(*classes_in(globals()), *classes_in(vars(sharing)))
+print_as_calls(*classes_in(globals()))

@@ -3,7 +3,7 @@ import pytest
 
 import sim
 from sim.schedules.neediest import LearnedNeed
-from sim.schedules.sharing import optimal_gaps
+from sim.sharing import optimal_gaps
 
 HOUR, DAY = 3600.0, 86400.0
 CHANGES = np.arange(1.0, 6)

@@ -248,7 +248,7 @@ def test_a_part_prints_as_the_call_that_made_it(text):
         {"a": (1,), 2: [float("inf"), None], (): {3}},
         [datetime.datetime(2025, 3, 1, tzinfo=ZoneInfo("Europe/Paris")), datetime.timedelta(1)],
         sim.Labeller("5min", 2, "Mon-Fri 09:00-17:00"),
-        sim.schedules.sharing.Equal(2.0),
+        sim.sharing.Equal(2.0),
         Periodic(np.float64(2)),
         River(compose.Select("x") | preprocessing.StandardScaler() | linear_model.Perceptron(0.1)),
     ],

@@ -90,7 +90,7 @@ def test_the_mean_wait_is_that_of_the_m_d_1_queue():
 
 def test_a_queue_that_grows_without_end_is_named():
     scenario = sim.Scenario(FLEET, HoldLast(), Periodic(2), labeller=sim.Labeller(2))
-    for result in scenario.run(), sim.compare({"one": scenario}):
+    for result in scenario.run(), sim.compare({"one": scenario}), scenario.replicate(2):
         assert "cannot keep up: the queries need 2.4 times" in str(result)
 
 
@@ -154,3 +154,12 @@ def test_a_watcher_is_asked_at_each_row(stepwise):
 def test_refusals(action, message):
     with pytest.raises(sim.InputError, match=message):
         action()
+
+
+def test_a_learner_is_told_the_date_of_time_zero():
+    class Dated(HoldLast):
+        def set_origin(self, origin):
+            self.initial = origin.year
+
+    stream = sim.Stream([0], None, [2025], 9, origin=datetime(2025, 1, 1))
+    assert sim.Scenario(stream, Dated(), At([])).run().error == 0

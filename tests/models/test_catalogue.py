@@ -132,8 +132,8 @@ def test_a_users_wrapper_of_a_model_is_not_scored_on_the_row_it_has_just_learnt(
         def update(self, snapshots, now):
             return self.inner.update(snapshots, now)
 
-    y = np.arange(60) % 2
-    rows = {"t": np.arange(60), "x": y + 2.0 * (np.arange(60) // 2), "y": y}
+    y = np.random.default_rng(0).integers(2, size=60)
+    rows = {"t": np.arange(60), "x": np.arange(60.0), "y": y}
     log = sim.read_stream(pd.DataFrame(rows), time="t", label="y", features=["x"], rows="states")
     run = sim.Scenario(log, Wrapper(), sim.schedules.Periodic(1)).run(1)
     assert (run.deployments.time - run.deployments.snapshot_time == 1).all()

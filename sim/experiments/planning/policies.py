@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from sim import learners, losses, schedules
+from sim import learners, losses, schedules, sharing
 from sim.engine import Scenario
 from sim.engine.randomness import constant_delay
 from sim.errors import InputError, name_of, unknown
 from sim.experiments.starts import labelled_streams
 from sim.hours import Hours
-from sim.schedules import sharing
 from sim.schedules.calendar_fit import CalendarFit
 from sim.streams import label_at_split
 
@@ -99,7 +98,6 @@ def usual_arm(scenario: Scenario, history: Any) -> dict[str, Scenario]:
     if origin is None and scenario.unit != "s":
         return {}
     usual = learners.Usual(history)
-    usual.set_origin(origin)
     idle = dataclasses.replace(scenario, schedule=schedules.At([]), labeller=None, cost=0.0)
     return {"the usual label for the time": dataclasses.replace(idle, learner=usual)}
 

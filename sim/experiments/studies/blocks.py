@@ -16,6 +16,7 @@ from sim.engine.simulation import Simulation
 from sim.errors import SimError
 from sim.results.buffer import Columns
 from sim.results.comparison import fair_score
+from sim.results.labelling import LABELLING
 from sim.results.measures import Named, measured
 from sim.results.timeline import day_edges
 from sim.streams import Stream
@@ -93,8 +94,10 @@ def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:
             before = by_mark[:, 0] if start else (0.0, 0.0)
             row["error"], row["scored_time"] = fair_score(row, setup.loss_name, start, before)
             rows.append(row)
-            if block.measures:
-                extras.append(measured(block.measures, played.result(), start))
+            extra = measured(block.measures, played.result(), start) if block.measures else {}
+            if labelling := played.labelling:
+                extra |= zip(LABELLING, (labelling.load, labelling.mean_wait), strict=True)
+            extras.append(extra)
             if with_curve and not math.isnan(row["error"]):
                 curves[replicate] = by_mark - by_mark[:, :1]
     except Exception as error:

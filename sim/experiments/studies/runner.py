@@ -28,6 +28,7 @@ from sim.experiments.studies.shipping import WorkerMismatchError, ship
 from sim.experiments.studies.store import Store, StoredBlock
 from sim.results.buffer import Columns
 from sim.results.comparison import unscored_start
+from sim.results.labelling import LABELLING
 from sim.results.measures import Named, measure_scales
 from sim.results.statistics import all_alike, estimate, mostly_alike, supported_estimate
 from sim.results.study import Study
@@ -103,6 +104,7 @@ class Tally:
 
     def study(self, seed: int, *, curve: bool = True) -> Study:
         exact, scales = self.exact(seed), measure_scales(self.measures, self.columns, self.about)
+        scales |= LABELLING if self.scenario.labeller else {}
         return Study(
             columns={name: self.columns[name] for name in (*COLUMNS, *scales)},
             curve=self._curve(exact) if self.curves and curve else None,

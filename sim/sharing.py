@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.arrays import Floats
+from sim.files.calls import classes_in, print_as_calls
 from sim.schedules.at import At
 from sim.schedules.calendar import Looks, Pace, Timetabled
 from sim.schedules.habits import Counts, Histories, flat_rates, scaled
@@ -138,3 +139,6 @@ class Calendar(Timetabled):
     def schedules(self, names: Sequence[Any], rng: np.random.Generator) -> list[Looks]:
         pace = Pace(self.timetable, self._origin, len(names))
         return [Looks(pace, name, self.initial.get(name)) for name in names]
+
+
+print_as_calls(*classes_in(globals()))
