@@ -34,7 +34,8 @@ class Recording(Storable):
 
     def add_chunk(self, starts: Floats, x: Array, atoms: Iterable[float]) -> None:
         self.atoms += atoms
-        kept = slice(None, None, -(-len(starts) // INSTANCES_PER_CHUNK))
+        # An odd step, or instances that alternate would look constant.
+        kept = slice(None, None, -(-len(starts) // INSTANCES_PER_CHUNK) | 1)
         shown = x[kept, :FEATURES_KEPT] if x.ndim == 2 else x[kept]
         if x.ndim <= 2 and self._stream_in_memory:
             self.instance_buffer.add(starts[kept], shown)

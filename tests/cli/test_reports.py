@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-import scipy.stats  # noqa: F401 (or pytest's rewritten copies of its files would count as inputs)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeAlias
@@ -62,7 +63,7 @@ def users_sources(names: Iterable[str]) -> dict[str, list[bytes]]:
         package = waiting.pop()
         sources[package] = [file.read_bytes() for file in _source_files(package) if file.is_file()]
         for source in sources[package]:
-            waiting |= set(map(package_of, _imports(source))) - sources.keys()
+            waiting |= _imported_packages(source) - sources.keys()
     return {package: files for package, files in sorted(sources.items()) if files}
 
 
@@ -80,6 +81,11 @@ def _source_files(package: str) -> list[Path]:
     pattern = "**/*.py" if spec.origin else "*.py"
     inside = sorted(file for folder in folders for file in Path(folder).glob(pattern))
     return inside or ([Path(spec.origin)] if spec.origin else [])
+
+
+@lru_cache(4096)
+def _imported_packages(source: bytes) -> frozenset[str]:
+    return frozenset(map(package_of, _imports(source)))
 
 
 def _imports(source: bytes) -> Iterator[str]:
