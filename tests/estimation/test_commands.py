@@ -144,6 +144,8 @@ def test_marks_for_missed_checks_are_no_class(filled):
 def test_one_class_under_two_names_is_matched_or_refused(filled, sheet):
     said = filled["prediction"]
     assert audited(filled.assign(prediction=said.replace("in use", "IN_USE"))).mistaken == sheet[1]
+    stopped = filled["label"].mask(filled.index == 3, filled["label"] + ".")
+    assert audited(filled.assign(label=stopped)).mistaken == sheet[1]
     with pytest.raises(sim.InputError, match="'in use' the model says 'busy'"):
         audited(filled.assign(prediction=said.replace("in use", "busy")))
     typed = audited(filled.assign(label=filled["label"].mask(filled.index == 3, "emtpy")))

@@ -1,8 +1,11 @@
 import pandas as pd
 import pytest
 from river import linear_model
+from sklearn.cluster import KMeans
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import StackingClassifier
+from sklearn.ensemble import IsolationForest, StackingClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import (
@@ -11,6 +14,7 @@ from sklearn.neighbors import (
     RadiusNeighborsRegressor,
 )
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import NuSVC
 from xgboost import XGBClassifier
 
@@ -106,3 +110,33 @@ def test_nu_svc_gets_past_early_fits_that_have_no_solution():
     labels = [0, 0, 0, 1] + [1, 0] * 8
     stream = sim.Stream.discrete([5 * label + at / 50 for at, label in enumerate(labels)], labels)
     assert sim.Scenario(stream, Sklearn(NuSVC()), sim.schedules.Periodic(1)).run(1).error == 3
+
+
+def test_a_model_that_was_trained_on_a_file_of_true_and_false_is_scored_on_it(tmp_path):
+    rows = pd.DataFrame({"time": range(41), "x": [-5, 5] * 20 + [5]})
+    rows.assign(state=(rows["x"] > 0) & (rows.index != 1)).to_csv(path := tmp_path / "log.csv")
+    model = LogisticRegression().fit(rows[["x"]], pd.read_csv(path)["state"])
+    log = sim.read_stream(path, time="time", label="state", features="x")
+    assert sim.Scenario(log, Sklearn(model, frozen=True)).run(1).error == 1
+
+
+@pytest.mark.parametrize(("codes", "right"), [([1, 2], []), (["01", "02"], ["zone"])])
+def test_an_encoder_is_not_given_text_for_numbers_or_numbers_for_text(codes, right):
+    rows = pd.DataFrame({"time": range(40), "zone": codes * 20, "state": ["off", "on"] * 20})
+    steps = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
+    model = make_pipeline(make_column_transformer((steps, ["zone"])), LogisticRegression())
+    learner = Sklearn(model.fit(rows[["zone"]], rows["state"]), frozen=True)
+
+    def error(categorical):
+        options = {"time": "time", "label": "state", "features": "zone", "categorical": categorical}
+        return sim.Scenario(sim.read_stream(rows, **options), learner).run(1).error
+
+    assert error(right) == 0
+    with pytest.raises(sim.InputError, match=r"'zone'.*--categorical"):
+        error([] if right else ["zone"])
+
+
+@pytest.mark.parametrize("model", [KMeans(2), IsolationForest()])
+def test_a_model_whose_answers_are_not_the_labels_is_refused(model):
+    with pytest.raises(sim.InputError, match=r"clusters|outlier"):
+        sim.Scenario(sim.Stream.discrete([1, 2], [0, 1]), Sklearn(model), sim.schedules.Periodic(1))

@@ -12,12 +12,12 @@ from sim.streams.logs.dates import AmbiguousDatesError, ends_past_midnight
 from sim.streams.logs.devices import refuse_several_devices
 from sim.streams.logs.durations import with_durations
 from sim.streams.logs.labels_and_features import read_labels
+from sim.streams.logs.misreadings import refuse_stray_date
 from sim.streams.logs.names import option
 from sim.streams.logs.options import ReadOptions
 from sim.streams.logs.raw_table import RawTable, as_text, distinct, first, matches
 from sim.streams.logs.sources import read_table
 from sim.streams.logs.time_column import Times
-from sim.streams.logs.time_units import SECONDS
 from sim.streams.logs.times import read_times
 from sim.streams.logs.values import composed, rows_where
 
@@ -66,7 +66,7 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
     if ends is not None and (ends < starts).any():
         raise table.refuse(first(ends < starts), "the interval ends before it starts. Correct it.")
     if times.dated and options.max_gap == "auto" and options.rows != "checks":
-        _refuse_stray_date(table, ticks, SECONDS["y"] * per_second)
+        refuse_stray_date(table, ticks, per_second)
     in_order = (starts[1:] >= starts[:-1]).all()
     order = np.arange(len(table)) if in_order else np.argsort(starts, kind="stable")
     if options.unit:
@@ -75,20 +75,6 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
         refuse_several_devices(table, ticks, per_second, order, options)
     labels, filtered = read_labels(table, options), len(whole) - len(table)
     return Rows(table, times, origin, per_second, starts, ends, order, names, labels, filtered)
-
-
-def _refuse_stray_date(table: RawTable, ticks: Floats, year: float) -> None:
-    """One mistyped year, or a clock that was not yet set, would be nearly all of the span."""
-    if ticks.max() <= year or len(times := np.unique(ticks)) < 4:
-        return
-    gaps = np.diff(times)
-    at, few = int(gaps.argmax()), max(1, len(times) / 20)
-    if gaps[at] > max(year, 0.9 * times[-1]) and min(at + 1, len(gaps) - at) <= few:
-        raise table.refuse(
-            first(ticks == times[at if at + 1 <= few else at + 1]) % len(table),
-            f"the date is {gaps[at] / year:,.0f} years from nearly all others. Correct it or, if "
-            f"it is right, set {option('max_gap', 'none')}.",
-        )
 
 
 def _devices(table: RawTable, column: str, missing: list[str]) -> tuple[list[str], Ints]:

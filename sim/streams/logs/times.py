@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from sim.errors import InputError
 from sim.streams.logs.dates import from_format, from_text, from_timestamps
+from sim.streams.logs.misreadings import refuse_false_hours, refuse_unlike_seconds
 from sim.streams.logs.names import option
 from sim.streams.logs.numbers import plain_numbers, respell
 from sim.streams.logs.raw_table import (
@@ -22,7 +23,6 @@ from sim.streams.logs.raw_table import (
     distinct,
     first,
     is_text,
-    matches,
     to_numpy,
     unchunked,
 )
@@ -85,40 +85,13 @@ def read_times(
         times = _from_numbers(column, None, next(iter(hints), None))
         if not times.dated:
             refuse_multiple(table, groups[0][0])
-        if not times.dated and not hints:
-            _refuse_unlike_seconds(column, table.titles[groups[0][0]])
+            if not hints:
+                refuse_unlike_seconds(column, table.titles[groups[0][0]])
         return times
     times = from_text(TimeColumn(cells if is_text(cells) else as_text(cells), table), day_first)
     if len(groups[0]) > 1:
-        _refuse_false_hours(column, groups[0], times.dated)
+        refuse_false_hours(column, groups[0], times.dated)
     return times
-
-
-def _refuse_unlike_seconds(column: TimeColumn, title: str) -> None:
-    """Numbers with no unit are seconds, but not 240131 under "date", nor 0830 and 09.15."""
-    sample = as_text(column.cells[:1000])
-    clock = is_text(column.cells) and matches(sample, r"[012]\d\.?[0-5]\d").all()
-    if re.search(r"(?i)(?<![a-z])(date|month)s?(?![a-z])", title) or (
-        clock and matches(sample, "0.*").any()
-    ):
-        raise column.refuse(
-            0,
-            f"may be a date, a time of day or a count. Set {option('time_format')} to a pattern "
-            "such as '%y%m%d' or '%H%M', or to a unit such as s or d.",
-        )
-
-
-def _refuse_false_hours(column: TimeColumn, names: Sequence[str], dated: bool) -> None:
-    """The first number after any date was read as the hour, so it must not be a day or a minute."""
-    name = names[1] if dated and len(names) == 2 else names[0]
-    bare = matches(as_text(column.table.columns[name][:1]), r"\d\d?").all()
-    unit = unit_of_column(column.table, name)
-    if bare and (unit in ("min", "s") if dated else unit != "h"):
-        raise column.refuse(
-            0,
-            f"would take {name!r} for the hour. Say what the columns are in "
-            f"{option('time_format')}, as in '%j %H:%M' for a day's number and a time of day.",
-        )
 
 
 def _from_steps(column: TimeColumn, count: Fraction, unit: str) -> Times:

@@ -163,7 +163,7 @@ def _from_text(cells: Cells, table: RawTable, name: str, codes: list[str], role:
         for at in np.flatnonzero(usual):
             _note_missing(table, name, repr(values[at].as_py()), rows == at)
         absent = absent | usual
-    if role == "feature" and (absent | matches(values, "true|false")).all():
+    if role in ("label", "feature") and (absent | matches(values, "true|false")).all():
         return with_missing(matches(values, "true"), absent)[rows]
     if role != "text":
         outcome = role in ("label", "sample")
@@ -231,14 +231,14 @@ def _without_unit(values: Cells, rows: Ints, table: RawTable, name: str) -> Cell
 
 def _one_spelling(texts: Array, counts: Ints, table: RawTable, name: str) -> Array:
     """Give "On", "ON" and "on" the spelling of most rows, or else a log would change at each."""
-    keys = [re.sub(r" # \D.*", "", folded(text)) for text in texts]
+    keys = [re.sub(r" # \D.*", "", folded(text)).removesuffix(".") for text in texts]
     usual: dict[str, str] = {}
     for at in np.argsort(-counts, kind="stable"):
         usual.setdefault(keys[at], texts[at])
     spelled = objects([usual[key] for key in keys])
     if (changed := (spelled != texts) & (counts > 0)).any():
         table.notes.append(
-            f"labels that differ only in letter case, spaces or a # remark are one, such as "
+            f"labels that differ only in case, spaces, a full stop or a # remark are one, such as "
             f"{texts[first(changed)]!r} and {spelled[first(changed)]!r}; "
             f"to keep them apart, name {name!r} in {option('categorical')}"
         )

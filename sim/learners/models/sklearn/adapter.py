@@ -37,6 +37,7 @@ _TOO_FEW_ROWS = re.compile(
     r"n_samples|n_splits|number of (samples|classes)|\d+ (sample|example|member)|one class"
     r"|set is too small|nu is infeasible|dual coefficients|not full rank"
 )
+_NAN_WHEN_FAR = "RadiusNeighborsRegressor", "IsotonicRegression"
 _AMPLE_ROWS = 200
 _ONE_CLASS = "The labels are all of one class."
 
@@ -88,8 +89,10 @@ class Sklearn(Adapter):
             raise wrong_model(model, "Sklearn", needs)
         if not hasattr(model, "__sklearn_tags__"):
             raise wrong_model(model, "Sklearn", "a subclass of sklearn.base.BaseEstimator")
-        from sklearn.base import is_regressor
+        from sklearn.base import is_clusterer, is_regressor
 
+        if is_clusterer(model):
+            raise wrong_model(model, "Sklearn", "a model that predicts labels, not clusters")
         super().__init__(
             model, window, retrain_every, retrain_when, history, frozen, is_regressor(model)
         )
@@ -157,6 +160,14 @@ class Sklearn(Adapter):
             return isinstance(self._fit(rows), _Fitted)
         return False
 
+    def check_labels(self, labels: Array) -> None:
+        from sklearn.base import is_outlier_detector
+
+        super().check_labels(labels)
+        met = (label for label in set(labels.tolist()) if label is not None and label == label)
+        if is_outlier_detector(self.model) and not set(met) <= {-1, 1}:
+            raise InputError(f"{name_of(self)} says -1 for an outlier and 1 otherwise. Label so.")
+
     def _is_trained(self) -> bool:
         return is_fitted(self.model)
 
@@ -220,8 +231,8 @@ class Sklearn(Adapter):
 
         labels = None if self.regression else _codes(rows.y, self._needs_codes)
         model, x, y = copy.deepcopy(self._blank), inputs(rows.x, form), _targets(rows.y, labels)
-        if local := inherits(last_step(model), "RadiusNeighborsRegressor"):
-            y = y.astype(float)  # or it turns its NaN for no neighbour into a huge integer
+        if local := any(inherits(last_step(model), name) for name in _NAN_WHEN_FAR):
+            y = y.astype(float)  # or that NaN is cast to a huge integer
         with config_context(skip_parameter_validation=self._enough < np.inf):
             if self.incremental:
                 classes = {} if self.regression else {"classes": np.unique(y)}
@@ -253,7 +264,7 @@ class _Fitted:
     inputs: Inputs
     labels: dict[Any, int] | None = None
     mean: float | None = None
-    """Stands in where a regressor has no neighbour."""
+    """Stands in where a regressor says NaN for a row far from those it learnt."""
 
     def __call__(self, x: Array) -> Array:
         predicted: Array = np.asarray(self.call("predict", x))

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from sim.arrays import Array, is_none
+from sim.errors import InputError
 from sim.learners.models.adapter import as_table, inherits, last_step, positions
 from sim.learners.models.encoding import Encoding
 from sim.learners.models.sklearn.frames import frame, with_values
@@ -47,6 +48,8 @@ class Inputs:
         columns = positions(own, names, "The model", "the stream") if own and names else None
         if columns and types:
             types = [types[at] for at in columns]
+        if fitted and own and types and names:
+            _refuse_other_kinds(model, dict(zip(own, types, strict=True)))
         if fitted:
             forms = [Form(True, "as it is"), Form(True, "category")] if own or not width else []
             forms += [] if own else [Form(False, "as it is")]
@@ -107,6 +110,24 @@ def _names_in_training(model: Any) -> list[Any] | None:
     names = list(getattr(next(steps, model), "feature_names_in_", ()))
     made_up = all(re.fullmatch(r"Column_\d+", name) for name in names)  # by LightGBM, for an array
     return None if made_up else names
+
+
+def _refuse_other_kinds(model: Any, types: dict[str, Any]) -> None:
+    """To an encoder that was fitted on the number 1, the text "1" is an unknown category."""
+    inner = [each for part in parts(model) for each in getattr(part, "transformers_", ())]
+    for part in *parts(model), *(transformer for _, transformer, _ in inner):
+        names = getattr(part, "feature_names_in_", ())
+        categories = getattr(last_step(part), "categories_", ())
+        for name, known in zip(names, categories, strict=False):
+            if name not in types or len(names) != len(categories):
+                continue
+            kind = types[name].categories.dtype if types[name].name == "category" else types[name]
+            if (words := isinstance(known[0], str)) != (kind.kind in "OU"):
+                raise InputError(
+                    f"The model knows {name!r} as {'text' if words else 'numbers'}, but the stream "
+                    f"does not. {'Name it in' if words else 'Leave it out of'} categorical "
+                    "(--categorical)."
+                )
 
 
 def _may_read_frames(part: Any, types: Sequence[Any]) -> bool:
