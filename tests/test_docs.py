@@ -1,8 +1,10 @@
 """Every example in the manual runs, and its links lead somewhere."""
 
 import doctest
+import io
 import re
 import shlex
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def write_example_files():
-    """The files that the pages name. The office is in use on weekdays from nine to five."""
+    """The files that the pages name."""
     rng = np.random.default_rng(0)
     for name, lines in {
         "waits.csv": ["minutes", *rng.gamma(2, 3, 400)],
@@ -27,13 +29,15 @@ def write_example_files():
         "dice.csv": ["0.5,0.25,0.25", "0.25,0.25,0.5"],
     }.items():
         Path(name).write_text("\n".join(map(str, lines)))
-    rows = ["date,Light,CO2,Occupancy"]
-    for step in range(7 * 144):
-        day, hour, minute = 13 + step // 144, step // 6 % 24, step % 6 * 10
-        used = int(9 <= hour < 17 and day < 18)
-        light, co2 = 400 * used + step % 7, 450 + 300 * used + step % 11
-        rows.append(f"2025-01-{day} {hour:02}:{minute:02}:00,{light},{co2},{used}")
-    Path("office.csv").write_text("\n".join(rows))
+    sim_command("sim example office")
+
+
+def sim_command(line):
+    """Return what the command prints."""
+    with pytest.raises(SystemExit) as stopped, redirect_stdout(io.StringIO()) as printed:
+        main(shlex.split(line, comments=True)[1:])
+    assert stopped.value.code == 0, line
+    return printed.getvalue()
 
 
 @each_page
@@ -51,15 +55,29 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif language == "sh":
             for line in code.replace("\\\n", " ").splitlines():
                 if line.startswith("sim "):
-                    with pytest.raises(SystemExit) as stopped:
-                        main(shlex.split(line, comments=True)[1:])
-                    assert stopped.value.code == 0, line
+                    sim_command(line)
+        elif language == "console":
+            line, _, shown = code.removeprefix("$ ").partition("\n")
+            printed = sim_command(line)
+            assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @each_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    manual = PAGES[0].read_text("utf-8").partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in manual] == []
 
 
 def test_the_references_name_every_public_name_and_command():
