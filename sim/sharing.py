@@ -20,7 +20,18 @@ __all__ = ["Calendar", "Equal", "Neediest", "Optimal", "Proportional"]
 
 
 class Equal:
-    """One gap for all, with independent random phases. With ``hours``, gaps are working time."""
+    """One gap for all, with independent random phases.
+
+    Parameters
+    ----------
+    every
+        The gap for each stream.
+    hours
+        Working hours to keep to, such as ``"Mon-Fri 09:00-17:00"``. Gaps are then working time.
+
+    >>> Equal("2h").gaps(["hall", "lab"]).tolist()
+    [7200.0, 7200.0]
+    """
 
     def __init__(self, every: Duration, *, hours: str | None = None) -> None:
         self.mean_gap, self.hours = duration(every, "The mean gap", positive=True), hours
@@ -52,6 +63,19 @@ class Proportional(_ByHistory):
     """Periodic looks, at a rate in proportion to a stream's changes in the history, plus a half.
 
     This is the obvious rule, and often worse than `Equal`.
+
+    Parameters
+    ----------
+    history
+        An earlier fleet.
+    every, hours
+        As for `Equal`, whose number of labels it buys.
+
+    >>> import sim
+    >>> busy = sim.Stream(range(0, 86400, 14400), None, [0, 1] * 3, "1d")
+    >>> fleet = sim.Fleet({"busy": busy, "calm": sim.Stream([0, 43200], None, [0, 1], "1d")})
+    >>> Proportional(fleet, "1h").gaps(["busy", "calm"]).round().tolist()
+    [2291.0, 8400.0]
     """
 
     def gaps(self, names: Sequence[Any]) -> Floats:
@@ -64,6 +88,19 @@ class Optimal(_ByHistory):
     """The periodic gaps with the least total error, if each stream changes as fast as it did.
 
     A stream that changes too fast to follow gets no looks.
+
+    Parameters
+    ----------
+    history
+        An earlier fleet.
+    every, hours
+        As for `Equal`, whose number of labels it buys.
+
+    >>> import sim
+    >>> busy = sim.Stream(range(0, 86400, 14400), None, [0, 1] * 3, "1d")
+    >>> fleet = sim.Fleet({"busy": busy, "calm": sim.Stream([0, 43200], None, [0, 1], "1d")})
+    >>> Optimal(fleet, "1h").gaps(["busy", "calm"]).round().tolist()
+    [3145.0, 4208.0]
     """
 
     def gaps(self, names: Sequence[Any]) -> Floats:
@@ -112,9 +149,24 @@ def optimal_gaps(ceilings: Floats, speeds: Floats, every: float) -> Floats:
 class Calendar(Timetabled):
     """A `schedules.Calendar` for each stream, with one price and one count of labels for all.
 
-    The budget holds on average, so looks bunch. ``pooled=True`` gives every stream the table of
-    the whole fleet, which is the default if they have few changes each or there are over 200.
-    ``initial`` is each stream's label at time 0, if known. The rest is as for one stream.
+    The budget holds on average, so looks bunch.
+
+    Parameters
+    ----------
+    history
+        An earlier fleet.
+    every, step, longest, shortest, price, hours
+        As for one stream.
+    pooled
+        Give every stream the table of the whole fleet. This is the default if they have few changes
+        each, or there are over 200.
+    initial
+        Each stream's label at time 0, if known.
+
+    >>> import sim
+    >>> busy = sim.Stream(range(0, 86400, 14400), None, [0, 1] * 3, "1d")
+    >>> fleet = sim.Fleet({"busy": busy, "calm": sim.Stream([0, 43200], None, [0, 1], "1d")})
+    >>> run = sim.Scenario(fleet, sim.learners.HoldLast(), Calendar(fleet, "2h")).run(1)
     """
 
     coupled = True

@@ -77,8 +77,10 @@ class Invocation:
 
     def _inputs(self) -> set[Path]:
         """The files that the command names, and those near them that its scripts opened."""
-        typed = (os.path.expanduser(v) for v in self.settings.values() if isinstance(v, str))
-        candidates = [*typed, *inputs.named]
+        given = (v if isinstance(v, list) else [v] for v in self.settings.values())
+        typed = [os.path.expanduser(v) for each in given for v in each if isinstance(v, str)]
+        typed += [text.rpartition(":")[0] for text in typed]  # as in file.py:object
+        candidates = [*typed, *(each for each in inputs.named if _is_visible(Path(each).name))]
         named = {Path(os.path.abspath(each)) for each in candidates if os.path.isfile(each)}
         named = {path for path in named if not _is_installed(path)}
         scripts = {path.parent for path in named if path.suffix == ".py"}
@@ -99,9 +101,9 @@ def _is_installed(path: Path) -> bool:
     return any(map(path.is_relative_to, [*_INSTALLED, bundled, Path(sys.prefix, "bin")]))
 
 
-def _is_visible(path: Path) -> bool:
+def _is_visible(path: Path | str) -> bool:
     """Hidden files hold caches and keys, not data."""
-    return not any(part.startswith(".") for part in path.parts)
+    return not any(part.startswith(".") for part in Path(path).parts)
 
 
 def _source_of(name: str) -> Path:

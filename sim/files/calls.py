@@ -77,9 +77,12 @@ def remembered(function: Callable[Parameters, Made]) -> Callable[Parameters, Mad
     return wrapper
 
 
-def note_call(made: Any, function: Any, arguments: dict[str, Any]) -> None:
-    """Do what `remembered` does, for a function that needs it done before it returns."""
+def note_call(
+    made: Any, function: Any, arguments: dict[str, Any], read: Iterable[FileState] = ()
+) -> None:
+    """Do what `remembered` does, from inside a function. It has ``read`` these files too."""
     writer = Writer()
+    writer.files.update(read)
     first = next(iter(made.values()), None) if isinstance(made, Mapping) else made
     settled = {name: getattr(first, name, None) for name in SETTLED}
     arguments = arguments | {name: value for name, value in settled.items() if value is not None}
@@ -90,7 +93,7 @@ def note_call(made: Any, function: Any, arguments: dict[str, Any]) -> None:
     texts = {name: writer.write(value) for name, value in arguments.items()}
     code = writer.code(writer.call_of_texts(function, texts))
     if hasattr(type(made), "recipe"):
-        defaults = {name: text for name, text in defaults_of(function).items() if text}
+        defaults = {k: v for k, v in defaults_of(function).items() if v and k not in _NO_BEARING}
         vars(made)["_source"] = Source(code, defaults | texts)
     elif isinstance(made, tuple | Mapping):
         for key, each in made.items() if isinstance(made, Mapping) else enumerate(made):

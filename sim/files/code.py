@@ -10,7 +10,7 @@ import pickle
 import random
 import reprlib
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NamedTuple
@@ -53,8 +53,8 @@ class Code(NamedTuple):
 known: dict[int, tuple[Any, Any]] = {}
 """By ``id``, the `Code` or the call that made an object, and a weak reference that removes the
 entry. It is kept outside the object, so that runs do not copy it and cache keys ignore it."""
-plain_data: set[type] = set()
-"""Classes whose attributes are their arguments, as a dataclass's are."""
+plain_data: dict[type, Callable[[Any], bool]] = {}
+"""For some classes, a test of whether an instance's attributes are all its arguments."""
 
 
 class Writer:
@@ -133,6 +133,8 @@ class Writer:
             if len(value) > MOST_VALUES:
                 return self._gap(f"{len(value):,} values")
             return self._collection(value)
+        if isinstance(value, tuple) and hasattr(value, "_asdict"):
+            return self.call(type(value), value._asdict())
         if isinstance(value, os.PathLike):
             return repr(os.fspath(value))
         if isinstance(value, range | bytes):
@@ -165,7 +167,8 @@ class Writer:
         if hasattr(value, "get_params") or hasattr(value, "_get_params"):
             text = self._model(kind, value)
             return self._gap(f"trained {text}") if _is_trained(value) else text
-        if kind in plain_data or dataclasses.is_dataclass(value):
+        no_arguments = kind.__repr__ is as_call and kind.__init__ is object.__init__
+        if no_arguments or plain_data.get(kind, dataclasses.is_dataclass)(value):
             gaps = self.gaps
             text = self.call(kind, _attributes(value, defaults_of(kind)))
             return repr(value) if kind in plain_data and self.gaps > gaps else text

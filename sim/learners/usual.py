@@ -25,6 +25,18 @@ class Usual:
     A time that the history lacks takes that time of the other weekdays, or days of the weekend,
     and then of any day. Given a fleet, each stream has its own. Snapshots are ignored.
     The run is taken to start where the history ends, unless `set_origin` gives its date.
+
+    Parameters
+    ----------
+    history
+        An earlier stream or fleet, on a clock in seconds.
+
+    >>> import sim
+    >>> hours = [3600 * hour for hour in range(14 * 24)]
+    >>> office = sim.Stream(hours, None, ([0] * 9 + [1] * 8 + [0] * 7) * 14, "14d")
+    >>> history, later = sim.streams.split(office, "7d")
+    >>> sim.Scenario(later, Usual(history), sim.schedules.At([])).run().error
+    0.0
     """
 
     every = 4 * WEEK

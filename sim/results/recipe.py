@@ -77,7 +77,9 @@ class Recipe:
         if not self.complete:
             lines += ["Some of these parts exist only in the script that made this result.", ""]
         lines += [f"{each['name']}: SHA-256 {each['sha256'] or 'unknown'}" for each in self.inputs]
-        lines.append(", ".join(f"{name} {number}" for name, number in self.versions.items()))
+        settings = (f"{name}={v}" for name, v in self.settings.items() if str(v) != "None")
+        lines.append(f"Settings: {', '.join(settings)}")
+        lines.append("Versions: " + ", ".join(map(" ".join, self.versions.items())))
         return "\n".join(lines)
 
 

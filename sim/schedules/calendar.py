@@ -70,6 +70,7 @@ class Calendar(Timetabled):
     initial
         The label that is known at time 0. With none, the first look is at once.
 
+    >>> import numpy as np
     >>> import sim
     >>> changes = np.add.outer(np.arange(28) * 24, [0, 9, 17]).ravel() * 3600.0
     >>> office = sim.Stream(changes, None, ["empty", "busy", "empty"] * 28, horizon="28d")

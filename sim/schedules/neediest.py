@@ -30,10 +30,18 @@ class Neediest:
     ----------
     history
         An earlier fleet, whose rates by time of week give d. With none, d is learned on the way.
+    every
+        The mean gap for each stream.
     hours
         Working hours to keep to. ``every`` is counted in them.
     initial
         Each stream's label at time 0, if known. The others are looked at first.
+
+    >>> import sim
+    >>> busy = sim.Stream(range(0, 86400, 14400), None, [0, 1] * 3, "1d")
+    >>> fleet = sim.Fleet({"busy": busy, "calm": sim.Stream([0, 43200], None, [0, 1], "1d")})
+    >>> sim.Scenario(fleet, sim.learners.HoldLast(), Neediest(every="2h")).run(1).query_count
+    24
     """
 
     coupled = True

@@ -18,6 +18,14 @@ _LATEST = 500 * 365 * DAY
 class Within:
     """Runs a fixed schedule on a clock that stops outside the hours, so gaps are working time.
 
+    Parameters
+    ----------
+    schedule
+        One whose times are fixed in advance.
+    hours
+        Such as ``"Mon-Fri 09:00-17:00"``.
+
+    >>> import numpy as np
     >>> from sim.schedules import Periodic
     >>> looks = Within(Periodic("3h"), "Mon-Fri 09:00-17:00").times(np.random.default_rng())
     >>> (next(looks)[:4] / 3600).tolist()

@@ -40,7 +40,8 @@ __all__ = [
     "split",
 ]
 
-plain_data.add(Stream)  # adversaries make too many for each to remember its arguments
+# Adversaries make too many streams for each to remember its arguments.
+plain_data[Stream] = lambda stream: not (stream.in_rounds or stream.regular_rows)
 print_as_calls(Fleet, Snapshots, keep_repr=True)
 print_as_calls(CoinCells, DailyMarkov, DriftingRegimes, Markov, SelfRevealing, TreeWalk)
 remember_calls_of(globals(), read_fleet, read_snapshots, read_stream, read_with_history)

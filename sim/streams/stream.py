@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from sim.arrays import BLOCK, Array, Floats, Ints, Mask, column, find_missing, flat_column
 from sim.errors import InputError
+from sim.files.calls import remembered
 from sim.protocols import Immutable
 from sim.units import Duration, duration, sorted_times
 
@@ -102,6 +103,7 @@ class Stream(Immutable):
         self.feature_types = _for_each_feature(feature_types, "type", self.x)
 
     @classmethod
+    @remembered
     def discrete(cls, x: Any, y: Any, *, feature_names: Sequence[str] | None = None) -> Stream:
         """Put round ``k`` on ``[k, k + 1)``, so that the error integral counts mistakes."""
         labels = _as_column(y, "y")

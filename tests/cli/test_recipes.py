@@ -42,6 +42,8 @@ def files(tmp_path, monkeypatch):
     Path("fleet.csv").write_text("\n".join(["t,y,x,said,unit", *rows]))
     Path("script.py").write_text(SCRIPT)
     Path("helper.py").write_text("def dwell():\n    return float(open('dwell' + '.txt').read())")
+    Path("own.py").write_text("import sim\nit = sim.learners.Constant(0)\nkeys = '.env'")
+    Path(".env").write_text("secret")
     Path("dwell.txt").write_text("5")
 
 
@@ -54,6 +56,7 @@ def sha256(name):
     [
         (f"replay 'my log.csv' {LOG} --every 9min --schedule poisson", ["my log.csv"]),
         (f"replay 'my log.csv' {LOG} --every 9min --replicates 3", ["my log.csv"]),
+        (f"replay 'my log.csv' {LOG} --every 9min --learner own.py:it", ["my log.csv", "own.py"]),
         (f"replay fleet.csv {LOG} --by unit --every 9min", ["fleet.csv"]),
         (f"plan 'my log.csv' {LOG} --target 30% --schedule periodic", ["my log.csv"]),
         (
@@ -147,6 +150,9 @@ RESULTS = {
     "one of a fleet": lambda: sim.Scenario(
         fleet()["b"].as_states(), HoldLast(), Poisson(1e-3)
     ).run(),
+    "rounds": lambda: sim.Scenario(
+        sim.Stream.discrete(None, [0, 1, 0]), HoldLast(), Periodic(1)
+    ).run(),
     "comparison": lambda: sim.compare(sim.each_schedule(on_a_chain(), 2)),
     "study": lambda: on_a_chain().replicate(4),
     "paired study": lambda: sim.compare({"slow": on_a_chain(0.5), "fast": on_a_chain()}, 4),
@@ -177,7 +183,15 @@ def test_a_plan_that_ran_out_of_time_says_where_it_stopped(command):
     assert command(*map(Path, shlex.split(first["recipe"]["command"])[1:])).json == first
 
 
-def test_a_sweep_lists_its_whole_grid():
+def test_an_experiment_in_python_keeps_the_seed_that_it_drew():
+    found = sim.experiments.against_bounds("", {"a": sim.experiments.Bounded(on_a_chain(), 30)}, 5)
+    exec(shlex.split(found.recipe.command)[2], names := {})
+    assert names["result"].table.equals(found.table)
+
+
+def test_a_sweep_lists_its_whole_grid_and_the_logs_that_it_read():
+    [read] = sim.sweep(lambda cost: on_the_log(cost=cost), {"cost": [0, 1]}, 2).recipe.inputs
+    assert read["name"] == "my log.csv"
     sim.sweep(on_a_chain, {"rate": [0.5, 1, 2]}, 2, 7, store="kept")
     recipe = sim.load("kept/sweep.sim").recipe
     assert (recipe.settings["settings"], recipe.settings["seed"]) == ("{'rate': [0.5, 1, 2]}", "7")
@@ -228,6 +242,7 @@ def test_a_recipe_is_of_the_parts_as_they_were_when_it_ran():
         "Within(Poisson(0.5), 'Mon-Fri 09:00-17:00')",
         "Uniform(datetime.timedelta(seconds=60))",
         "HoldLast(initial='shut')",
+        "AdaptiveSampler()",
         "UniformSampler(Thresholds(8), 0.5, restart=True)",
         "Sklearn(DecisionTreeClassifier(max_depth=3), window='7d', retrain_every=20)",
         "PerOperation('2ms')",

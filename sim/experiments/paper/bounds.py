@@ -12,7 +12,8 @@ import numpy as np
 
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
-from sim.files.calls import remembered
+from sim.files.calls import note_call
+from sim.files.code import defaults_of
 from sim.results import frames
 from sim.results.comparison import Comparison
 from sim.results.findings import Findings
@@ -40,7 +41,6 @@ class Bounded(NamedTuple):
     at_least: float | None = None
 
 
-@remembered
 def against_bounds(
     summary: str,
     cases: Mapping[str, Bounded],
@@ -78,6 +78,7 @@ def against_bounds(
     ['holds', 'broken']
     """
     seed = chosen_seed(seed)
+    given = dict(locals())
     studies = {name: case.scenario.replicate(replicates, seed) for name, case in cases.items()}
     table = frames.records([{"case": name, **_row(cases[name], studies[name])} for name in cases])
 
@@ -101,7 +102,9 @@ def against_bounds(
             runs[name] = scenario.run(seed)
         return Comparison(runs)
 
-    return Findings(summary, table.dropna(axis="columns", how="all"), draw, example, caption)
+    found = Findings(summary, table.dropna(axis="columns", how="all"), draw, example, caption)
+    note_call(found, against_bounds, {name: given[name] for name in defaults_of(against_bounds)})
+    return found
 
 
 def _row(case: Bounded, study: Study) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from sim.experiments.studies.reruns import Reference, follows_its_seed
 from sim.experiments.studies.runner import Runner, Tally, check_count
 from sim.experiments.studies.store import Store
 from sim.files.calls import note_call
+from sim.files.code import code_of
 from sim.results.measures import Measures, Named, named_measures
 from sim.results.sweep import Cell, Sweep
 from sim.streams import Stream
@@ -75,7 +76,8 @@ def sweep(
         )
         runner.extend_fairly(tallies, replicates)
     result = Sweep([_completed(cell, tally, seed) for cell, tally in cells], seed)
-    note_call(result, sweep, given)  # before it is stored
+    read = (file for tally in tallies for file in code_of(tally.scenario.stream).files)
+    note_call(result, sweep, given, read)
     if kept:
         result.save(kept.folder / "sweep.sim")
     return result
