@@ -24,16 +24,29 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Findings(Drawable, Repeatable):
-    """A conclusion, the table behind it, and a way to draw them."""
+    """A conclusion, the table behind it, and a way to draw them.
+
+    Parameters
+    ----------
+    summary, table
+        The conclusion in words, and a data frame.
+    draw
+        Draws on the empty figure that it is given, which has the package's style.
+    example
+        Makes a run that shows the mechanism, when a timeline, film or report needs one.
+    caption
+        What to look for in that run.
+
+    >>> import pandas as pd
+    >>> Findings("Looking twice as often halves it.", pd.DataFrame({"error": [4, 2]})).summary
+    'Looking twice as often halves it.'
+    """
 
     summary: str
     table: pd.DataFrame
     draw: Callable[[Figure], object] | None = None
-    """Draws on the empty figure that it is given, which has the package's style."""
     example: Callable[[], Run | Comparison] | None = None
-    """Makes a run that shows the mechanism, when a timeline, film or report needs one."""
     caption: str | None = None
-    """What to look for in that run."""
 
     @cached_property
     def run(self) -> Run | Comparison:

@@ -66,8 +66,8 @@ class Recipe:
     def of_python(cls, source: Source) -> "Recipe":
         program, files = source.code.program(), set(source.code.files)
         quoted = shlex.quote(program) if re.search(r'["$`\\!]', program) else f'"{program}"'
-        script = getattr(sys.modules["__main__"], "__file__", None)
-        if script and not source.code.complete and not sys.modules["__main__"].__spec__:
+        script = getattr(main := sys.modules["__main__"], "__file__", None) or ""
+        if script.endswith(".py") and not main.__spec__ and not source.code.complete:
             files.add(FileState.of(script)._replace(name=os.path.basename(script)))
         recipe = cls.of_command(f"python -c {quoted}", files, source.settings)
         return dataclasses.replace(recipe, complete=source.code.complete)

@@ -130,7 +130,23 @@ def animate(
 ) -> Path:
     """Write a film of the timeline as a GIF or an MP4, and return its path.
 
-    The window plays in ``seconds``, and the last frame stays for two. ``width`` is in pixels.
+    Parameters
+    ----------
+    result, window, title
+        As for `timeline`.
+    path
+        Its suffix sets the format.
+    seconds, fps
+        How long the window takes to play, and the frames in a second. The last stays for two
+        seconds.
+    width
+        In pixels.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> animate(scenario.run(1), "door.gif", seconds=0.2, width=600).name
+    'door.gif'
     """
     most_fps = 50 if style.checked_suffix(path, *FORMATS) == "gif" else 120
     style.check_range("A film's seconds", seconds, 0.1, 3600)

@@ -30,8 +30,22 @@ def plot(
 ) -> Any:
     """Draw a result, save it if given a path, and return the Matplotlib axes.
 
-    With neither ``path`` nor ``ax`` the figure is pyplot's, so a notebook or ``plt.show()``
-    shows it. ``size`` is in inches. Other options go to the result's own figure function.
+    Parameters
+    ----------
+    result
+        Of any kind.
+    path, ax
+        Where to draw. With neither, the figure is pyplot's, so a notebook or ``plt.show()`` shows
+        it.
+    size, dpi
+        The width and height in inches, and the dots to an inch.
+    options
+        For the result's own figure function.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> axes = plot(scenario.run(1), "door.png")
     """
     if size is not None:
         if np.shape(size) != (2,):

@@ -26,8 +26,24 @@ def report(
 ) -> Path:
     """Write an interactive page that works offline, and return its path.
 
-    ``title`` replaces the headline. ``log`` is the ``summary`` of the log that the result is of,
-    and ``warnings`` stand under the headline with the result's own.
+    Parameters
+    ----------
+    result
+        Of any kind.
+    path
+        Of the HTML file.
+    title
+        Replaces the headline.
+    log
+        The ``summary`` of the log that the result is of.
+    warnings
+        Sentences to stand under the headline, with the result's own.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> report(scenario.run(1), "door.html").name
+    'door.html'
     """
     import jinja2
     from plotly.offline import get_plotlyjs

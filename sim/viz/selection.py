@@ -29,9 +29,18 @@ def selection(
     value_names: Sequence[Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw samples, given as to `sim.selection.select`, against the hypothesis that it chose.
+    """Draw samples against the hypothesis that `sim.selection.select` chose.
 
-    ``name`` is the winner's, and ``value_names`` are those of a matrix's columns.
+    Parameters
+    ----------
+    chosen
+        What it returned.
+    samples, counts
+        As they were given to it.
+    path, ax
+        As for `plot`.
+    name, value_names
+        The winner's name, and those of a matrix's columns.
 
     >>> from sim.selection import select
     >>> from matplotlib.figure import Figure

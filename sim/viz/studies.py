@@ -21,6 +21,13 @@ MAX_HEAT_MAPS = 6
 def error_curve(study: Study | PairedStudy, ax: Axes | None = None) -> Axes:
     """Draw the mean cumulative error, with its band and any bound.
 
+    Parameters
+    ----------
+    study
+        A study, or a paired study.
+    ax
+        The Matplotlib axes to draw on. By default, new ones.
+
     >>> import sim
     >>> from matplotlib.figure import Figure
     >>> stream = sim.streams.Markov(["dry", "wet"], dwell=5)
@@ -33,24 +40,79 @@ def error_curve(study: Study | PairedStudy, ax: Axes | None = None) -> Axes:
 
 
 def error_spread(study: Study | PairedStudy, ax: Axes | None = None) -> Axes:
-    """Draw the distribution of single runs' error rates."""
+    """Draw the distribution of single runs' error rates.
+
+    Parameters
+    ----------
+    study
+        A study, or a paired study.
+    ax
+        The Matplotlib axes to draw on. By default, new ones.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> ax = error_spread(scenario.replicate(9))
+    """
     return study_charts.spread(_checked(study, Study, PairedStudy)).draw(ax)
 
 
 def differences(paired: PairedStudy, ax: Axes | None = None, reference: str | None = None) -> Axes:
-    """Draw each arm's paired difference from ``reference``, which is the first by default."""
+    """Draw each arm's paired difference from one of them.
+
+    Parameters
+    ----------
+    paired
+        What `sim.compare` returns for several replicates.
+    ax
+        The Matplotlib axes to draw on. By default, new ones.
+    reference
+        The arm to subtract. By default, the first.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> ax = differences(sim.compare(sim.each_schedule(scenario, 2), 9), reference="poisson")
+    """
     return study_charts.differences(_checked(paired, PairedStudy), reference).draw(ax)
 
 
 def against_bound(result: Study | PairedStudy | Sweep, ax: Axes | None = None) -> Axes:
-    """Draw each mean error against its bound."""
+    """Draw each mean error against its bound.
+
+    Parameters
+    ----------
+    result
+        A study, or named studies, whose scenarios state a ``bound``.
+    ax
+        The Matplotlib axes to draw on. By default, new ones.
+
+    >>> import dataclasses
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> ax = against_bound(dataclasses.replace(scenario, bound=5).replicate(9, seed=1))
+    """
     return _against_bound(_checked(result, Study, PairedStudy, Sweep)).draw(ax)
 
 
 def against_rate(result: Plan | Sweep, ax: Axes | None = None, x: str | None = None) -> Axes:
     """Draw the error rate against labels bought. Whatever buys none is a level line.
 
-    In a sweep, ``x`` is the parameter that sets the rate: by default, the first.
+    Parameters
+    ----------
+    result
+        A plan or a sweep.
+    ax
+        The Matplotlib axes to draw on. By default, new ones.
+    x
+        In a sweep, the parameter that sets the rate. By default, the first.
+
+    >>> import sim
+    >>> def scenario(gap=2, dwell=5):
+    ...     door, looks = sim.streams.Markov([0, 1], dwell), sim.schedules.Periodic(gap)
+    ...     return sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> ax = against_rate(sim.sweep(scenario, {"gap": [1, 2]}, 3))
     """
     if isinstance(result, Plan):
         return plan_charts.plan_errors(result).draw(ax)
@@ -58,19 +120,64 @@ def against_rate(result: Plan | Sweep, ax: Axes | None = None, x: str | None = N
 
 
 def against_parameter(sweep: Sweep, ax: Axes | None = None, x: str | None = None) -> Axes:
-    """Draw the error rate against a parameter, with a line for each setting of the others."""
+    """Draw the error rate against a parameter, with a line for each setting of the others.
+
+    Parameters
+    ----------
+    sweep
+        What `sim.sweep` returned.
+    ax
+        The Matplotlib axes to draw on. By default, new ones.
+    x
+        The parameter along the bottom. By default, the first.
+
+    >>> import sim
+    >>> def scenario(gap=2, dwell=5):
+    ...     door, looks = sim.streams.Markov([0, 1], dwell), sim.schedules.Periodic(gap)
+    ...     return sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> ax = against_parameter(sim.sweep(scenario, {"gap": [1, 2]}, 3), x="gap")
+    """
     return sweep_charts.against_parameter(_checked(sweep, Sweep), x).draw(ax)
 
 
 def heat_map(
     sweep: Sweep, ax: Axes | None = None, x: str | None = None, arm: str | None = None
 ) -> Axes:
-    """Draw one arm's error rate over two parameters. All arms share one scale of colour."""
+    """Draw one arm's error rate over two parameters. All arms share one scale of colour.
+
+    Parameters
+    ----------
+    sweep
+        One over two parameters.
+    ax
+        The Matplotlib axes to draw on. By default, new ones.
+    x, arm
+        The parameter along the bottom, and the arm to draw. By default, the first of each.
+
+    >>> import sim
+    >>> def scenario(gap=2, dwell=5):
+    ...     door, looks = sim.streams.Markov([0, 1], dwell), sim.schedules.Periodic(gap)
+    ...     return sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> ax = heat_map(sim.sweep(scenario, {"gap": [1, 2], "dwell": [3, 9]}, 3))
+    """
     return sweep_charts.heat_map(_checked(sweep, Sweep), x, arm).draw(ax)
 
 
 def cost_curve(plan: Plan, ax: Axes | None = None) -> Axes:
-    """Draw the daily cost of labels and of being wrong against labels bought."""
+    """Draw the daily cost of labels and of being wrong against labels bought.
+
+    Parameters
+    ----------
+    plan
+        One that was made with prices.
+    ax
+        The Matplotlib axes to draw on. By default, new ones.
+
+    >>> import sim
+    >>> door, looks = sim.streams.Markov(["shut", "open"], dwell=5), sim.schedules.Periodic(2)
+    >>> scenario = sim.Scenario(door, sim.learners.HoldLast(), looks, horizon=20)
+    >>> ax = cost_curve(sim.plan(scenario, label_price=1, error_price=2, schedule="periodic"))
+    """
     return plan_charts.plan_costs(_checked(plan, Plan)).draw(ax)
 
 

@@ -162,8 +162,16 @@ def timeline(
 ) -> Any:
     """Draw a lane for each actor with the cumulative error below, and return the axes.
 
-    ``ax`` is a pair of axes, one axes for the lanes alone, or an empty figure. ``window`` is
-    ``(start, end)``, each a time on the run's clock, a duration, a date or ``None``.
+    Parameters
+    ----------
+    result
+        A run or a comparison.
+    ax
+        A pair of axes, one axes for the lanes alone, or an empty figure.
+    window
+        ``(start, end)``, each a time on the run's clock, a duration, a date or ``None``.
+    title
+        Replaces the headline.
 
     >>> import sim
     >>> from matplotlib.figure import Figure

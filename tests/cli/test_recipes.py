@@ -34,6 +34,8 @@ def scenario(gap=2.0, horizon=30):
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", list(sys.path))
+    monkeypatch.delitem(sys.modules, "helper", raising=False)
     rng = np.random.default_rng(1)
     labels = (rng.random(300) < 0.1).cumsum() % 2
     rows = [f"{60 * k},{y},{y + rng.normal():.2f},{k // 40 % 2}" for k, y in enumerate(labels)]
@@ -78,9 +80,7 @@ def test_a_command_is_repeated_by_its_recipe(command, line, inputs):
     assert first["recipe"]["versions"]["numpy"] == np.__version__
 
 
-def test_a_scripts_recipe_has_its_parameters_and_all_that_it_read(command, monkeypatch):
-    monkeypatch.delitem(sys.modules, "helper", raising=False)
-    monkeypatch.setattr("sys.path", list(sys.path))
+def test_a_scripts_recipe_has_its_parameters_and_all_that_it_read(command):
     first = command("run script.py --set gap=3 --no-plot --json").json
     recipe = first["recipe"]
     assert [each["name"] for each in recipe["inputs"]] == ["dwell.txt", "helper.py", "script.py"]
@@ -114,6 +114,7 @@ def test_stored_results_and_reports_keep_the_recipe_of_the_command_that_made_the
     page = html.unescape(Path("plots/my log-replay.html").read_text("utf-8"))
     assert recipe["command"] in page
     assert "retrain_every=20" in page
+    assert sha256("my log.csv") in page
 
 
 def on_the_log(learner=None, **options):
