@@ -10,7 +10,7 @@ from sim.errors import InputError, name_of
 from sim.estimation import intervals
 from sim.estimation.classes import classes_of, numbered_classes, places_among
 from sim.estimation.confusion import confusion
-from sim.estimation.sampling import RANDOM, Sample, is_uneven, sample_of
+from sim.estimation.sampling import RANDOM, UNEVEN, Sample, is_uneven, refuse_follow_ups, sample_of
 from sim.estimation.sheets import moment_after, seconds_between
 from sim.files.calls import remembered
 from sim.results.audit import Audit
@@ -86,6 +86,8 @@ def audit(
     warnings = _warnings(sample, snapshots, known, said)
     warnings += _unshared_classes(classes, truth[known], predicted[known])
     spread = sample.design == "stratified" and sample.one_to_a_slot
+    if sample.design in RANDOM and not spread:
+        refuse_follow_ups(sample, mistaken)
     worth = intervals.effective_checks(mistaken[known]) / count if spread else 1.0
 
     interval = _interval(int(mistaken.sum()), blank, count + blank, worth)
@@ -306,6 +308,14 @@ def _warnings(sample: Sample, snapshots: Snapshots, known: Mask, said: _Said) ->
     if sample.design == "stratified" and not sample.one_to_a_slot:
         warnings.append(
             "The checks are not one to a slot, so they are counted as independent random ones."
+        )
+    # Of n times at random, a gap of this share of the span has a chance under n (1 - share)^(n-1).
+    count, gaps = len(sample.times), np.diff(sample.open_time(sample.times))
+    hole = gaps.max(initial=0) / sample.open_time(sample.end)
+    if hole > 0.1 and count * (1 - hole) ** (count - 1) < UNEVEN and not sample.deleted:
+        warnings.append(
+            f"No check falls in one stretch of {hole:.0%} of the time, so the figures may not hold "
+            "for it. Keep a blank row for each check that was missed."
         )
     if sample.origin is not None and not snapshots.dates_only:
         blocks, time = sample.by_time_of_day()

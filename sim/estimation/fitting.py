@@ -69,6 +69,7 @@ def fit(
             f"The label changes {changes} times from one check to the next, and a fit needs "
             f"{FEWEST_CHANGES}. Keep checking, or add similar units' checks, with {option('by')}."
         )
+    _refuse_log_of_changes(pairs, changes)
     direct = _allowed(allowed, classes, pairs)
     obstacle = _against_daily(snapshots, direct, prior, model)
     if model == "daily" and obstacle:
@@ -125,6 +126,18 @@ def _pairs(snapshots: Snapshots, codes: Ints) -> tuple[Pairs, int]:
             f"units, name the column that tells them apart in {option('by')}."
         )
     return Pairs(wall[:-1][kept], lengths[kept], labels[:-1][kept], labels[1:][kept]), clashes
+
+
+def _refuse_log_of_changes(pairs: Pairs, changes: int) -> None:
+    """Checks at uneven times, however far apart, repeat labels as often as shuffled ones do."""
+    counts, total = np.bincount(pairs.first), len(pairs.first)
+    by_chance = counts @ counts / total
+    uneven = pairs.length.std() > pairs.length.mean() / 4
+    if uneven and by_chance >= 10 and total - changes < by_chance / 10:
+        raise InputError(
+            f"The label changes {changes:,} times in {total:,}, so these rows look like a log of "
+            "changes, not checks. Replay it or plan on it as it is, with sim.read_stream."
+        )
 
 
 def _allowed(given: Iterable[tuple[Any, Any]] | None, classes: list[Any], pairs: Pairs) -> Mask:

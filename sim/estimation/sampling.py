@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.arrays import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints, Mask
 from sim.errors import InputError, unknown
 from sim.estimation.sheets import Design, seconds_between
 from sim.hours import Hours
@@ -171,6 +171,22 @@ def _from_sheet(snapshots: Snapshots, sheet: Design, planned: Ints) -> Sample:
         deleted=due - len(rows),
         notes=tuple(notes),
     )
+
+
+def refuse_follow_ups(sample: Sample, mistaken: Mask) -> None:
+    """At independent random times, what a check finds says nothing of when the next one comes."""
+    from scipy.special import bdtrc
+
+    gaps = np.diff(sample.open_time(sample.times))
+    if not (after := mistaken[:-1]).any():
+        return
+    soon = gaps <= np.median(gaps)
+    if bdtrc(np.sum(soon & after) - 1, after.sum(), soon.mean()) < 1e-5:
+        raise InputError(
+            f"These times are not {sample.design}: the next check comes sooner after a mistake, "
+            "which overstates the error. Remove the checks that trouble prompted, or use "
+            f"{option('design', 'hand-picked')}."
+        )
 
 
 def is_uneven(groups: Ints, time: Floats) -> bool:

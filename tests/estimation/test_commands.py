@@ -174,3 +174,18 @@ def test_a_terminal_asks_whether_the_checks_update_the_model(run, sheet, monkeyp
     assert "Does the model learn from these checks?" in err
     assert (code == 0) == (f"{sheet[1]} mistaken" in out) == (answer == "n")
     assert ("Poisson" in out + err) == (answer == "y")
+
+
+def test_times_that_are_said_to_be_random_must_not_follow_mistakes_or_skip_weeks(filled):
+    rows = filled.drop(columns="design")
+    wrong = rows.query("label != prediction")
+    again = [wrong.assign(time=wrong["time"] + pd.Timedelta(minutes=wait)) for wait in (1, 3)]
+    with pytest.raises(sim.InputError, match="sooner after a mistake"):
+        sim.audit(sim.read_snapshots(pd.concat([rows, *again])), design="uniform")
+    holiday = sim.audit(sim.read_snapshots(rows.drop(range(120, 360))), design="uniform")
+    assert "50% of the time" in holiday.warnings[0]
+
+
+def test_a_log_of_changes_is_not_fitted_as_checks(filled):
+    with pytest.raises(sim.InputError, match="log of changes"):
+        sim.fit(sim.read_snapshots(filled[filled["label"] != filled["label"].shift()]))
