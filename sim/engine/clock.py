@@ -87,9 +87,9 @@ class Clock:
         """SimPy would raise a copy of the error, rebuilt from its ``args``, without its notes."""
         try:
             yield from story
-        except Exception as error:
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
 
-            def fail(_: simpy.Event, error: Exception = error) -> None:
+            def fail(_: simpy.Event, error: BaseException = error) -> None:
                 raise error
 
             self.schedule(fail, (self.now, Turn.AT_ONCE))

@@ -111,6 +111,8 @@ class Simulation:
         simulation = cls(env, setup, seed, record, marks)
         while simulation.playing:
             env.step()
+        if not setup.scenario.processes:
+            env.run()  # so that a Ctrl-C which SimPy caught at the last instant is not lost
         return simulation
 
     def _site(self, name: Any, record: bool, marks: Floats | None) -> Site:

@@ -203,3 +203,13 @@ def test_times_that_round_together_on_a_late_clock_keep_their_order(period):
     view = scenario.attach(env := simpy.Environment(100), 1)
     env.run()
     assert view.result().queries.equals(scenario.run(1).queries)
+
+
+@pytest.mark.parametrize("processes", [[], [lambda env, view: (yield env.timeout(1))]])
+def test_ctrl_c_while_catching_up_at_the_horizon_is_not_lost(processes):
+    class Interrupted(HoldLast):
+        def update(self, snapshots, now):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sim.Scenario(STREAM, Interrupted(), At([4]), processes=processes).run()
