@@ -78,7 +78,8 @@ class Sampled(Library):
             if (points.shape[1:] or (1,)) != (values.shape[1:] or (1,)):
                 raise InputError(
                     f"A sample has shape {values.shape[1:]}, but a draw from hypothesis {index} "
-                    f"has shape {points.shape[1:]}. They must be alike."
+                    f"has shape {points.shape[1:]}. Give a row for each sample, with a column "
+                    "for each of the hypothesis's variables."
                 )
         check_size(len(self), len(values), "samples")
         return _SampledOracle(self, values, times)

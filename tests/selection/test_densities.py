@@ -84,3 +84,9 @@ def test_whole_numbers_are_drawn_in_whole_bins_under_a_density_too():
     assert ax.patches[0].get_data().edges.tolist() == list(
         np.arange(counts.min(), counts.max() + 2) - 0.5
     )
+
+
+def test_samples_laid_out_as_for_gaussian_kde_are_told_to_be_rows():
+    train, test = two_humps(2)
+    with pytest.raises(InputError, match="a row for each sample"):
+        select(FITS["gaussian_kde"](train), test.T)
