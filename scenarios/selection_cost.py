@@ -3,9 +3,10 @@
 The first problems are distributions. The planted ones are built to be hard: a hypothesis's high
 score shows only to 3 witnesses, or to the square root of n. There the paper's constants are those
 of epsilon = delta = 0.9, or its sampling tests would not start below half a million hypotheses.
-The whole experiment takes over a minute.
+The whole experiment takes most of a minute.
 """
 
+import itertools
 import math
 from contextlib import suppress
 
@@ -21,15 +22,18 @@ PAPER = {
     "paper: Algorithms 4 to 6": {"method": "abs4", "constants": "paper"},
 }
 VARIANTS = {name: {"method": name} for name in METHODS} | PAPER
+FIXED_COST = ("mde", "scheffe", "min-loss-weight", "elimination")  # the same on every problem
 WITNESSES = {"planted-3": lambda n: 3, "planted-sqrt": math.isqrt}
 
 
 def on_distributions(family, sizes, paper_up_to, replicates, aims):
     """Yield each run's method and size, its operations, and those of comparing all pairs."""
-    for n in np.repeat(sizes, replicates).tolist():
+    for n, replicate in itertools.product(sizes, range(replicates)):
         samples = samples_needed(n, aims["epsilon"], aims["delta"], "abs4")
         rows, _, counts = instance(family, n, samples, aims["seed"])
         for name in VARIANTS if n <= paper_up_to else METHODS:
+            if replicate and name in FIXED_COST:
+                continue
             chosen = select(rows, counts=counts, **aims, **VARIANTS[name])
             # Every method tallies the same sample, which would hide the differences.
             yield name, n, chosen.operations - samples, math.comb(n, 2) * rows.shape[1]

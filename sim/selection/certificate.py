@@ -107,11 +107,15 @@ class Certificate:
             hopeful = int(floors.argmin())  # unvisited, unless it is the leader
 
 
-def _batches(others: Ints, floors: Floats, lowest: float) -> list[Ints]:
+def _batches(others: Ints, floors: Floats, lowest: float) -> Iterator[Ints]:
     """Split a row into those that could still beat the lowest score, then growing batches."""
     if len(others) <= BATCH:
-        return [others]
-    beaten = floors[others] > lowest
-    rest, starts = others[beaten], BATCH * 4 ** np.arange(12)
-    batches = [others[~beaten], *np.split(rest, starts[starts < len(rest)])]
-    return [batch for batch in batches if len(batch)]
+        yield others
+        return
+    beaten = floors.take(others) > lowest
+    if not beaten.all():
+        yield others.compress(~beaten)
+    rest, start, end = others.compress(beaten), 0, BATCH  # compress is quicker than a mask
+    while start < len(rest):
+        yield rest[start:end]
+        start, end = end, 4 * end

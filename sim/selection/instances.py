@@ -114,8 +114,10 @@ class Planted(SemiDistanceLibrary):
         return len(self._places)
 
     def seen(self, candidates: Ints | int, witnesses: Ints | int) -> Floats:
-        along = (self._places[witnesses] - self._first[candidates]) % len(self)
-        values = np.where(along < self.witnesses, self._scores[candidates], 0.05)
+        along = self._places[witnesses] - self._first[candidates]
+        # The run may wrap round the end of the order. A remainder would be much slower.
+        sees = (along >= 0) & (along < self.witnesses) | (along < self.witnesses - len(self))
+        values = np.where(sees, self._scores[candidates], 0.05)
         values[self._exposed[candidates] & np.equal(witnesses, self.best)] = 0.9
         values[np.equal(candidates, witnesses)] = 0
         return values

@@ -148,6 +148,8 @@ class MatrixOracle(Oracle):
     def log_likelihoods(self) -> tuple[Floats, Floats]:
         seen = np.flatnonzero(self.counts)
         self.operations += self.n * len(seen)
+        step = max(1, BLOCK_CELLS // self.query_cost)
+        blocks = (self.rows[at : at + step, seen] for at in range(0, self.n, step))
         with np.errstate(divide="ignore"):
-            logs = (np.log(row[seen], dtype=float) for row in self.rows)
+            logs = (np.log(block, dtype=float) for block in blocks)
             return likelihoods(logs, self.counts[seen])

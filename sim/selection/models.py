@@ -87,14 +87,17 @@ def _draw_sklearn(model: Any, size: int, seed: int) -> Array:
 
 
 def likelihoods(logs: Iterable[Floats], times: Ints) -> tuple[Floats, Floats]:
-    """Return how many samples each model rules out, and its log-likelihood of the rest."""
+    """Return how many samples each model rules out, and its log-likelihood of the rest.
+
+    Each of ``logs`` is one model's row, or a block of such rows.
+    """
     ruled_out, totals = [], []
-    for row in logs:
-        possible = (row > -np.inf) & (times > 0)
-        ruled_out.append(times[~possible].sum())
+    for rows in logs:
+        possible = (rows > -np.inf) & (times > 0)
+        ruled_out.append((~possible * times).sum(axis=-1))
         # A logarithm's last bit varies by processor, so it is rounded away.
-        totals.append((np.rint(row[possible] * 2**32) * times[possible]).sum() / 2**32)
-    return np.array(ruled_out), np.array(totals)
+        totals.append((np.rint(np.where(possible, rows, 0) * 2**32) * times).sum(axis=-1) / 2**32)
+    return np.hstack(ruled_out), np.hstack(totals)
 
 
 def likeliest(ruled_out: Floats, totals: Floats) -> int:
@@ -108,4 +111,5 @@ def blaming(index: int) -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise InputError(f"Hypothesis {index} is not a usable distribution: {error}.") from error
+        cause = str(error).rstrip(".")
+        raise InputError(f"Hypothesis {index} is not a usable distribution: {cause}.") from error

@@ -125,7 +125,7 @@ def test_mass_outside_every_support_shows_in_the_lower_bound():
 
 def test_maximum_likelihood_is_the_likeliest_and_promises_nothing():
     rng = np.random.default_rng(0)
-    rows, counts = rng.dirichlet(np.ones(9), 50), rng.integers(0, 9, 9)
+    rows, counts = rng.dirichlet(np.ones(9), 20_000), rng.integers(0, 9, 9)  # several blocks
     chosen = select(rows, counts=counts, method="max-likelihood")
     assert chosen.index == (np.log(rows) @ counts).argmax()
     assert chosen.guarantee is None
