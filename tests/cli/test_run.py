@@ -41,7 +41,7 @@ def test_python_and_sim_run_agree(command, late):
 
 
 def test_the_headline_shows_what_slow_selection_costs(command):
-    arms = command("run camera-trap --seed 1 --animate --json").json["arms"]
+    arms = command("run camera-trap --set methods=auto,mde --seed 1 --animate --json").json["arms"]
     assert arms["auto"]["query_count"] == arms["mde"]["query_count"]
     assert arms["auto"]["compute_time"] < arms["mde"]["compute_time"] / 2
     assert arms["auto"]["error"] < arms["mde"]["error"] / 2

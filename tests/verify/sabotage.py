@@ -194,7 +194,7 @@ def swap_in(patch, rival):
     wrap(patch, selector.Selector, "choose", choose)
 
 
-@fault(DECOYED + " lazy-time-hard")
+@fault(DECOYED)
 def selectors_play_a_knockout(patch):
     swap_in(patch, classical.knockout)
 
@@ -223,6 +223,11 @@ def selectors_compare_all_pairs(patch):
         return classical.minimum_distance(oracle, None)
 
     patch.setattr(selector.Selector, "choose", choose)
+
+
+@fault("lazy-time-hard")
+def selectors_stop_after_one_row(patch):
+    swap_in(patch, lambda oracle, task: Choice(int(oracle.row(0).theirs.argmin())))
 
 
 @fault("cor-b.1")

@@ -8,11 +8,23 @@ from tests.verify.sabotage import FAULTS
 
 CLAIMS = {claim.name: claim for claims in catalogue().values() for claim in claims}
 
+# The slowest claims, and how many trials tell their faults from correct code.
+ENOUGH = {
+    "half-bound": 1200,
+    "selecting": 30,
+    "lemma-a.3-time": 8,
+    "thm-2-simple-time": 1,
+    "thm-3-time": 1,
+    "lazy-time": 1,
+    "lazy-time-hard": 1,
+}
+
 
 def shortened(claim):
     """Fewer trials only widen an interval, which would itself fail a claim of falsehood."""
     fewer = max(claim.size // 5, min(claim.size, 80 if claim.summary == "share" else 40))
-    return claim._replace(size=fewer) if claim.expected == "holds" else claim
+    usual = fewer if claim.expected == "holds" else claim.size
+    return claim._replace(size=ENOUGH.get(claim.name, usual))
 
 
 @pytest.mark.parametrize(
