@@ -22,6 +22,7 @@ from sim.files import FileState
 
 MOST_VALUES = 400
 """Data with more values than this is named in angle brackets, not written out."""
+MOST_IN_ALL = 5000
 DEEPEST = 12
 
 PLAIN = frozenset({str, int, bool, type(None)})
@@ -65,7 +66,7 @@ class Writer:
         self.files: set[FileState] = set()
         self.gaps = 0
         """How many things could only be named."""
-        self._depth = 0
+        self._depth = self._values = 0
 
     def code(self, text: str) -> Code:
         return Code(text, frozenset(self.imports), frozenset(self.files), not self.gaps)
@@ -88,6 +89,8 @@ class Writer:
             if made is not value:
                 return self.call(made.maker, made.arguments_of(value))
             return self._data(value) or self._object(value)
+        except Exception:  # a user's object that cannot be read must not cost them the result
+            return self._gap(name_of(value))
         finally:
             self._depth -= 1
 
@@ -122,15 +125,20 @@ class Writer:
         self.gaps += 1
         return text if text.startswith("<") else f"<{text}>"
 
+    def _too_many(self, count: int) -> bool:
+        fits = count <= min(MOST_VALUES, MOST_IN_ALL - self._values)
+        self._values += count * fits
+        return not fits
+
     def _data(self, value: Any) -> str | None:
         if isinstance(value, np.ndarray | np.generic):
-            if value.size > MOST_VALUES or value.dtype.kind in "mM":
+            if self._too_many(value.size) or value.dtype.kind in "mM":
                 return self._gap(f"{value.size:,} values")
             finite = value.dtype.kind == "f" and np.isfinite(value).all()
             quick = finite or value.dtype.kind in "biuU"
             return repr(value.tolist()) if quick else self.write(value.tolist())
         if type(value) in (list, tuple, set, frozenset, dict):
-            if len(value) > MOST_VALUES:
+            if self._too_many(len(value)):
                 return self._gap(f"{len(value):,} values")
             return self._collection(value)
         if isinstance(value, tuple) and hasattr(value, "_asdict"):
@@ -168,7 +176,7 @@ class Writer:
             text = self._model(kind, value)
             return self._gap(f"trained {text}") if _is_trained(value) else text
         no_arguments = kind.__repr__ is as_call and kind.__init__ is object.__init__
-        if no_arguments or plain_data.get(kind, dataclasses.is_dataclass)(value):
+        if no_arguments or plain_data.get(kind, _is_our_record)(value):
             gaps = self.gaps
             text = self.call(kind, _attributes(value, defaults_of(kind)))
             return repr(value) if kind in plain_data and self.gaps > gaps else text
@@ -232,6 +240,11 @@ def _home(maker: Any) -> str | None:
     modules = (".".join(path[:count]) for count in range(1, len(path) + 1))
     found = (m for m in modules if getattr(sys.modules.get(m), maker.__name__, None) is maker)
     return next(found, None)
+
+
+def _is_our_record(value: Any) -> bool:
+    """A user's dataclass keeps its own ``repr``, which may hide a field on purpose."""
+    return dataclasses.is_dataclass(value) and type(value).__module__.startswith("sim.")
 
 
 def _attributes(value: Any, names: Iterable[str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Each kind of result is made again from its own recipe."""
 
+import dataclasses
 import datetime
 import hashlib
 import html
@@ -217,6 +218,24 @@ def trained_river():
 )
 def test_a_recipe_says_when_it_cannot_run_alone(make):
     assert not make().run().recipe.complete
+
+
+def test_a_users_part_shows_no_more_than_it_chooses_to_and_cannot_fail_the_run():
+    @dataclasses.dataclass
+    class Remote:
+        key: str = dataclasses.field(repr=False)
+
+        def times(self, rng):
+            yield 1.0
+
+    class Odd(Remote):
+        def get_params(self):
+            return {}
+
+    for schedule in Remote("secret"), Odd("secret"):
+        run = dataclasses.replace(on_a_chain(), schedule=schedule).run()
+        assert type(schedule).__name__ in run.recipe.command
+        assert "secret" not in str(run.recipe)
 
 
 def test_a_file_that_changed_after_it_was_read_gets_no_digest():
