@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sim.errors import InputError, unknown
@@ -94,8 +95,15 @@ def names_a_device(name: str) -> bool:
 
 
 def may_be_names(sample: Sequence[Any]) -> bool:
-    """Whether these first values may name devices. Fractions must repeat, as room 1.01 does."""
-    return not has_fractions(sample) or 4 * len(set(map(str, sample))) <= len(sample)
+    """Whether a column's first values may name devices, so that it is worth reading.
+
+    Most fractions are measurements. Rooms 1.01 and 1.02 differ by being few and taking turns.
+    """
+    if not has_fractions(sample):
+        return True
+    texts = list(map(str, sample))
+    turns = sum(one != other for one, other in pairwise(texts))
+    return 4 * len(set(texts)) <= len(texts) <= 3 * turns
 
 
 def has_fractions(sample: Sequence[Any]) -> bool:
