@@ -16,6 +16,24 @@ TOPICS = sorted(
     path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
 )
 LIBRARIES = "numpy scipy simpy salabim pandas river scikit-learn matplotlib fitter distfit"
+HEADER = (
+    "| Job | Alternative | Theirs | Ours | Ratio | Target | Note |\n|---|---|--:|--:|--:|--:|---|"
+)
+LEADING = (
+    "W1:",
+    "W2:",
+    "W3:",
+    "W3 with a user's learner",
+    "1,000 unrelated sensors",
+    "hold-last, 100,000 segments, a busy learner",
+    "1,000 streams of",
+    "10,000 replicates of 20 segments and Poisson queries, halving",
+    "scikit-learn tree",
+    "River scaler and logistic regression: 5,000 rows",
+    "labels and retraining for LightGBM",
+    "Read a log of 5,000,000 rows",
+)
+"""How the rows that lead the page begin."""
 
 
 def line(row: Row) -> str:
@@ -38,8 +56,7 @@ def table(topics: list[str]) -> Iterator[str]:
         f"Measured on {os.cpu_count()} cores of {model[1] if model else platform.processor()}, "
         f"{platform.system()}, Python {platform.python_version()}; {libraries}.\n"
     )
-    yield "| Job | Alternative | Theirs | Ours | Ratio | Target | Note |"
-    yield "|---|---|--:|--:|--:|--:|---|"
+    yield HEADER
     for topic in topics:
         yield f"| **{topic}** | | | | | | |"
         yield from map(line, importlib.import_module(f"benchmarks.bench_{topic}").measure())
@@ -55,9 +72,13 @@ def main() -> None:
         print(text, flush=True)
         lines.append(text)
     if arguments.write:
-        before, _, after = re.split(r"<!-- (?:end of )?table -->", PAGE.read_text("utf-8"))
-        parts = before + "<!-- table -->", *lines, "<!-- end of table -->" + after
-        PAGE.write_text("\n".join(parts), "utf-8")
+        leading = [text for start in LEADING for text in lines if text.startswith(f"| {start}")]
+        rest = [text for text in lines if text not in leading]
+        page = PAGE.read_text("utf-8")
+        for name, rows in {"leading rows": [HEADER, *leading], "table": rest}.items():
+            before, _, after = re.split(rf"<!-- (?:end of )?{name} -->", page)
+            page = "\n".join([f"{before}<!-- {name} -->", *rows, f"<!-- end of {name} -->{after}"])
+        PAGE.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":
