@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     from sim.engine.scenario import Scenario
+    from sim.results.fit import Fit, FitPlan
     from sim.results.study import Study
     from sim.results.timetable import Timetable
 
@@ -51,6 +52,12 @@ class Replicable:
         from sim.experiments import replicate
 
         return replicate(cast("Scenario", self), count, seed, **options)
+
+
+def plan_on_fit(fit: Fit, target: float | str | None, **options: Any) -> FitPlan:
+    from sim.experiments.planning import from_fit
+
+    return from_fit.plan_on_fit(fit, target, **options)
 
 
 def main(function: Callable[..., Any]) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim.arrays import Floats, flat_column
-from sim.conveniences import Drawable
+from sim.conveniences import Drawable, plan_on_fit
 from sim.files.calls import remembered
 from sim.results import frames
 from sim.results.audit import between, percent, printable, remarks
@@ -123,8 +123,6 @@ class Fit(Drawable, Storable):
     @remembered
     def plan(self, target: float | str | None = None, **options: Any) -> FitPlan:
         """Find how often to look. See `sim.experiments.planning.from_fit.plan_on_fit`."""
-        from sim.experiments.planning.from_fit import plan_on_fit
-
         return plan_on_fit(self, target, **options)
 
     @cached_property

@@ -73,8 +73,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> load(scenario.run(seed=7).save("door.sim")).seed
     7
     """
-    from sim.results import audit, fit, fleet, timetable  # noqa: F401  (importing a kind registers it)
-
     with open(path, "rb") as file:
         try:
             return _unpack(path, zipfile.ZipFile(file))
