@@ -50,12 +50,6 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
     if options.unit:
         names, table.devices = _devices(table, options.unit, options.missing)
     times = _times(table, whole, options)
-    if options.timezone:
-        times = in_zone(times, options.timezone, table)
-    else:
-        refuse_clock_change(times, table)
-    if options.duration:
-        times = with_durations(times, table, options.duration)
     try:
         origin = times.origin()
     except OverflowError:
@@ -67,14 +61,17 @@ def read_rows(source: Any, options: ReadOptions) -> Rows:
         raise table.refuse(first(ends < starts), "the interval ends before it starts. Correct it.")
     if times.dated and options.max_gap == "auto" and options.rows != "checks":
         refuse_stray_date(table, ticks, per_second)
-    in_order = (starts[1:] >= starts[:-1]).all()
-    order = np.arange(len(table)) if in_order else np.argsort(starts, kind="stable")
-    if options.unit:
-        order = order[np.argsort(table.devices[order], kind="stable")]
+    order = _by_device_and_start(table, starts, options)
     if options.by != "none":
         refuse_several_devices(table, ticks, per_second, order, options)
     labels, filtered = read_labels(table, options), len(whole) - len(table)
     return Rows(table, times, origin, per_second, starts, ends, order, names, labels, filtered)
+
+
+def _by_device_and_start(table: RawTable, starts: Floats, options: ReadOptions) -> Ints:
+    in_order = (starts[1:] >= starts[:-1]).all()
+    order = np.arange(len(table)) if in_order else np.argsort(starts, kind="stable")
+    return order[np.argsort(table.devices[order], kind="stable")] if options.unit else order
 
 
 def _devices(table: RawTable, column: str, missing: list[str]) -> tuple[list[str], Ints]:
@@ -103,4 +100,8 @@ def _times(table: RawTable, whole: RawTable, options: ReadOptions) -> Times:
         times = read_times(table, groups, None, day_first)
     if one_date:
         times.ticks = ends_past_midnight(times.ticks, times.per_second)
-    return times
+    if options.timezone:
+        times = in_zone(times, options.timezone, table)
+    else:
+        refuse_clock_change(times, table)
+    return with_durations(times, table, options.duration) if options.duration else times

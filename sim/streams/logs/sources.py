@@ -36,27 +36,30 @@ def read_table(source: Any, wanted: Wanted) -> RawTable:
     """Read the wanted columns from a local file or a data frame."""
     if (decimal := wanted.form.decimal) not in (None, ".", ","):
         raise InputError(f"{option('decimal')} must be '.' or ',', not {decimal!r}.")
-    if isinstance(source, pd.DataFrame):
-        table = from_frame(source, "the data frame", wanted)
-    elif hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):  # such as polars
-        frame = pa.table(source).to_pandas(types_mapper=_keeping_gaps)
-        table = from_frame(frame, "the data frame", wanted)
-    elif isinstance(source, str | os.PathLike):
-        path = Path(os.path.expanduser(source))
-        if not path.exists():
-            raise InputError(f"There is no file {str(source)!r}. Give the path of a local file.")
-        try:
-            table = _from_file(path, wanted)
-        except (InputError, MemoryError):
-            raise
-        except _DAMAGED as error:
-            raise InputError(f"{path} cannot be read: {error}") from error
-    else:
-        raise InputError(f"Give a path or a data frame, not a {type(source).__name__}.")
+    table = _from_source(source, wanted)
     if not len(table) or not len(table := without_asides(table, wanted)):
         raise InputError(f"There are no rows of data in {table.source}.")
     table.decimal = decimal
     return table
+
+
+def _from_source(source: Any, wanted: Wanted) -> RawTable:
+    if isinstance(source, pd.DataFrame):
+        return from_frame(source, "the data frame", wanted)
+    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):  # such as polars
+        frame = pa.table(source).to_pandas(types_mapper=_keeping_gaps)
+        return from_frame(frame, "the data frame", wanted)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Give a path or a data frame, not a {type(source).__name__}.")
+    path = Path(os.path.expanduser(source))
+    if not path.exists():
+        raise InputError(f"There is no file {str(source)!r}. Give the path of a local file.")
+    try:
+        return _from_file(path, wanted)
+    except (InputError, MemoryError):
+        raise
+    except _DAMAGED as error:
+        raise InputError(f"{path} cannot be read: {error}") from error
 
 
 def _keeping_gaps(kind: Any) -> Any:

@@ -49,14 +49,7 @@ def read_times(
     day_first: bool | None,
 ) -> Times:
     """Read each group of columns as one time, all by the same rule, one group after another."""
-    parts = [_joined([table.columns[name] for name in group]) for group in groups]
-    if len({part.type for part in parts}) > 1:
-        # As text, a duration loses its unit.
-        durations = all(pa.types.is_duration(part.type) for part in parts)
-        parts = [part.cast(pa.duration("ns")) if durations else as_text(part) for part in parts]
-    column = TimeColumn(
-        pa.concat_arrays(list(map(unchunked, parts))) if len(parts) > 1 else parts[0], table
-    )
+    column = _one_column(table, groups)
     cells = column.cells
     if cells.null_count:
         raise column.unreadable(first(to_numpy(cells.is_null())))
@@ -64,33 +57,54 @@ def read_times(
         return from_timestamps(cells, "dates")
     if pa.types.is_duration(cells.type):
         return Times(to_numpy(cells.cast(pa.int64())), PER_SECOND[cells.type.unit], "durations")
+    if time_format is not None and time_format.lower() not in ("iso", "iso8601"):
+        return _as_told(column, time_format)
     if (
-        time_format is None
+        not time_format
         and len(groups[0]) == 1
         and (named := pattern_of_column(table, groups[0][0]))
     ):
         text = pc.utf8_lpad(as_text(cells), 2 * named.count("%"), "0")  # 930 is 09:30
         return from_format(TimeColumn(text, table), named)
-    if time_format is not None and "%" in time_format and time_format != "%s":
-        return from_format(TimeColumn(as_text(cells), table), time_format)
-    if time_format is not None and time_format.lower() not in ("iso", "iso8601"):
-        if step := re.fullmatch(r"(\d{0,6}\.?\d{0,6}[1-9]0{0,6}) ?(\D+)", time_format):
-            return _from_steps(column, Fraction(step[1]), named_unit(step[2]) or "s")
-        return _from_numbers(column, named_unit(time_format))
     numeric = [bool(_NUMBER.fullmatch(str(cell))) for cell in cells[:9].to_pylist()]
     if 2 * sum(numeric) >= len(numeric):
-        hints = {unit_of_column(table, group[0]) for group in groups} - {None}
-        if len(hints) > 1:
-            raise InputError(f"The starts and ends of {table.source} must be in the same unit.")
-        times = _from_numbers(column, None, next(iter(hints), None))
-        if not times.dated:
-            refuse_multiple(table, groups[0][0])
-            if not hints:
-                refuse_unlike_seconds(column, table.titles[groups[0][0]])
-        return times
+        return _in_the_named_unit(column, [group[0] for group in groups])
     times = from_text(TimeColumn(cells if is_text(cells) else as_text(cells), table), day_first)
     if len(groups[0]) > 1:
         refuse_false_hours(column, groups[0], times.dated)
+    return times
+
+
+def _one_column(table: RawTable, groups: Sequence[Sequence[str]]) -> TimeColumn:
+    parts = [_joined([table.columns[name] for name in group]) for group in groups]
+    if len({part.type for part in parts}) > 1:
+        # As text, a duration loses its unit.
+        durations = all(pa.types.is_duration(part.type) for part in parts)
+        parts = [part.cast(pa.duration("ns")) if durations else as_text(part) for part in parts]
+    cells = pa.concat_arrays(list(map(unchunked, parts))) if len(parts) > 1 else parts[0]
+    return TimeColumn(cells, table)
+
+
+def _as_told(column: TimeColumn, time_format: str) -> Times:
+    """Read by a pattern such as "%d.%m.%Y", a step such as "10ms", or a unit."""
+    if "%" in time_format and time_format != "%s":
+        return from_format(TimeColumn(as_text(column.cells), column.table), time_format)
+    if step := re.fullmatch(r"(\d{0,6}\.?\d{0,6}[1-9]0{0,6}) ?(\D+)", time_format):
+        return _from_steps(column, Fraction(step[1]), named_unit(step[2]) or "s")
+    return _from_numbers(column, named_unit(time_format))
+
+
+def _in_the_named_unit(column: TimeColumn, names: Sequence[str]) -> Times:
+    """Read numbers in the unit that their columns' names give, or else as dates or seconds."""
+    table = column.table
+    hints = {unit_of_column(table, name) for name in names} - {None}
+    if len(hints) > 1:
+        raise InputError(f"The starts and ends of {table.source} must be in the same unit.")
+    times = _from_numbers(column, None, next(iter(hints), None))
+    if not times.dated:
+        refuse_multiple(table, names[0])
+        if not hints:
+            refuse_unlike_seconds(column, table.titles[names[0]])
     return times
 
 
@@ -130,29 +144,39 @@ def _from_numbers(column: TimeColumn, unit: str | None, hint: str | None = None)
                 f"may be a spreadsheet's date or a number of seconds. Set "
                 f"{option('time_format', 'excel')} or {option('time_format', 's')}.",
             )
-        unit = next((u for u, count in PER_SECOND.items() if high < _LAST_EPOCH * count), "ns")
-        least = _FIRST_EPOCH * PER_SECOND[unit]
-        # A logger whose clock was not set yet writes times near 0 among the real ones.
-        if low < least and (unit != "s" or np.mean(ticks / scale >= 10 * least) > 0.9):
-            raise column.refuse(
-                int(ticks.argmin()),
-                f"is far smaller than other times, which look like epoch {unit}. Correct it, "
-                f"or give the unit in {option('time_format')}.",
-            )
+        unit = _epoch_unit(column, ticks, scale)
     if unit == "excel":
-        if (outside := (ticks < 0) | (ticks / scale >= _EXCEL_9999)).any():
-            raise column.refuse(first(outside), "is not a date that a spreadsheet can hold.")
-        seconds = (ticks / scale - _EXCEL_1970) * 86400
-        # Serial numbers are rounded, so fractions of a second count only if rows differ by them.
-        fine = len(pd.unique(seconds.round())) < len(pd.unique(ticks))
-        millis = seconds.round(3 * fine) * 1000
-        return Times(millis.round().astype(np.int64), 1000, "spreadsheet dates", dated=True)
+        return _spreadsheet_dates(column, ticks, scale)
     if unit in SECONDS:
         return Times(ticks, scale, f"numbers in {unit}", stretch=SECONDS[unit], unit=unit)
     count = PER_SECOND[unit]
     dated = _FIRST_EPOCH * count <= low and high < _LAST_EPOCH * count
     reading = f"epoch {unit}" if dated else f"numbers in {unit}"
     return Times(ticks, scale * count, reading, dated=dated, zone=0 if dated else None, unit=unit)
+
+
+def _epoch_unit(column: TimeColumn, ticks: Any, scale: int) -> str:
+    low, high = int(ticks.min()) / scale, int(ticks.max()) / scale
+    unit = next((u for u, count in PER_SECOND.items() if high < _LAST_EPOCH * count), "ns")
+    least = _FIRST_EPOCH * PER_SECOND[unit]
+    # A logger whose clock was not set yet writes times near 0 among the real ones.
+    if low < least and (unit != "s" or np.mean(ticks / scale >= 10 * least) > 0.9):
+        raise column.refuse(
+            int(ticks.argmin()),
+            f"is far smaller than other times, which look like epoch {unit}. Correct it, "
+            f"or give the unit in {option('time_format')}.",
+        )
+    return unit
+
+
+def _spreadsheet_dates(column: TimeColumn, ticks: Any, scale: int) -> Times:
+    if (outside := (ticks < 0) | (ticks / scale >= _EXCEL_9999)).any():
+        raise column.refuse(first(outside), "is not a date that a spreadsheet can hold.")
+    seconds = (ticks / scale - _EXCEL_1970) * 86400
+    # Serial numbers are rounded, so fractions of a second count only if rows differ by them.
+    fine = len(pd.unique(seconds.round())) < len(pd.unique(ticks))
+    millis = seconds.round(3 * fine) * 1000
+    return Times(millis.round().astype(np.int64), 1000, "spreadsheet dates", dated=True)
 
 
 def exact_numbers(column: TimeColumn) -> tuple[Any, int]:

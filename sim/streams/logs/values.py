@@ -166,38 +166,54 @@ def _from_text(cells: Cells, table: RawTable, name: str, codes: list[str], role:
     if role in ("label", "feature") and (absent | matches(values, "true|false")).all():
         return with_missing(matches(values, "true"), absent)[rows]
     if role != "text":
-        outcome = role in ("label", "sample")
-        gaps = absent | matches(values, _NO_NUMBER + ("" if outcome else "|none"))
-        bare = _without_unit(pc.if_else(gaps, "", values), rows, table, name)
-        plain, numeric = respell(bare, rows, table, name)
-        words = ~numeric & ~gaps
-        digits = pc.if_else(numeric, plain, "0")
-        numbers = to_numpy(cast(digits, pa.int64()) or digits.cast(pa.float64()))
-        overlong = role != "number" and (numeric & matches(plain, r"\d{19,}")).any()
-        words |= np.isinf(numbers)
-        if not words.any() and not overlong:
-            return with_missing(numbers, gaps | np.isin(numbers, _as_numbers(codes)))[rows]
-        numeral = matches(values, _NEARLY_A_NUMBER) | numeric
-        mostly_numbers = 2 * (numeral & ~gaps)[rows].sum() > (~gaps)[rows].sum()
-        classes = outcome and not (numeral & words).any()
-        classes = classes and not is_measurement(numbers[rows[numeric[rows]]])
-        if words.any() and (role == "number" or (mostly_numbers and not classes)):
-            row = first(words[rows])
-            hint = f", or to read the column as text, name it in {option('categorical')}"
-            problem = _not_a_number(cells[row].as_py(), name, "" if role == "number" else hint)
-            raise table.refuse(row, problem)
-        doubtful = words if mostly_numbers else gaps & ~absent
-        if doubtful.any():
-            table.notes.append(
-                f"{values[first(doubtful)].as_py()!r} in {name!r} is read as a value; "
-                f"if it stands for no value, add it to {option('missing')}"
-            )
+        numbers = _as_amounts(values, rows, absent, table, name, codes, role)
+        if numbers is not None:
+            return numbers
     texts = composed(values)
     if role == "label":
         texts = _one_spelling(texts, np.bincount(rows) * ~absent, table, name)
     if not absent.any() and role != "feature" and max(map(len, texts)) <= _WIDEST_TEXT:
         texts = texts.astype(str)
     return with_missing(texts, absent).take(rows)
+
+
+def _as_amounts(
+    values: Cells,
+    rows: Ints,
+    absent: Array,
+    table: RawTable,
+    name: str,
+    codes: list[str],
+    role: Role,
+) -> Array | None:
+    """Return a column of numbers, or ``None`` for one of text. Refuse a word among numbers."""
+    outcome = role in ("label", "sample")
+    gaps = absent | matches(values, _NO_NUMBER + ("" if outcome else "|none"))
+    bare = _without_unit(pc.if_else(gaps, "", values), rows, table, name)
+    plain, numeric = respell(bare, rows, table, name)
+    words = ~numeric & ~gaps
+    digits = pc.if_else(numeric, plain, "0")
+    numbers = to_numpy(cast(digits, pa.int64()) or digits.cast(pa.float64()))
+    overlong = role != "number" and (numeric & matches(plain, r"\d{19,}")).any()
+    words |= np.isinf(numbers)
+    if not words.any() and not overlong:
+        return with_missing(numbers, gaps | np.isin(numbers, _as_numbers(codes)))[rows]
+    numeral = matches(values, _NEARLY_A_NUMBER) | numeric
+    mostly_numbers = 2 * (numeral & ~gaps)[rows].sum() > (~gaps)[rows].sum()
+    classes = outcome and not (numeral & words).any()
+    classes = classes and not is_measurement(numbers[rows[numeric[rows]]])
+    if words.any() and (role == "number" or (mostly_numbers and not classes)):
+        row = first(words[rows])
+        hint = f", or to read the column as text, name it in {option('categorical')}"
+        problem = _not_a_number(values[rows[row]].as_py(), name, "" if role == "number" else hint)
+        raise table.refuse(row, problem)
+    doubtful = words if mostly_numbers else gaps & ~absent
+    if doubtful.any():
+        table.notes.append(
+            f"{values[first(doubtful)].as_py()!r} in {name!r} is read as a value; "
+            f"if it stands for no value, add it to {option('missing')}"
+        )
+    return None
 
 
 def _without_unit(values: Cells, rows: Ints, table: RawTable, name: str) -> Cells:
