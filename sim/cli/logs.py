@@ -109,12 +109,8 @@ class LogOptions:
             loss = scripts.load_object(loss)
             loss = loss if callable(loss) else sim.losses.CostMatrix(loss)
         learner = self._started(log, history, loss)
-        if loss is None:  # a regressor hardly ever hits a label exactly
-            numeric = all(each.y.dtype.kind in "biuf" for each in by_name(log).values())
-            loss = "absolute" if numeric and getattr(learner, "regression", False) else None
-        loss, labeller = loss or log.default_loss, self.labeller()
         return sim.Scenario(
-            log, learner, schedule, loss=loss, labeller=labeller, unit="s", **self.delays()
+            log, learner, schedule, loss=loss, labeller=self.labeller(), unit="s", **self.delays()
         )
 
     def labeller(self) -> sim.Labeller | None:

@@ -59,7 +59,7 @@ class Scenario(Replicable):
     when_busy: Literal["batch", "queue", "drop"] = "batch"
     """What becomes of answers that arrive while the learner computes."""
     loss: str | losses.Loss | None = None
-    """By default "zero-one", or "absolute" for a log whose labels are measurements."""
+    """By default "zero-one", or "absolute" for a regressor or a log of measurements."""
     setting: Literal["update-and-deploy", "blind"] = "update-and-deploy"
     processor: Callable[[simpy.Environment], simpy.Resource] | None = None
     """Makes the resource that the learner computes on."""
@@ -177,6 +177,10 @@ class Scenario(Replicable):
 
     @property
     def loss_function(self) -> losses.Loss:
+        if self.loss is None and getattr(self.learner, "regression", False):
+            labels = (getattr(source, "y", None) for source in self.sources.values())
+            if all(y is not None and y.dtype.kind in "biuf" for y in labels):
+                return losses.absolute  # a regressor hardly ever hits a label exactly
         return losses.resolve(self.loss or getattr(self.stream, "default_loss", "zero-one"))
 
     def _check_schedule(self) -> None:

@@ -95,7 +95,7 @@ class Stream(Immutable):
         self.origin = origin
         self.in_rounds = False
         self.regular_rows = False
-        """Whether each segment is one row of a log of samples, rather than of changes."""
+        """Whether each segment is one row of a log of samples, or of evenly spaced rows."""
         if hasattr(x, "columns"):
             feature_names = x.columns if feature_names is None else feature_names
             feature_types = x.dtypes if feature_types is None else feature_types

@@ -46,7 +46,7 @@ def test_regular_rows_keep_a_segment_each():
 def test_a_log_of_changes_holds_and_never_asks(spread):
     times = np.random.default_rng(0).lognormal(8, spread, 200).cumsum().round()
     log = read_rows(times, np.arange(200) % 2)
-    assert (log.missing, log.regular_rows, log.check_gap) == (None, False, None)
+    assert (log.missing, log.regular_rows, log.check_gap) == (None, spread == 0, None)
 
 
 def test_intervals_never_ask():

@@ -141,3 +141,14 @@ def test_a_users_wrapper_of_a_model_is_not_scored_on_the_row_it_has_just_learnt(
 
 def test_a_river_model_that_learns_in_place_keeps_its_promises():
     assert len(sim.check(named("hoeffding-tree", regression=False))) >= 4
+
+
+def test_a_regressor_is_scored_by_absolute_loss_and_so_are_its_baselines():
+    stream = sim.Stream(np.arange(40), np.arange(40) % 2, np.arange(40) % 2, 40)
+    scenario = sim.Scenario(stream, named("linear", regression=True), sim.schedules.Periodic(1))
+    arms = {"model": scenario, **sim.baselines(scenario)}
+    assert {run.loss for run in sim.compare(arms, seed=1).values()} == {"absolute"}
+    with pytest.raises(sim.InputError, match="different losses"):
+        sim.compare(
+            {"model": scenario, "held": sim.Scenario(stream, HoldLast(), scenario.schedule)}
+        )

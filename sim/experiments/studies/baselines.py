@@ -39,7 +39,9 @@ def baselines(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
     waits = waits_for_next_row(scenario.learner)
     stream = getattr(scenario.stream, "as_states", lambda: scenario.stream)()
     learner = learners.HoldLast(waits_for_next_row=waits)
-    hold = dataclasses.replace(scenario, stream=stream, learner=learner, cost=0.0, bound=None)
+    hold = dataclasses.replace(
+        scenario, stream=stream, learner=learner, loss=scenario.loss_function, cost=0.0, bound=None
+    )
     return {"hold-last": hold, **arms}
 
 
@@ -48,7 +50,9 @@ def without_labels(scenario: Scenario, seed: int = 0) -> dict[str, Scenario]:
     frozen = dataclasses.replace(scenario, schedule=At([]), bound=None, labeller=None)
     label = best_constant(scenario, seed)
     shown = f"{label:.6g}" if type(label) is float else label
-    constant = dataclasses.replace(frozen, learner=learners.Constant(label), cost=0.0)
+    constant = dataclasses.replace(
+        frozen, learner=learners.Constant(label), loss=scenario.loss_function, cost=0.0
+    )
     arms = {f"the best constant ({shown})": constant}
     first = frozen.run(seed)
     predicts = (not is_none(run.recording.pieces["prediction"]).all() for run in first.parts)

@@ -7,7 +7,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from sim import schedules
+from sim import losses, schedules
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, SimError, name_of
@@ -152,6 +152,10 @@ def named_arms(scenarios: Any) -> dict[str, Scenario]:
     arms = scenarios if isinstance(scenarios, Mapping) else {}
     if not arms or not all(isinstance(arm, Scenario) for arm in arms.values()):
         raise InputError(f"Expected a dict of Scenarios by name; got {name_of(scenarios)}.")
+    if len({arm.loss_function is losses.zero_one for arm in arms.values()}) > 1 and any(
+        arm.loss is None and arm.loss_function is not losses.zero_one for arm in arms.values()
+    ):
+        raise InputError("The arms would be scored by different losses. Give each the same loss=.")
     return {str(name): arm for name, arm in arms.items()}
 
 

@@ -88,7 +88,7 @@ def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
         log.summary, log.zero = summary, zero
         logs.append(log)
     for log, spacing in zip(logs, holdings.spacings, strict=False):
-        log.regular_rows = spacing.sampled
+        log.regular_rows = spacing.sampled or spacing.steady
         if spacing.check_gap and not options.rows_hold:
             log.check_gap = spacing.check_gap / per_second
     return logs
