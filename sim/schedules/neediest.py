@@ -117,7 +117,11 @@ class _Listener:
 
 
 class FittedNeed:
-    """Carries each stream's chance of each label forward, under the rates of its history."""
+    """Carries each stream's chance of each label forward, under the rates of its history.
+
+    The integral of d is taken for whichever label would have been right longest. Otherwise a brief
+    label that is nearly always wrong by now would seem to leave a look nothing to gain.
+    """
 
     def __init__(self, labels: list[Any], rates: Floats, tables: Ints, clock: WallClock) -> None:
         self._codes = {label: code for code, label in enumerate(labels)}
@@ -125,7 +129,8 @@ class FittedNeed:
         self._rates = rates.swapaxes(0, 1)
         self._held = np.eye(len(labels))[np.zeros(len(tables), int)]
         self._chances = self._held.copy()
-        self._now, (self._since, self._time_right) = 0.0, np.zeros((2, len(tables)))
+        self._now, self._since = 0.0, np.zeros(len(tables))
+        self._time_in = np.zeros_like(self._held)
 
     def seen(self, at: int, time: float, label: Any) -> None:
         if label in self._codes:
@@ -134,21 +139,21 @@ class FittedNeed:
         elif label is not None:  # a new label could be any of the known ones
             self._held[at] = 1 / len(self._codes)
         self._chances[at], self._since[at] = self._held[at], time
-        self._time_right[at] = (self._now - time) * (self._held[at] @ self._held[at])
+        self._time_in[at] = (self._now - time) * self._held[at]
 
     def at(self, now: float) -> Floats:
         parts = max(math.ceil((now - self._now) / self._step), 1)
-        length, right = (now - self._now) / parts, (self._chances * self._held).sum(axis=1)
+        length = (now - self._now) / parts
         for wall in self._clock.wall(self._now + length * (np.arange(parts) + 0.5)).tolist():
             rates = self._rates[int(wall // self._step) % len(self._rates)]
             leaving = rates.sum(axis=2, keepdims=True) + 1e-300
             moves = (-np.expm1(-leaving * length) / leaving * rates)[self._tables]
             flows = self._chances[:, :, None] * moves
-            self._chances += flows.sum(axis=1) - flows.sum(axis=2)
-            before, right = right, (self._chances * self._held).sum(axis=1)
-            self._time_right += (before + right) * (length / 2)
-        self._now = now
-        need: Floats = self._time_right - (now - self._since) * right
+            change = flows.sum(axis=1) - flows.sum(axis=2)
+            self._time_in += (self._chances + change / 2) * length
+            self._chances += change
+        self._now, right = now, (self._chances * self._held).sum(axis=1)
+        need: Floats = self._time_in.max(axis=1) - (now - self._since) * right
         return need
 
 
