@@ -8,7 +8,7 @@ import typer
 
 import sim
 from sim import scripts
-from sim.cli import options
+from sim.cli import metrics, options
 from sim.cli.logs import LogOptions, takes_log_options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
 from sim.cli.policies import SCHEDULE_HELP, Share, named_policies, write_calendar
@@ -26,15 +26,9 @@ def plan(
     target: Annotated[str | None, typer.Option(help="What to meet, as in 5% or 30min.")] = None,
     metric: Annotated[
         str | None,
-        typer.Option(
-            help="What the target is for, if not the error rate: recall:CLASS, precision:CLASS, "
-            "caught:CLASS, delay, longest-wrong, daily-error, 'longest-wrong within 30min' (a "
-            "share of days) and so on, or file.py:function."
-        ),
+        typer.Option(help=f"What the target is for, if not the error rate: {metrics.NAMES}"),
     ] = None,
-    tolerance: Annotated[
-        float | None, typer.Option(help="How far off a measurement may be and count as right.")
-    ] = None,
+    tolerance: metrics.Tolerance = None,
     label_price: Annotated[float | None, typer.Option(help="The price of a label.")] = None,
     error_price: Annotated[
         float | None, typer.Option(help="The price of an hour of being wrong.")
@@ -81,7 +75,7 @@ def plan(
     with users_prints_to_stderr(json):
         if named := named_policies(schedule or [], share, log_options):
             asked["schedule"] = list(named) if list(named) == list(named.values()) else named
-        asked["metric"] = scripts.load_object(metric) if metric and ".py:" in metric else metric
+        asked["metric"] = metrics.loaded(metric)
         if source in scripts.bundled() or source.endswith(".py"):
             if log_options != LogOptions():
                 raise sim.InputError("A script sets its own learner and delays. Use --set.")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from sim.cli import options
+from sim.cli import metrics, options
 from sim.cli.logs import LogOptions, takes_log_options
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
 from sim.cli.policies import SCHEDULE_HELP, Share, named_policies, write_calendar
@@ -33,6 +33,8 @@ def replay(
     budget: Annotated[int | None, typer.Option(help="The most queries to make.")] = None,
     replicates: options.Replicates = None,
     precision: options.Precision = None,
+    metric: metrics.Metrics = None,
+    tolerance: metrics.Tolerance = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
@@ -69,6 +71,7 @@ def replay(
         return times if budget is None else sim.schedules.Budget(times, budget)
 
     with users_prints_to_stderr(json):
+        measures = metrics.chosen(metric, tolerance)
         log, history = log_options.scored_and_history(file)
         scenario = log_options.scenario_on(log, history, capped(plain))
         policies = Policies(scenario, history, log_options.hours, knowing=bool(log_options.split))
@@ -89,14 +92,16 @@ def replay(
             rivals |= usual_arm(scenario, history)
         arms = {log_options.learner: scenario} | rivals
         study = {"precision": precision, "workers": workers, "cluster": cluster}
-        result, film = run_scenarios(arms, replicates, seed, 0, study)
+        result, film = run_scenarios(arms, replicates, seed, 0, study | {"measures": measures})
+        figures, measured = metrics.of_single_runs(result, measures)
     own, scores = result[log_options.learner], result.to_dict()["arms"]
     data = own.to_dict() | {"comparison": scores, "log": dataclasses.asdict(log.summary)}
     table = str(result)
     unsaid = "\n".join(line for line in str(own).splitlines() if line not in table.splitlines())
     timetable = getattr(times, "timetable", None)
-    parts = log.summary, timetable or "", unsaid, _unseen(own), table, baseline_verdict(scores)
-    print_result(data, "\n\n".join(str(part) for part in parts if part != ""), json)
+    verdict = baseline_verdict(scores)
+    parts = log.summary, timetable or "", unsaid, _unseen(own), table, verdict, measured
+    print_result(data | figures, "\n\n".join(str(part) for part in parts if part != ""), json)
     stem = out / f"{Path(file).stem}-replay"
     write_files(
         result, stem, log.summary, [_unseen(own)], plot=plot, report=report, save=save, csv=csv

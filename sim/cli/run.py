@@ -8,7 +8,7 @@ import typer
 
 import sim
 from sim import scripts
-from sim.cli import options, recipes
+from sim.cli import metrics, options, recipes
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
 from sim.experiments.studies.sweeps import check_parameters
 from sim.results.text import labelled
@@ -27,6 +27,8 @@ def run(
     replicates: options.Replicates = None,
     precision: options.Precision = None,
     replicate: Annotated[int, typer.Option(help="The one replicate to rerun, or to animate.")] = 0,
+    metric: metrics.Metrics = None,
+    tolerance: metrics.Tolerance = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
@@ -44,11 +46,13 @@ def run(
             scripts.note_named_files(Path(script))
         function = context.obj or scripts.load_script(script)
         values = scripts.parse_values(function, options.assignments(settings))
+        measures = metrics.chosen(metric, tolerance)
         if function.__name__ == "experiment":
-            if precision or replicate or cluster:
+            if precision or replicate or cluster or measures:
                 raise sim.InputError(
                     f"{script} is an experiment with a figure of its own. It takes --set, "
-                    "--seed and --replicates, but not --precision, --replicate or --cluster."
+                    "--seed and --replicates, but not --precision, --replicate, --cluster, "
+                    "--metric or --tolerance."
                 )
             given = {"seed": seed, "replicates": replicates}
             values |= {name: value for name, value in given.items() if value is not None}
@@ -58,9 +62,12 @@ def run(
             result, film = function(**values), None
         else:
             study = {"precision": precision, "workers": workers, "cluster": cluster}
-            result, film = run_scenarios(function(**values), replicates, seed, replicate, study)
+            result, film = run_scenarios(
+                function(**values), replicates, seed, replicate, study | {"measures": measures}
+            )
+        figures, measured = metrics.of_single_runs(result, measures)
     recipes.current.note_script(function, values)
-    print_result(result.to_dict(), result, json)
+    print_result(result.to_dict() | figures, f"{result}\n\n{measured}".rstrip(), json)
     stem = out / scripts.script_name(script)
     timeline = plot and bool(getattr(result, "example", None))
     write_files(result, stem, plot=plot, timeline=timeline, report=report, save=save, csv=csv)

@@ -6,7 +6,7 @@ import typer
 
 import sim
 from sim import scripts
-from sim.cli import options, recipes
+from sim.cli import metrics, options, recipes
 from sim.cli.output import print_result, users_prints_to_stderr, write_files
 
 
@@ -16,6 +16,8 @@ def sweep(
         list[str], typer.Option("--set", metavar="KEY=A,B,C", help="An axis of the grid.")
     ],
     replicates: Annotated[int, typer.Option(help="Runs of each setting.")] = 100,
+    metric: metrics.Metrics = None,
+    tolerance: metrics.Tolerance = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
     seed: options.Seed = None,
@@ -33,7 +35,14 @@ def sweep(
             for name, texts in options.assignments(settings).items()
         }
         result = sim.sweep(
-            function, grid, replicates, seed, store=stem, workers=workers, cluster=cluster
+            function,
+            grid,
+            replicates,
+            seed,
+            store=stem,
+            workers=workers,
+            cluster=cluster,
+            measures=metrics.chosen(metric, tolerance),
         )
     print_result(result.to_dict(), result, json)
     vars(result)["recipe"] = recipes.current.recipe
