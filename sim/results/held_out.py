@@ -66,7 +66,8 @@ class HeldOut(Storable):
     @property
     def name(self) -> str:
         gap = self.every and format_duration(self.every, self.unit)
-        return f"{self.policy}, a look every {gap} on average" if gap else self.policy
+        policy = "a calendar" if self.policy == "calendar" else self.policy
+        return f"{policy} with a look every {gap} on average" if gap else policy
 
     @property
     def headline(self) -> str:

@@ -33,12 +33,13 @@ def headline(plan: Plan) -> str:
         "undecided": f"{target} was not confirmed within the time limit. {closest}",
     }[plan.verdict]
     missed = _some([f'"{label}"' for label in plan.never_caught])
-    own = f"{answer}: {result}." + (f" It never catches the label {missed}." if missed else "")
+    never = f" It never catches the label {missed}." if missed else ""
+    own = f"{answer}: {result}.{never}"
     if not (held := plan.held_out):
         return own
     if _has_fixed_alternative(plan):
         return f"{held.headline} With a fixed schedule instead: {own[0].lower()}{own[1:]}"
-    return held.headline if held.recommended else f"{own} {held.headline}"
+    return held.headline + never if held.recommended else f"{own} {held.headline}"
 
 
 def _has_fixed_alternative(plan: Plan) -> bool:

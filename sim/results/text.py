@@ -69,6 +69,10 @@ def warnings(runs: Iterable[Run]) -> list[str]:
     return [warning for warning in found if warning]
 
 
+def _mean_age(run: Run) -> float:
+    return run.mean_age if all(part.recorded for part in run.parts) else math.nan
+
+
 def describe_run(run: Run, length: float) -> str:
     def span(time: float) -> str:
         return format_duration(time, run.unit)
@@ -89,7 +93,7 @@ def describe_run(run: Run, length: float) -> str:
         "cold start": run.cold_start and span(run.cold_start),
         "computing": run.compute_time and span(run.compute_time),
         "labeller": run.labelling and run.labelling.describe(run.unit),
-        "mean age": run.recorded and not math.isnan(run.mean_age) and span(run.mean_age),
+        "mean age": not math.isnan(age := _mean_age(run)) and span(age),
         "seed": f"{run.seed}" + (f", replicate {run.replicate}" if run.replicate else ""),
     }
     return "\n".join([headline(run), *labelled(lines), *warnings([run])])
@@ -103,7 +107,7 @@ def describe_comparison(comparison: Comparison) -> str:
     like_error = typical([score["error"] for score in comparison.scores.values()])
     like_computing = typical([run.compute_time for run in comparison.values()])
     for name, run in comparison.items():
-        score, age = comparison.scores[name], run.mean_age if run.recorded else math.nan
+        score, age = comparison.scores[name], _mean_age(run)
         rows.append(
             [
                 name,

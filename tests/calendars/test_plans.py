@@ -31,7 +31,7 @@ def test_a_calendar_is_recommended_where_there_are_habits(command, rooms, goal):
     assert (held["policy"], held["recommended"], held["days"]) == ("calendar", True, 42)
     assert plan["saving"] > 3
     assert sim.load("plots/rooms-plan.sim").headline == plan["headline"]
-    assert plan["headline"].startswith("Use calendar")
+    assert plan["headline"].startswith("Use a calendar with a look every")
     assert len(pd.read_csv("plots/rooms-plan-calendar.csv")) >= 2 * 672
 
 
@@ -119,3 +119,15 @@ def test_weighing_stops_with_the_plans_steps_and_can_be_repeated():
     assert (whole.steps, whole.held_out.policy) == (None, "calendar")
     assert cut.held_out is None
     assert "not weighed. The time limit" in str(cut)
+
+
+@pytest.mark.parametrize("schedule", ["calendar", "periodic"])
+def test_a_budget_that_overloads_the_labeller_is_told(command, rooms, schedule):
+    said = command("plan", rooms(20), "--every 2h --label-time 1d --schedule", schedule).out
+    assert said.count("the queue grows without end") == 1
+
+
+def test_a_plan_for_a_budget_names_the_class_that_it_never_catches():
+    stream = sim.Stream([0, 15 * DAY, 15 * DAY + 1], None, ["ok", "fault", "ok"], 20 * DAY)
+    plan = sim.plan(holding(stream, unit="s"), every="12h", seed=1)
+    assert 'It never catches the label "fault".' in plan.headline

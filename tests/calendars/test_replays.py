@@ -60,3 +60,8 @@ def test_a_budget_too_small_and_a_stream_without_a_history_are_told(command, roo
 )
 def test_refusals(command, rooms, options, message):
     assert message in command("replay", rooms(20), options).err
+
+
+def test_a_fleet_has_a_mean_age(command, rooms):
+    said = command("replay", rooms(14, "ab"), "--every 4h --phase 0").out
+    assert "mean age  2 h" in said

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.schedules.neediest import LearnedNeed
+from sim.schedules.neediest import FittedNeed, LearnedNeed
 from sim.sharing import optimal_gaps
+from sim.wall_clock import WallClock
 
 HOUR, DAY = 3600.0, 86400.0
 CHANGES = np.arange(1.0, 6)
@@ -97,3 +98,11 @@ def test_a_fleets_calendar_has_a_table_for_each_stream_unless_pooled():
     busy, quiet = (own.next_look("off", "2025-01-06", name) for name in "ab")
     assert busy < pooled.next_look("off", "2025-01-06", "a") < quiet
     assert len(own.table) == 8 * len(pooled.table) == 8 * 2 * 672
+
+
+def test_neediest_returns_to_a_brief_label_that_is_long_out_of_date():
+    rates = np.array([[[[0, 0.01], [1, 0]]]]) / HOUR  # label 1 lasts an hour, and 0 a hundred
+    need = FittedNeed([0, 1], rates.repeat(672, axis=1), np.zeros(1, int), WallClock(None))
+    need.seen(0, 0.0, 1)
+    # Label 0 would have been right for all but the first hour and a hundredth of the rest.
+    assert need.at(100 * HOUR) / HOUR == pytest.approx([97], abs=0.3)

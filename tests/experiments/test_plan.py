@@ -245,3 +245,9 @@ def test_an_option_that_deploys_late_cannot_win_on_a_quiet_end():
     plan = sim.plan(scenario, 0.01, schedule="periodic", seed=1)
     assert plan.verdict == "sample"
     assert plan.study.columns["scored_time"].min() > 55 * HOUR
+
+
+def test_a_priced_plan_never_costs_more_than_its_own_baseline():
+    # With this seed, the search's few runs flatter a schedule.
+    plan = sim.plan(waves(6), label_price=0.6, error_price=1, steps=6, seed=3)
+    assert plan.cost_per_day == pytest.approx(24 * min(plan.baselines.values()))

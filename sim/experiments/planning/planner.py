@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from sim import learners, schedules
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError
+from sim.experiments.planning.catching import caught
 from sim.experiments.planning.goals import checked_goal, chosen_metric
 from sim.experiments.planning.judging import settled_mean
 from sim.experiments.planning.ladders import fine_gaps, round_gaps
@@ -36,7 +35,7 @@ from sim.experiments.studies.baselines import without_labels
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.runner import Runner, Tally
 from sim.files.calls import remembered
-from sim.results.measures import Measure, Measurer
+from sim.results.measures import Measurer
 from sim.results.plan import METRIC, Alternative, Goal, Plan
 from sim.results.run import Run
 from sim.streams import Stream
@@ -190,10 +189,17 @@ class _Planner:
         self.allowance.enforced = False
 
         best = self.search.best
+        if best and self.goal.target is None:
+            # A narrow win in the search may be luck, which the fresh seeds then show.
+            self._confirmation(best, CLOSING_RUNS)
+            free = min(self.search.free, key=self.trials.mean)
+            if best.gap and self.trials.mean(free) <= self.fresh.mean(best) < math.inf:
+                best, alternatives, prompt = free, [], None
         choice = best or self.search.closest()
         verdict: Any = "sample" if choice.gap else "no labels"
         study = self._confirmation(choice, CLOSING_RUNS).study(self.fresh.runner.seed, curve=False)
         rates = {o.name: self.trials.error_rates(o) for o in self.search.free}
+        runs = self.fresh.affordable(choice, 0.03, 1, 64)
         return Plan(
             goal=self.goal,
             verdict=verdict if best else "unreachable" if searched else "undecided",
@@ -206,7 +212,7 @@ class _Planner:
             baselines={name: float(each.mean()) for name, each in rates.items()},
             seed=self.runner.seed,
             alternatives=alternatives,
-            caught=self._caught(choice),
+            caught=caught(self.choices.scenario_of(choice), self.constant, self.runner, runs),
             steps=None if finished else self.allowance.steps,
             left_open=list(self._left_open(choice, searched, finished)),
         )
@@ -300,20 +306,6 @@ class _Planner:
             return None
         prompt = Tally(dataclasses.replace(tally.scenario, label_delay=0.0, cost=0.0, latency=0.0))
         return self.fresh.extend(prompt, choice, len(tally.done)).study(0, curve=False).error_rate
-
-    def _caught(self, choice: Option) -> dict[str, float]:
-        """Return the share of each class's episodes in which it is predicted at some point."""
-        if self.constant.loss in ("absolute", "squared"):
-            return {}
-        try:
-            Measure("caught")(self.constant)
-        except InputError:  # measurements under a user's own loss
-            return {}
-        runner = dataclasses.replace(self.runner, measures=(("", Measure("caught")),))
-        tally = Tally(self.choices.scenario_of(choice))
-        runner.extend([tally], self.fresh.affordable(choice, 0.03, 1, 64))
-        shares = tally.columns.items()
-        return {name[1:]: float(np.nanmean(each)) for name, each in shares if name[:1] == ":"}
 
     def _left_open(self, choice: Option, searched: bool, finished: bool) -> Iterator[str]:
         tried = [option.gap for option in self.trials.tallies if option.gap]

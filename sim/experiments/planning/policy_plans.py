@@ -8,10 +8,13 @@ import numpy as np
 from sim import learners
 from sim.engine import Scenario
 from sim.errors import InputError
+from sim.experiments.planning.catching import caught
 from sim.experiments.planning.trials import Allowance, OutOfTimeError
 from sim.experiments.planning.weighing import SHORTEST_GAP, Weighing
 from sim.experiments.starts import started
+from sim.experiments.studies.runner import Runner
 from sim.results.held_out import HeldOut
+from sim.results.labelling import overload
 from sim.results.plan import Goal, Plan
 from sim.streams import Stream, split
 from sim.streams.splitting import Moment
@@ -84,10 +87,15 @@ def plan_for_budget(scenario: Scenario, goal: Goal, every: float, kind: str, ask
         schedule = stretch.plain(every)
         if kind != "periodic":
             schedule = weighing.later.policies.make(kind, every)
-    study = dataclasses.replace(stretch.scenario, schedule=schedule).replicate(count, asked.seed)
+    answer = dataclasses.replace(stretch.scenario, schedule=schedule)
+    study = answer.replicate(count, asked.seed)
     free = min(weighing.baselines, key=weighing.baselines.__getitem__)
     if idle := weighing.baselines[free] <= study.error_rate:
-        choice, study = free, weighing.free[free][0].replicate(2, asked.seed)
+        if queue := overload(float(np.mean(study.columns.get("labeller load", 0)))):
+            found["left_open"].append(queue)
+        choice, answer, count = free, weighing.free[free][0], 1
+        study = answer.replicate(2, asked.seed)
+    example = next(iter(weighing.free.values()))[0].run(asked.seed)
     for rounded in np.floor, np.ceil:  # the curve passes the budget, even with no saving to find
         stretch.rung(int(rounded(2 * np.log2(every))))
     gaps, days = map(list, zip(*stretch.ladder.items(), strict=True))
@@ -106,6 +114,7 @@ def plan_for_budget(scenario: Scenario, goal: Goal, every: float, kind: str, ask
         curve=curve | {"cost_per_day": goal.daily_cost(labels, rates)},
         baselines=weighing.baselines,
         seed=asked.seed,
+        caught=caught(answer, example, Runner(asked.seed, 1, None), count),
         **found,
     )
 

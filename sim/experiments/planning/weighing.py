@@ -104,6 +104,9 @@ class Weighing:
             self._notes.append("Periodic looks were moved back to the starts of rows.")
         if new := len(self.scenario.sources.keys() - labelled_streams(self.history).keys()):
             self._notes.append(f"Streams with no history, taken to be like the rest: {new:,}.")
+        shortfall = self._shortfall(daily, every, run)
+        if not ready_made and self._overloads(every):
+            shortfall = "The labeller cannot keep up with that gap."
         return HeldOut(
             policy=name,
             every=None if ready_made else every,
@@ -113,7 +116,7 @@ class Weighing:
             interval=(saving.low, saving.high),
             baselines=self.baselines,
             tried=tried if len(tried) > 1 else {},
-            shortfall=self._shortfall(daily, every, run),
+            shortfall=shortfall,
             timetable=getattr(self.chosen, "timetable", None),
             days=int(np.count_nonzero(daily.scored)),
             span=run.horizon,
@@ -132,6 +135,15 @@ class Weighing:
     @property
     def baselines(self) -> dict[str, float]:
         return {name: run.error_rate for name, (_, run) in self.free.items()}
+
+    def _overloads(self, every: float) -> bool:
+        """Judge by periodic looks: a policy that awaits its answers would just fall behind."""
+        if self.scenario.labeller is None:
+            return False
+        stretch = self.later.stretch
+        scenario = dataclasses.replace(stretch.scenario, schedule=stretch.plain(every))
+        labelling = scenario.run(self.seed, record=False).labelling
+        return bool(labelling and labelling.load > 1)
 
     def _part(self, scenario: Scenario, history: Any) -> Part:
         """Every arm knows the label at the split. A model stays as it was given."""
