@@ -58,13 +58,6 @@ def classes_in(names: Mapping[str, Any]) -> list[type]:
     return [each for each in classes if not getattr(each, "_is_protocol", False)]
 
 
-def remember_calls_of(names: dict[str, Any], *functions: Callable[..., Any]) -> None:
-    """In a package's ``globals()``, replace functions by ones that are `remembered`."""
-    for function in functions:
-        names[function.__name__] = wrapper = remembered(function)
-        wrapper.__module__ = names["__name__"]  # where pickle will look for it
-
-
 def remembered(function: Callable[Parameters, Made]) -> Callable[Parameters, Made]:
     """Make what a function returns remember the call. A result takes its recipe from it."""
 
@@ -97,7 +90,8 @@ def note_call(
         vars(made)["_source"] = Source(code, defaults | texts)
     elif isinstance(made, tuple | Mapping):
         for key, each in made.items() if isinstance(made, Mapping) else enumerate(made):
-            _keep(each, code._replace(text=f"{code.text}[{key!r}]"), replace=False)
+            if id(each) not in known:  # a fleet may hold parts that the user made
+                _keep(each, code._replace(text=f"{code.text}[{key!r}]"))
     if not isinstance(made, tuple):
         _keep(made, code)
 
@@ -122,9 +116,8 @@ def _as_it_is_now(value: Any) -> Any:
     return code_of(value) if isinstance(value, list | dict | set | np.ndarray) else value
 
 
-def _keep(made: Any, how: Code | _Construction, replace: bool = True) -> None:
-    if replace or id(made) not in known:
-        known[id(made)] = how, weakref.ref(made, functools.partial(known.pop, id(made)))
+def _keep(made: Any, how: Code | _Construction) -> None:
+    known[id(made)] = how, weakref.ref(made, functools.partial(known.pop, id(made)))
 
 
 def _by_name(maker: Any, positional: Iterable[Any], named: Mapping[str, Any]) -> dict[str, Any]:

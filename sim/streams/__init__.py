@@ -1,6 +1,6 @@
 """Streams, the adversaries that make them, and logs read as streams."""
 
-from sim.files.calls import print_as_calls, remember_calls_of
+from sim.files.calls import print_as_calls
 from sim.files.code import plain_data
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
 from sim.streams.daily import DailyMarkov
@@ -44,4 +44,3 @@ __all__ = [
 plain_data[Stream] = lambda stream: not (stream.in_rounds or stream.regular_rows)
 print_as_calls(Fleet, Snapshots, keep_repr=True)
 print_as_calls(CoinCells, DailyMarkov, DriftingRegimes, Markov, SelfRevealing, TreeWalk)
-remember_calls_of(globals(), read_fleet, read_snapshots, read_stream, read_with_history)

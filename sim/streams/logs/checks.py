@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sim.arrays import Array, find_missing
+from sim.files.calls import remembered
 from sim.streams.logs.names import option
 from sim.streams.logs.options import ReadOptions, one_column, several
 from sim.streams.logs.reader import Names, Source
@@ -20,6 +21,7 @@ _MISSED = re.compile(r"(?i)[-\u2013\u2014]+|na|miss(?:ed|ing)|skip(?:ped)?|not c
 _PER = {"min": "a minute", "h": "an hour", "d": "a day", "w": "a week", "y": "a year"}
 
 
+@remembered
 def read_snapshots(
     source: Source,
     time: Names = "time",
@@ -42,14 +44,18 @@ def read_snapshots(
 ) -> Snapshots:
     """Read spot checks for `sim.audit` or `sim.fit`. Every row counts, the last one too.
 
-    The defaults fit a sheet from ``sim schedule``. Other options are those of `read_stream`.
-
     Parameters
     ----------
+    source, time, label
+        The table and its columns. The defaults fit a sheet from ``sim schedule``.
     prediction
         The column of what the model said at each check. By default, one of that name, if any.
     by
         The column that tells units apart, or ``"none"`` to take all the rows as one unit's.
+    time_format, day_first, timezone, at_least, missing, where
+        As for `read_stream`.
+    categorical, header, sheet, decimal, encoding, comment
+        The same.
 
     >>> import pandas as pd
     >>> read_snapshots(pd.DataFrame({"time": [1, 5, 6], "label": ["dry", None, "wet"]}))

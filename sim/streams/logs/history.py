@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from sim.errors import InputError
+from sim.files.calls import remembered
 from sim.streams.logs.log import Log, LogFleet
 from sim.streams.logs.names import folded
 from sim.streams.logs.options import several
@@ -12,11 +13,18 @@ from sim.streams.logs.reader import Source, read_fleet, read_stream
 Read = Log | LogFleet
 
 
+@remembered
 def read_with_history(source: Source, history: Source, **options: Any) -> tuple[Any, Any]:
-    """Read a log and an earlier one to learn from, both by the options of `read_stream`.
+    """Read a log and an earlier one to learn from, and return both.
 
-    With a column in ``by`` they are fleets. A column that is text in either is text in both.
-    The first log's summary tells of the second.
+    A column that is text in either is text in both. The first log's summary tells of the second.
+
+    Parameters
+    ----------
+    source, history
+        The later log and the earlier.
+    options
+        Those of `read_stream`. With a column in ``by``, both are fleets.
 
     >>> import pandas as pd
     >>> now = pd.DataFrame({"t": [0, 1, 2], "gear": [1, 2, 2]})

@@ -102,7 +102,15 @@ def _printable(text: str) -> str:
 
 
 class Log(Stream):
-    """The stream that ``read_stream`` returns, with a ``summary`` of how it was read."""
+    """The stream that ``read_stream`` returns, with a ``summary`` of how it was read.
+
+    >>> import pandas as pd
+    >>> import sim
+    >>> rows = pd.DataFrame({"t": [0, 5, 9], "door": ["shut", "open", "shut"]})
+    >>> log = sim.read_stream(rows, time="t", label="door")
+    >>> log.summary.rows, log.default_loss
+    (3, 'zero-one')
+    """
 
     summary: Summary
     zero = 0.0

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from sim.arrays import Array
 from sim.errors import InputError
+from sim.files.calls import remembered
 from sim.streams.logs.log import Log, LogFleet
 from sim.streams.logs.names import FileFormat, Wanted, option
 from sim.streams.logs.options import ReadOptions, several
@@ -27,6 +28,7 @@ Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | ArrowFrame"
 Names: TypeAlias = str | int | Iterable[str | int]
 
 
+@remembered
 def read_stream(
     source: Source,
     *,
@@ -110,11 +112,19 @@ def read_stream(
     return next(iter(_read_logs(**given).values()))
 
 
+@remembered
 def read_fleet(source: Source, *, by: str | int, **options: Any) -> LogFleet:
-    """Read a stream for each value of the column ``by``, with the options of `read_stream`.
+    """Read a stream for each device of a log.
 
     The streams are sorted by name, and each spans the whole file. The time before a stream's first
     row is unscored, unless ``uncovered`` labels it.
+
+    Parameters
+    ----------
+    source, options
+        As for `read_stream`.
+    by
+        The column that names the device.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"t": [0, 2, 5, 9], "door": list("abab"), "open": [0, 1, 1, 0]})
@@ -154,9 +164,16 @@ def read_column(
 ) -> Array:
     """Read one column of any file that ``read_stream`` reads, as numbers or as text.
 
-    A file with one column needs no ``column``. Unless ``header`` says otherwise, the first row is
-    the header if it has no number and no value that comes again. Missing values are NaN or
-    ``None``.
+    Parameters
+    ----------
+    source, sheet, decimal, encoding
+        As for `read_stream`.
+    column
+        Its name or number. A file with one column needs none.
+    header
+        By default, the first row is the header if it has no number and no value that comes again.
+    missing
+        Codes for no value, besides the usual ones. Missing values become NaN or ``None``.
 
     >>> import pandas as pd
     >>> read_column(pd.DataFrame({"wait": ["1,5", "12,25"]})).tolist()
