@@ -2,7 +2,7 @@
 
 from typing import Protocol, runtime_checkable
 
-from sim.files.calls import print_as_calls
+from sim.calls import print_as_calls
 from sim.units import Duration, duration
 
 __all__ = ["CostModel", "Fixed", "Measured", "PerOperation"]

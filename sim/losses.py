@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.arrays import Array, Floats, Mask, flat_column
+from sim.calls import print_as_calls
 from sim.errors import InputError, unknown
-from sim.files.calls import print_as_calls
 from sim.units import duration
 
 __all__ = ["CostMatrix", "Loss", "absolute", "squared", "zero_one"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.arrays import Floats
-from sim.files.calls import classes_in, print_as_calls
+from sim.calls import classes_in, print_as_calls
 from sim.schedules.at import At
 from sim.schedules.calendar import Looks, Pace, Timetabled
 from sim.schedules.habits import Counts, Histories, flat_rates, scaled

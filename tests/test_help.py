@@ -17,7 +17,7 @@ PUBLIC = {
     for room in reversed(ROOMS)
     for name in room.__all__
     if inspect.isfunction(thing := getattr(room, name)) or inspect.isclass(thing)
-    if thing.__module__.startswith("sim.") and thing not in (sim.Scenario, sim.View)
+    if thing.__module__.startswith("sim.")
 }
 each_name = pytest.mark.parametrize("thing", PUBLIC, ids=PUBLIC.values())
 

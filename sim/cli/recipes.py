@@ -11,9 +11,9 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
+from sim.calls import SETTLED
+from sim.expressions import code_of, defaults_of
 from sim.files import FileState, inputs
-from sim.files.calls import SETTLED
-from sim.files.code import code_of, defaults_of
 from sim.results.recipe import Recipe
 
 _NO_BEARING = {

@@ -1,5 +1,6 @@
 """Concept classes, which are their own version spaces, and their dimensions."""
 
+from sim.calls import print_as_calls
 from sim.concepts.base import Concepts
 from sim.concepts.intervals import Intervals
 from sim.concepts.reveal import Reveal
@@ -8,7 +9,6 @@ from sim.concepts.sparse import Singletons, SparseSets
 from sim.concepts.table import Table
 from sim.concepts.thresholds import Thresholds
 from sim.concepts.tree import MistakeTree
-from sim.files.calls import print_as_calls
 
 __all__ = [
     "Concepts",

@@ -36,6 +36,45 @@ _SCHEDULE_METHODS = "times", "next_query", "watch", "schedules"
 class Scenario(Replicable):
     """A stream, a learner and a schedule. Running it changes neither it nor its parts.
 
+    Parameters
+    ----------
+    stream
+        A stream, an adversary that draws one for each seed, or a fleet of either.
+    learner
+        What turns snapshots into predictors: one of `sim.learners`, or your own `Learner`.
+    schedule
+        When to query. A learner that is also a schedule needs none.
+    horizon
+        Where the run ends. By default, where the stream does.
+    label_delay
+        How long an answer travels.
+    cost
+        How long the learner computes for an update.
+    latency
+        How long a new predictor travels.
+    when_busy
+        What becomes of answers that arrive while the learner computes.
+    loss
+        By default "zero-one", or "absolute" for a regressor or a log of measurements.
+    setting
+        "update-and-deploy", or "blind", in which predictors never see the instance.
+    processor
+        Makes the resource that the learner computes on.
+    priority
+        Of the learner's requests for the processor. As in SimPy, lower goes first.
+    when_preempted
+        Whether an update that loses the processor goes on later, or deploys nothing.
+    labeller
+        People who answer the queries in turn, before any ``label_delay``.
+    shared_learner
+        Whether one learner serves all of a fleet's streams, in place of a copy for each.
+    processes
+        Your own SimPy processes.
+    unit
+        The clock's unit, for display. "s" is shown as minutes, hours or days where they fit.
+    bound
+        A bound on the expected error, to show beside the measurement.
+
     >>> import sim
     >>> stream = sim.Stream([0, 10], None, ["A", "B"], horizon=20)
     >>> Scenario(stream, sim.learners.HoldLast(), sim.schedules.Periodic(10), latency=3).run().error
@@ -43,40 +82,24 @@ class Scenario(Replicable):
     """
 
     stream: Stream | Adversary | Fleet
-    """A stream, an adversary that draws one for each seed, or a fleet of either."""
     learner: Learner
     schedule: Schedule | Adaptive | Watching | Sharing | Budget | None = None
-    """When to query. A learner that is also a schedule needs none."""
     _: KW_ONLY
     horizon: Duration | None = None
-    """Where the run ends. By default, where the stream does."""
     label_delay: Delay = 0.0
-    """How long an answer travels."""
     cost: CostModel | Delay = 0.0
-    """How long the learner computes for an update."""
     latency: Delay = 0.0
-    """How long a new predictor travels."""
     when_busy: Literal["batch", "queue", "drop"] = "batch"
-    """What becomes of answers that arrive while the learner computes."""
     loss: str | losses.Loss | None = None
-    """By default "zero-one", or "absolute" for a regressor or a log of measurements."""
     setting: Literal["update-and-deploy", "blind"] = "update-and-deploy"
     processor: Callable[[simpy.Environment], simpy.Resource] | None = None
-    """Makes the resource that the learner computes on."""
     priority: int = 0
-    """Of the learner's requests for the processor. As in SimPy, lower goes first."""
     when_preempted: Literal["resume", "abandon"] = "resume"
-    """Whether an update that loses the processor goes on later, or deploys nothing."""
     labeller: Labeller | None = None
-    """People who answer the queries in turn, before any ``label_delay``."""
     shared_learner: bool = False
-    """Whether one learner serves all of a fleet's streams, in place of a copy for each."""
     processes: Sequence[Callable[[simpy.Environment, View], ProcessGenerator]] = ()
-    """Your own SimPy processes."""
     unit: str | None = None
-    """The clock's unit, for display. "s" is shown as minutes, hours or days where they fit."""
     bound: float | None = None
-    """A bound on the expected error, to show beside the measurement."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.stream, Fleet):

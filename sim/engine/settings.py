@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from sim.files.calls import Source
-from sim.files.code import Code, Writer, defaults_of
+from sim.calls import Source
+from sim.expressions import Code, Writer, defaults_of
 
 
 class Settings(dict[str, str]):

@@ -24,6 +24,15 @@ class View:
     """The run as it stands at ``env.now``, after all that the engine does at that instant.
 
     A fleet's view covers all its streams, and ``view[name]`` is the view of one.
+
+    >>> import sim
+    >>> def alarm(env, view):
+    ...     yield env.timeout(5)
+    ...     view.query()
+    >>> door = sim.Stream([0, 4], None, ["shut", "open"], horizon=9)
+    >>> learner, looks = sim.learners.HoldLast(), sim.schedules.At([0])
+    >>> sim.Scenario(door, learner, looks, processes=[alarm]).run().error
+    1.0
     """
 
     def __init__(self, simulation: Simulation, sites: list[Site], number: int) -> None:

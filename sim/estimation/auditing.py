@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.arrays import Floats, Ints, Mask
+from sim.calls import remembered
 from sim.errors import InputError, name_of
 from sim.estimation import intervals
 from sim.estimation.classes import classes_of, numbered_classes, places_among
 from sim.estimation.confusion import confusion
 from sim.estimation.sampling import RANDOM, UNEVEN, Sample, is_uneven, refuse_follow_ups, sample_of
 from sim.estimation.sheets import moment_after, seconds_between
-from sim.files.calls import remembered
 from sim.results.audit import Audit
 from sim.results.buffer import Columns
 from sim.streams.logs import Log

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from sim.arrays import Floats, Ints, Mask
+from sim.calls import remembered
 from sim.errors import InputError, unknown
 from sim.estimation.classes import classes_of, places_among
 from sim.estimation.likelihood import Chain, Pairs
 from sim.estimation.posterior import posterior
-from sim.files.calls import remembered
 from sim.results.fit import Fit
 from sim.streams.logs.names import option
 from sim.streams.snapshots import Snapshots

@@ -1,6 +1,6 @@
 """Learners."""
 
-from sim.files.calls import classes_in, print_as_calls
+from sim.calls import classes_in, print_as_calls
 from sim.learners.candidates import Candidates
 from sim.learners.models.catalogue import NAMES, adapt, named
 from sim.learners.models.river.adapter import River

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim.arrays import Floats, flat_column
+from sim.calls import remembered
 from sim.conveniences import Drawable, plan_on_fit
-from sim.files.calls import remembered
 from sim.results import frames
 from sim.results.audit import between, percent, printable, remarks
 from sim.results.buffer import Columns

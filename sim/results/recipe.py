@@ -10,8 +10,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from sim.calls import Source
 from sim.files import FileState
-from sim.files.calls import Source
 
 _ALWAYS = "snapshot-sim", "numpy", "scipy", "simpy"
 _IF_USED = {"sklearn": "scikit-learn"} | {

@@ -1,6 +1,6 @@
 """When to query."""
 
-from sim.files.calls import classes_in, print_as_calls
+from sim.calls import classes_in, print_as_calls
 from sim.schedules.at import At
 from sim.schedules.backoff import Backoff
 from sim.schedules.budget import Budget

@@ -1,7 +1,7 @@
 """Streams, the adversaries that make them, and logs read as streams."""
 
-from sim.files.calls import print_as_calls
-from sim.files.code import plain_data
+from sim.calls import print_as_calls
+from sim.expressions import plain_data
 from sim.streams.coin_cells import CoinCells, SelfRevealing, TreeWalk, coin_cell_bound
 from sim.streams.daily import DailyMarkov
 from sim.streams.fleet import Fleet

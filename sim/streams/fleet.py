@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
+from sim.calls import remembered
 from sim.errors import InputError, name_of
-from sim.files.calls import remembered
 from sim.protocols import Immutable
 from sim.streams.stream import Adversary, Stream
 

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from sim.arrays import Floats
+from sim.calls import remembered
 from sim.errors import InputError, name_of
-from sim.files.calls import remembered
 from sim.streams.stream import Stream
 from sim.units import Duration, duration, format_duration, share
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.arrays import BLOCK, Array, Floats, Ints, Mask, column, find_missing, flat_column
+from sim.calls import remembered
 from sim.errors import InputError
-from sim.files.calls import remembered
 from sim.protocols import Immutable
 from sim.units import Duration, duration, sorted_times
 

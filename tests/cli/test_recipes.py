@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import sim
-from sim.files.code import code_of
+from sim.expressions import code_of
 from sim.learners import HoldLast, River, Sklearn
 from sim.schedules import Periodic, Poisson
 

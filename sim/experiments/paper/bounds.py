@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.calls import note_call
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
-from sim.files.calls import note_call
-from sim.files.code import defaults_of
+from sim.expressions import defaults_of
 from sim.results import frames
 from sim.results.comparison import Comparison
 from sim.results.findings import Findings

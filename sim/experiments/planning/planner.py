@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from sim import learners, schedules
+from sim.calls import remembered
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError
@@ -34,7 +35,6 @@ from sim.experiments.planning.trials import (
 from sim.experiments.studies.baselines import without_labels
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.runner import Runner, Tally
-from sim.files.calls import remembered
 from sim.results.measures import Measurer
 from sim.results.plan import METRIC, Alternative, Goal, Plan
 from sim.results.run import Run

@@ -8,13 +8,13 @@ from typing import Any, overload
 import numpy as np
 
 from sim import losses, schedules
+from sim.calls import remembered
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, SimError, name_of
 from sim.experiments.studies.blocks import COLUMNS
 from sim.experiments.studies.progress import progress_bar
 from sim.experiments.studies.runner import Runner, Tally, check_count
-from sim.files.calls import remembered
 from sim.results.comparison import Comparison
 from sim.results.measures import Measures, named_measures
 from sim.results.statistics import estimate, paired_estimate, supported_estimate

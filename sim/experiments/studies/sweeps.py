@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from sim.calls import note_call
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, unknown
@@ -19,8 +20,7 @@ from sim.experiments.studies.replicating import named_arms
 from sim.experiments.studies.reruns import Reference, follows_its_seed
 from sim.experiments.studies.runner import Runner, Tally, check_count
 from sim.experiments.studies.store import Store
-from sim.files.calls import note_call
-from sim.files.code import code_of
+from sim.expressions import code_of
 from sim.results.measures import Measures, Named, named_measures
 from sim.results.sweep import Cell, Sweep
 from sim.streams import Stream

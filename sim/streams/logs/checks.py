@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sim.arrays import Array, find_missing
-from sim.files.calls import remembered
+from sim.calls import remembered
 from sim.streams.logs.names import option
 from sim.streams.logs.options import ReadOptions, one_column, several
 from sim.streams.logs.reader import Names, Source

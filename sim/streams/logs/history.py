@@ -3,8 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
+from sim.calls import remembered
 from sim.errors import InputError
-from sim.files.calls import remembered
 from sim.streams.logs.log import Log, LogFleet
 from sim.streams.logs.names import folded
 from sim.streams.logs.options import several

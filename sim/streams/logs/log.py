@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
+from sim.calls import remembered
 from sim.errors import InputError
-from sim.files.calls import remembered
 from sim.streams.fleet import Fleet
 from sim.streams.logs.names import option
 from sim.streams.stream import Stream

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from sim.arrays import Array
+from sim.calls import remembered
 from sim.errors import InputError
-from sim.files.calls import remembered
 from sim.streams.logs.log import Log, LogFleet
 from sim.streams.logs.names import FileFormat, Wanted, option
 from sim.streams.logs.options import ReadOptions, several

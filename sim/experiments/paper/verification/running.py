@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from sim.calls import remembered
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError, unknown
 from sim.experiments.paper.verification.claim import Claim, judge
 from sim.experiments.studies.backends import worker_count
 from sim.experiments.studies.progress import progress_bar
-from sim.files.calls import remembered
 from sim.results.verdicts import Verification
 
 WORTH_A_WORKER = 6

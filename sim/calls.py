@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
+from sim.expressions import Code, Writer, as_call, code_of, defaults_of, known, parameters_of
 from sim.files import FileState
-from sim.files.code import Code, Writer, as_call, code_of, defaults_of, known, parameters_of
 
 Parameters = ParamSpec("Parameters")
 Made = TypeVar("Made")
