@@ -49,9 +49,9 @@ def scenario(every="7d", label_delay="1d", model="tree", window="365d"):
         return sim.learners.named(name, regression=False, history=history, **options)
 
     return {
+        f"retrained {model}": replay(learner(model, window=window)),
         "hold the last label": replay(learner("hold-last")),
         f"frozen {model}": sim.Scenario(stream, learner(model, frozen=True)),
-        f"retrained {model}": replay(learner(model, window=window)),
     }
 
 

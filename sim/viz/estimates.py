@@ -29,7 +29,8 @@ def charts(result: Estimated) -> list[Chart]:
 
 def tables(result: Estimated) -> Iterator[Table]:
     if isinstance(result, Fit):
-        rates = result.columns
+        by_change = np.arange(len(result.columns["rate"])).reshape(len(result.rates), -1).T.ravel()
+        rates = {name: values[by_change] for name, values in result.columns.items()}
         yield table(
             "How often each change happens",
             {"change": [f"{a} to {b}" for a, b in zip(rates["from"], rates["to"], strict=True)]},

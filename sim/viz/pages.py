@@ -74,7 +74,15 @@ def page_of(result: object) -> Page:
     else:
         raise InputError(f"There is no report for {name_of(result)}.")
     page.add_sentences(str(result))
+    if isinstance(result, Comparison):
+        page.warnings = [_whose(warning, result) + warning for warning in page.warnings]
     return page
+
+
+def _whose(warning: str, comparison: Comparison) -> str:
+    """Name the arms that a warning is of, or it would seem to be of the one in the headline."""
+    names = [name for name, run in comparison.items() if warning in warnings([run])]
+    return f"{', '.join(names)}: " * (0 < len(names) < len(comparison))
 
 
 def _timeline(arms: Arms) -> Page:
@@ -90,7 +98,7 @@ def _study(result: Study | PairedStudy) -> Page:
     studies = study_charts.named(result)
     _weigh(page, {name: s.summary() | {"settings": s.settings} for name, s in studies.items()})
     name, own = next(iter(studies.items()))
-    _, low, high = own.estimate("error_rate")
+    _, low, high = own.risk
     if low < high and isinstance(result, PairedStudy):
         ends = " to ".join(format_rate(end, own.loss) for end in (low, high))
         page.notes.append(f"The 95% interval for {name} is {ends}.")
@@ -112,11 +120,11 @@ def _waits(calendar: Timetable) -> list[Table]:
     """Give each label a table of the week, with a row for each hour or longer step."""
     stride, tables = max(round(3600 / calendar.step), 1), []
     for label, week in zip(calendar.labels, calendar.week().T, strict=True):
-        hours = week.reshape(7, -1)[:, ::stride] / 3600
-        minutes = (round(row * stride * calendar.step / 60) for row in range(hours.shape[1]))
+        waits = week.reshape(7, -1)[:, ::stride] / 60
+        minutes = (round(row * stride * calendar.step / 60) for row in range(waits.shape[1]))
         times = {"seen at": [f"{minute // 60:02}:{minute % 60:02}" for minute in minutes]}
-        title = f"Hours until the next look, after seeing {label}"
-        tables.append(table(title, times, *map(numbers, DAYS, hours)))
+        title = f"Minutes until the next look, after seeing {label}"
+        tables.append(table(title, times, *map(numbers, DAYS, waits)))
     return tables
 
 

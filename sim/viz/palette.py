@@ -25,6 +25,8 @@ class Palette:
 
     def __init__(self, labels: Iterable[Any], *, grey: bool = False) -> None:
         ordered = sorted(set(labels) - {None}, key=_order)
+        if any(type(label) is int for label in ordered):  # or a key could read "False, 1"
+            ordered = [int(label) if isinstance(label, bool) else label for label in ordered]
         count = len(ordered) if len(ordered) <= len(LABELS) else BANDS
         if grey:
             self.colours = [to_hex(c) for c in colormaps["Greys"](np.linspace(0.22, 0.85, count))]

@@ -75,6 +75,7 @@ def plan_costs(plan: Plan) -> Chart:
     labels, retrains = curve["labels_per_day"], curve.get("retrains_per_day", 0)
     costs = np.array([goal.daily_cost(labels, each, retrains) for each in _rates(plan, curve)])
     which = "choice" if plan.verdict in ("sample", "no labels") else "closest"
+    which = _outdone(plan) or which
     title = f"The {which} costs {format_number(plan.cost_per_day)} {per_day(plan)}"
     chart = _chart(
         plan, curve, title, f"cost of {' and '.join(plan.costs)}, {per_day(plan)}", costs
@@ -121,6 +122,12 @@ def _chart(plan: Plan, curve: Columns, title: str, label: str, ys: Floats) -> Ch
 
 def _with_choice(chart: Chart, plan: Plan, y: float) -> Chart:
     if plan.gap is not None:
-        name = "recommended" if plan.verdict == "sample" else "closest"
+        name = _outdone(plan) or ("recommended" if plan.verdict == "sample" else "closest")
         chart.series.append(Series(name, [plan.labels_per_day], [y], kind="choice"))
     return chart
+
+
+def _outdone(plan: Plan) -> str:
+    """Name the figures' choice, if the plan recommends a policy that they do not show."""
+    held = plan.held_out
+    return "fixed schedule" if held and held.recommended and held.policy != plan.choice else ""

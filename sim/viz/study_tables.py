@@ -80,7 +80,7 @@ def _means(studies: Sequence[Study]) -> Iterator[Cells]:
         return [float(study.columns[name].mean()) for study in studies]
 
     loss, unit = studies[0].loss, studies[0].unit
-    mean, low, high = np.array([study.estimate("error_rate") for study in studies]).T
+    mean, low, high = np.array([study.risk for study in studies]).T
     yield rates(mean, loss)
     yield between(rates(low, loss), rates(high, loss))
     least, most = np.array([np.quantile(_known(s.error_rates), [0.05, 0.95]) for s in studies]).T

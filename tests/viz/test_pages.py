@@ -103,6 +103,34 @@ def test_a_calendar_has_a_table_of_each_labels_week():
     hours = np.arange(14 * 24)
     history = sim.Stream(3600 * hours, None, hours % 24 // 12, "14d", origin=datetime(2025, 3, 3))
     calendar = sim.schedules.Calendar(history, every="6h").timetable
-    week = columns(calendar, "Hours until the next look, after seeing 1")
+    week = columns(calendar, "Minutes until the next look, after seeing 1")
     rows = calendar.table.query("label == 1 and day == 'Tue'").set_index("time")
-    assert list(map(float, week["Tue"])) == (rows.wait_minutes[week["seen at"]] / 60).tolist()
+    assert list(map(float, week["Tue"])) == rows.wait_minutes[week["seen at"]].tolist()
+
+
+def test_on_a_log_the_interval_is_the_one_over_days(tmp_path):
+    rows = np.arange(20 * 24)
+    labels = np.random.default_rng(1).random(len(rows)) < rows / len(rows) / 2
+    times = np.datetime64("2025-03-03T00:00:00") + 3600 * rows
+    lines = (f"{time},{label:d}\n" for time, label in zip(times, labels.tolist(), strict=True))
+    (tmp_path / "log.csv").write_text("time,state\n" + "".join(lines))
+    log = sim.read_stream(tmp_path / "log.csv", time="time", label="state")
+    mine = sim.Scenario(log, sim.learners.HoldLast(), sim.schedules.Periodic("3h", "random"))
+    result = sim.compare({"mine": mine} | sim.baselines(mine), 10, seed=1)
+    _, low, high = result["mine"].over_days
+    assert low < result["mine"].estimate("error_rate").low
+    interval = f"{100 * low:.3g}% to {100 * high:.3g}%"
+    assert interval in str(result)
+    assert columns(result, "Totals")["95% interval"][0] == interval
+    assert f"The 95% interval for mine is {interval}." in page_of(result).notes
+
+
+def test_a_warning_names_the_arm_that_it_is_of():
+    def arm(gap):
+        fleet = sim.Fleet({name: sim.Stream([0], None, ["a"], 100) for name in "xy"})
+        schedule = sim.schedules.Periodic(gap)
+        return sim.Scenario(fleet, sim.learners.HoldLast(), schedule, labeller=sim.Labeller(2))
+
+    page = page_of(sim.compare({"seldom": arm(20), "often": arm(1)}, seed=1))
+    (said,) = [each for each in page.warnings + page.notes if "cannot keep up" in each]
+    assert said.startswith("often: ")
