@@ -53,7 +53,7 @@ def test_the_figures_are_the_runs(opened, simple):
     page = opened(simple)
     assert page.inner_text("h1") == "HoldLast was wrong for 16 of 90 (17.8%)."
     assert so_far(page)[:3] == ["10", "16", "17.8%"]
-    settings = page.locator("section", has_text="Settings").inner_text()
+    settings = page.locator("section:not(#recipe)", has_text="Settings").inner_text()
     assert all(line in settings for line in ("seed\t7", "latency\t0.5", "Periodic"))
     assert tip(page, 27, "wrong")[1:] == ["from 25 for 7", "truth: wet", "prediction: dry", "wrong"]
     assert tip(page, 85, "wrong")[-1] == "not scored"
