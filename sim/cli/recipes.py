@@ -72,7 +72,8 @@ class Invocation:
 
     @functools.cached_property
     def recipe(self) -> Recipe:
-        files = [FileState.of(_shortest(path)) for path in self._inputs()]
+        typed = {Path(os.path.abspath(word)): word for word in self.words}
+        files = [FileState.of(typed.get(path) or _shortest(path)) for path in self._inputs()]
         return Recipe.of_command(shlex.join(["sim", *self.words]), files, self.settings)
 
     def _inputs(self) -> set[Path]:

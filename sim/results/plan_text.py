@@ -48,11 +48,12 @@ def _has_fixed_alternative(plan: Plan) -> bool:
 
 
 def sections(plan: Plan) -> dict[str, dict[str, str]]:
+    fixed = " (the fixed schedule)" * _has_fixed_alternative(plan)
     parts = {
         "On later time": plan.held_out.lines if plan.held_out else {},
-        "The fixed schedule" if _has_fixed_alternative(plan) else "What to do": _actions(plan),
-        "What it costs": _costs(plan),
-        "How sure": _certainty(plan),
+        "The fixed schedule" if fixed else "What to do": _actions(plan),
+        f"What it costs{fixed}": _costs(plan),
+        f"How sure{fixed}": _certainty(plan),
         "On what data": _data(plan),
     }
     shown = {title: {k: v for k, v in lines.items() if v} for title, lines in parts.items()}

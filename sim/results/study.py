@@ -119,7 +119,7 @@ class Study(Drawable, Storable):
             return None
         rate, low, high = estimate_over_days(self.days["error"], self.days["scored_time"])
         mean, least, most = self.estimate("error_rate")
-        low, high = min(low + mean - rate, least), max(high + mean - rate, most)
+        low, high = min(low and low + mean - rate, least), max(high + mean - rate, most)
         return self._possible("error_rate", mean, low, high)
 
     @property
