@@ -67,6 +67,9 @@ def measure() -> Iterator[Row]:
     job = f"streams of {SEGMENTS} segments and {LOOKS} looks, one labeller"
     yield Row(f"1,000 {job}", "plain SimPy", theirs.seconds, small.seconds, 1)
     large = best_of(lambda: ours(*many), 1)
+    yield Row(
+        f"10,000 {job}", "plain SimPy", best_of(lambda: plain(*many), 1).seconds, large.seconds, 1
+    )
     yield Row(f"10,000 {job}", "ten times our 1,000", 10 * small.seconds, large.seconds)
     base, *peaks = (
         peak_megabytes(f"import {__name__} as b; b.ours(*b.workload({n}))")

@@ -117,7 +117,10 @@ class MatrixOracle(Oracle):
         That one test also raises the floors of the hypotheses that fail it badly.
         """
         dense = self.shares > 1 / self.query_cost
-        masses = row_products(self.rows, dense.astype(self.rows.dtype))
+        # In blocks, or OpenBLAS starts threads that spin through the rest of the selection.
+        weights, step = dense.astype(self.rows.dtype), max(1, 2 * BLOCK_CELLS // len(dense))
+        blocks = (self.rows[at : at + step] for at in range(0, self.n, step))
+        masses = np.concatenate([row_products(block, weights) for block in blocks])
         # Rounding hides the last bits of these sums, which vary by processor.
         misses = np.rint(np.abs(masses.astype(float) - self.shares[dense].sum()) / _STEP) * _STEP
         few = min(SHORTLIST, self.n * int(np.count_nonzero(~dense)) // (2 * self.query_cost)) or 1
