@@ -88,7 +88,7 @@ def describe_run(run: Run, length: float) -> str:
         "error": f"{run.error:,.10g}" + (" s" if (run.unit, run.loss) == ("s", "zero-one") else ""),
         "bound": run.bound is not None and f"{run.bound:,.6g}, on the mean over seeds",
         "queries": ", ".join(queries),
-        "retrains": run.retrains and f"{run.retrains:,}",
+        "retrains": run.retrains not in (None, 0, run.query_count) and f"{run.retrains:,}",
         "unscored": unscored > 1e-12 * length and span(unscored),
         "cold start": run.cold_start and span(run.cold_start),
         "computing": run.compute_time and span(run.compute_time),
