@@ -60,7 +60,7 @@ class Bulk:
         self._delay = setup.label_delay.constant or 0.0
         self.next_try = 0 if setup.deploys_labels else WORTH_ARRAYS
         """The number of the first query that need not be made alone."""
-        self._reach = 0  # how many queries the last try to skip looked at
+        self._reach = 0  # how many queries the last try skipped; the next looks further
         self._atoms: tuple[Stream | None, list[float]] = None, []
 
     def take(
@@ -136,8 +136,8 @@ class Bulk:
         useful = self._ask("informative", *((x, y) if missing is None else (x[known], y[known])))
         stop = int(known[useful.argmax()]) if useful.any() else len(rows)
         made = stop if isinstance(counts, int) else int(counts[:stop].sum())
-        # A learner that has just had a lesson is likely to have more soon.
         self._reach = made
+        # The informative query is made alone. After a short skip, so are the next few.
         self.next_try = (
             first + made + (stop < len(rows)) * (1 if made > WORTH_ARRAYS else WORTH_ARRAYS)
         )

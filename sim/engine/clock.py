@@ -29,6 +29,8 @@ class Turn:
     TIMER = -1
 
 
+# An event's priority is one negative integer. From its highest digits down: how its time was
+# rounded (on a clock that starts late), its turn, and the order in which its run was attached.
 _RANKS = 2**48
 _BEFORE_USERS = 2**70 * _RANKS
 _new_ring = object.__new__  # half the cost of SimPy's constructor
@@ -124,6 +126,7 @@ class Alarm(simpy.Event):
     def _ring(self, event: simpy.Event) -> None:
         self._value = moment = event._value
         self._set_for.remove(moment)
+        # Nothing happens from the horizon on, but for the closing of the run.
         if moment[0] >= self._clock.end and moment > (self._clock.end, Turn.SCORE):
             return
         self._clock.last_rung = moment[0]

@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.engine.predictor import Lesson, PredictorActor
-from sim.engine.query_times import round_up
+from sim.engine.query_times import ROUND_SLACK, round_up
 from sim.engine.randomness import Seeds, Source
 from sim.engine.setup import Setup, waits_for_next_row
 from sim.engine.witness import Witness
@@ -21,6 +21,7 @@ from sim.results.recording import Recording
 Handover: TypeAlias = tuple[Any, int, Any]
 """An `Update` whose predictor the learner can no longer change."""
 _KEEP = object()
+"""In a `Handover`, no new predictor. ``None`` would not do, as it can be a constant's label."""
 
 
 class _Pieces(NamedTuple):
@@ -60,9 +61,10 @@ class Deployer:
         self._witness: Witness | None = None
         self._copies: list[Rule] = []  # those made for the predictor that is being handed over
         try:
-            for hook in ("name_features", "feature_names"), ("type_features", "feature_types"):
-                if hasattr(learner, hook[0]) and (told := getattr(stream, hook[1])) is not None:
-                    getattr(learner, hook[0])(told)
+            if stream.feature_names is not None and hasattr(learner, "name_features"):
+                learner.name_features(stream.feature_names)
+            if stream.feature_types is not None and hasattr(learner, "type_features"):
+                learner.type_features(stream.feature_types)
             first = learner.start(seed.generator(Source.LEARNER))
         except Exception as error:
             blame(error, "learner", learner, 0.0)
@@ -71,12 +73,15 @@ class Deployer:
             self._send(self._sealed(first), 0.0, is_new=False)
 
     def update(
-        self, snapshots: list[Snapshot], now: float, taken: float, due: bool = False
+        self, snapshots: list[Snapshot], now: float, taken: float, at_once: bool = False
     ) -> Handover | None:
-        """Learn from snapshots, the newest ``taken`` then. Return ``None`` for no change."""
+        """Learn from snapshots, of which the newest was ``taken`` then. ``None`` is no change.
+
+        A model that learns in place waits for its deployment to fall due, unless ``at_once``.
+        """
         if not taken <= self._newest:
             self._newest = taken
-        if self._learns_when_due and not due:
+        if self._learns_when_due and not at_once:
             return _Unlearnt(snapshots, now), len(snapshots), None
         witness = self._witness
         if witness and not (
@@ -134,13 +139,15 @@ class Deployer:
         return due
 
     def has_seen(self, taken: float) -> None:
+        """Note when the newest of the snapshots that were learnt from in bulk was taken."""
         self._newest = taken
 
     def finish(self, horizon: float) -> None:
         if self._witness:
             self._witness.verify()
         try:
-            getattr(self.learner, "finish", tuple)()
+            if hasattr(self.learner, "finish"):
+                self.learner.finish()
         except Exception as error:
             blame(error, "learner", self.learner, horizon)
             raise
@@ -151,10 +158,10 @@ class Deployer:
     def _next_row(self, due: float, cause: float, row_ends: float) -> float:
         if not self._in_rounds:
             return max(due, row_ends)
-        return float(max(math.ceil(due * (1 - 1e-13)), math.floor(cause) + 1))
+        return float(max(math.ceil(due * ROUND_SLACK), math.floor(cause) + 1))
 
     def _teach(self, unlearnt: _Unlearnt, row: tuple[float, float, float]) -> Any:
-        handover = self.update(*unlearnt, row[2], due=True)
+        handover = self.update(*unlearnt, row[2], at_once=True)
         if handover is None or handover[0] is _KEEP:
             self.retrains -= 1
             return None
@@ -194,16 +201,15 @@ class Deployer:
             for predictor in self._predictors:
                 predictor.receive(due, sealed, is_new)
             return
-        first = (
-            bisect_right(sealed.starts, due, 1) - 1
-        )  # the first piece also holds before its start
+        # The first piece also holds before its own start.
+        first = bisect_right(sealed.starts, due, 1) - 1
         for place in range(first, len(sealed.starts)):
             start = due if place == first else sealed.starts[place]
             for predictor in self._predictors:
                 predictor.receive(start, sealed.deployments[place], is_new and place == first)
 
     def _replace_witness(self, due: float) -> None:
-        """A predictor that is replaced at the instant of an update cannot show what it leaked."""
+        """Check the old predictor if it outlives the last update, and then watch the new one."""
         if self._witness and due > self._witness.noted_at:
             self._witness.verify()
         else:

@@ -16,12 +16,14 @@ from sim.units import duration, sorted_times
 MAX_QUERIES = 50_000_000
 MAX_QUERIES_PER_INSTANT = 100_000
 SINGLE_TIMES_TO_A_BLOCK = 64
+ROUND_SLACK = 1 - 1e-13
+"""A time this close above a whole round is a rounding error, and belongs to that round."""
 _NEVER = np.array([math.inf])
 
 
 def round_up(time: float | Floats) -> Floats:
     """Return the first whole round not before ``time``, for which 5 + 0.7 + 0.3 is still 6."""
-    return np.ceil(np.multiply(time, 1 - 1e-13))
+    return np.ceil(np.multiply(time, ROUND_SLACK))
 
 
 def too_many_queries(count: float) -> InputError:
@@ -78,7 +80,7 @@ class FixedTimes(QueryTimes):
             self._next_block()
 
     def upcoming(self, limit: float, most: int) -> Floats:
-        """Return some of the next times before ``limit``: up to ``most``, and all of one block."""
+        """Return some of the next times before ``limit``: up to ``most``, from one block."""
         times = self._block[self._position : self._position + most]
         return times if times.item(-1) < limit else times[: times.searchsorted(limit)]
 
@@ -140,7 +142,7 @@ class AdaptiveTimes(QueryTimes):
         self.next_time = float(round_up(now)) if self._in_rounds else now
 
     def answered(self, last: Snapshot | None, now: float) -> None:
-        if last is not None and last[2] is None:
+        if last is not None and last.y is None:
             last = last._replace(x=None)
         try:
             time: Any = self._schedule.next_query(last, self._rng)
@@ -153,12 +155,13 @@ class AdaptiveTimes(QueryTimes):
             blame(error, "schedule", self._schedule, now)
             raise
         if type(time) is not float or not time > now:
-            time = self._unusual(time, now)
+            time = self._checked(time, now)
         if self._deadline < time < math.inf:
             time = max(self._deadline, now)
         self.next_time = float(round_up(time)) if self._in_rounds else time
 
-    def _unusual(self, time: Any, now: float) -> float:
+    def _checked(self, time: Any, now: float) -> float:
+        """Make a float of what is not plainly a later time, or refuse it."""
         if time is None:
             return math.inf
         if not isinstance(time, Real) or not float(time) >= now:

@@ -10,7 +10,9 @@ from sim.engine.predictor import PredictorActor
 from sim.errors import BrokenPromiseError, name_of
 from sim.protocols import Rule, Snapshot
 
-ROWS_AHEAD, PIECES = 24, 4
+ROWS_AHEAD = 24
+PIECES = 4
+"""Of a `Timeline`, only so many functions are watched."""
 
 
 class Witness:
@@ -23,7 +25,7 @@ class Witness:
         self, rules: Sequence[Rule], predictors: Sequence[PredictorActor], learner_name: str
     ) -> None:
         self._rules, self._predictors, self._name = rules[:PIECES], predictors, learner_name
-        self._notes: list[tuple[Rule, Array, str]] = []
+        self._notes: list[tuple[Rule, Array, Any]] = []
         self.x: Any = None
         self.noted_at = self.fresh_until = -np.inf
         """One note covers the updates on one instance and row, as the predictor is not asked."""

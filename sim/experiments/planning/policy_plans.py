@@ -12,11 +12,12 @@ from sim.experiments.planning.catching import caught
 from sim.experiments.planning.trials import Allowance, OutOfTimeError
 from sim.experiments.planning.weighing import SHORTEST_GAP, Weighing
 from sim.experiments.starts import started
+from sim.experiments.studies.blocks import on_fixed_streams
 from sim.experiments.studies.runner import Runner
 from sim.results.held_out import HeldOut
 from sim.results.labelling import overload
 from sim.results.plan import Goal, Plan
-from sim.streams import Stream, split
+from sim.streams import split
 from sim.streams.splitting import Moment
 
 
@@ -66,7 +67,7 @@ def with_policies(plan: Plan, scenario: Scenario, asked: Asked) -> Plan:
 def _invites_policies(plan: Plan, scenario: Scenario) -> bool:
     """Whether policies that nobody named could improve on this plan."""
     return (
-        all(isinstance(each, Stream) for each in scenario.sources.values())
+        on_fixed_streams(scenario)
         and isinstance(scenario.learner, learners.HoldLast)
         and plan.goal.in_seconds
         and not plan.goal.metric
