@@ -41,12 +41,18 @@ def in_turns(*jobs: Callable[[], Any], repeats: int, clock=time.process_time) ->
     return [min(tries, key=lambda each: each.seconds) for tries in zip(*rounds, strict=True)]
 
 
-def peak_megabytes(script: str) -> float:
-    """Return the peak memory of a fresh Python that runs the script, or of its largest child."""
+def in_new_process(script: str) -> list[float]:
+    """Return the numbers that a fresh Python prints, and then its peak memory in megabytes."""
     # A process inherits its parent's peak, so a small one stands in between.
     between = (
         "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    peak = subprocess.check_output([sys.executable, "-c", between, sys.executable, "-c", script])
-    return int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+    said = subprocess.check_output([sys.executable, "-c", between, sys.executable, "-c", script])
+    *numbers, peak = map(float, said.split())
+    return [*numbers, peak * (1 if sys.platform == "darwin" else 1024) / 1e6]
+
+
+def peak_megabytes(script: str) -> float:
+    """Return the peak memory of a fresh Python that runs the script, or of its largest child."""
+    return in_new_process(script)[-1]

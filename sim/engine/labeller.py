@@ -1,10 +1,14 @@
 """People who answer queries in turn."""
 
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import heapreplace
 
+import numpy as np
+
+from sim.arrays import Floats, Ints
 from sim.engine.randomness import Delay, constant_delay
 from sim.hours import Hours
 from sim.results.labelling import Labelling
@@ -53,14 +57,14 @@ class LabellingQueue:
         self._duration = duration
         self._hours = None if labeller.hours is None else Hours(labeller.hours, origin)
         self._free_from = [0.0] * labeller.workers
-        self._asked: list[float] = []
-        self._starts: list[float] = []
-        self._ends: list[float] = []
+        self._asked, self.starts, self.ends = array("d"), array("d"), array("d")
+        """By place in the queue: when a label was asked for, and when work on it starts and ends."""
         self._work = 0.0
 
-    def join(self, now: float) -> tuple[float, float]:
-        """Return when work on a label that is asked for now starts and ends."""
-        start, work = max(now, self._free_from[0]), self._duration(len(self._asked))
+    def join(self, now: float) -> int:
+        """Return the place in the queue of a label that is asked for now."""
+        place = len(self._asked)
+        start, work = max(now, self._free_from[0]), self._duration(place)
         if self._hours is None:
             end = start + work
         else:
@@ -69,11 +73,19 @@ class LabellingQueue:
         heapreplace(self._free_from, end)
         self._work += work
         self._asked.append(now)
-        self._starts.append(start)
-        self._ends.append(end)
-        return start, end
+        self.starts.append(start)
+        self.ends.append(end)
+        return place
+
+    def book(self, times: Sequence[Floats]) -> list[Ints]:
+        """`join` at all the query times of all the streams, and return each stream's places."""
+        asked = np.concatenate(times)
+        order = asked.argsort(kind="stable")  # ties go in the order of the streams
+        places = np.empty_like(order)
+        places[order] = np.fromiter(map(self.join, asked[order].data), int, len(order))
+        return np.split(places, np.cumsum([len(each) for each in times[:-1]], dtype=int))
 
     def summary(self, horizon: float) -> Labelling:
         on_duty = horizon if self._hours is None else float(self._hours.worked(horizon))
         capacity = on_duty * len(self._free_from)
-        return Labelling.of(self._asked, self._starts, self._ends, self._work, capacity, horizon)
+        return Labelling.of(self._asked, self.starts, self.ends, self._work, capacity, horizon)

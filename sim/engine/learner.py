@@ -10,7 +10,7 @@ import numpy as np
 import simpy
 from simpy.events import ProcessGenerator
 
-from sim.arrays import BLOCK
+from sim.arrays import BLOCK, Ints
 from sim.engine.adversary import AdversaryActor
 from sim.engine.bulk import Answer, Bulk, Queries, affordable_rows
 from sim.engine.clock import Alarm, Clock, Turn
@@ -32,6 +32,8 @@ class Shared:
 
     queue: LabellingQueue | None
     budget: float
+    coupled: bool
+    """Whether a step can affect another stream, so that no learner may lag behind the clock."""
 
 
 class LearnerActor:
@@ -47,6 +49,7 @@ class LearnerActor:
         times: QueryTimes,
         bulk: Bulk | None,
         shared: Shared,
+        places: Ints | None,
         recording: Recording | None,
     ) -> None:
         self._clock, self._alarm = clock, Alarm(clock)
@@ -54,7 +57,8 @@ class LearnerActor:
         self._budget, self._shared, self._recording = setup.budget, shared, recording
         at_once = setup.label_delay.constant == 0 and not (setup.stepwise or shared.queue)
         self._label_delay = None if at_once else setup.label_delay.of(seed)
-        self._never_sleeps = setup.stepwise or setup.coupled
+        self._never_sleeps = setup.stepwise or shared.coupled
+        self._places = places  # of its queries in the labeller's queue, if booked ahead
         self.queried: simpy.Event | None = None
         self.query_count = self.empty_queries = self.mistaken_queries = 0
         self._paused = self._missed_a_query = False
@@ -151,7 +155,7 @@ class LearnerActor:
                 if label_delay:
                     heappush(
                         travelling,
-                        (self._arrival(now, label_delay(query)), query, snapshot, row_ends),
+                        (self._arrival(now, query, label_delay(query)), query, snapshot, row_ends),
                     )
                     continue
 
@@ -167,10 +171,11 @@ class LearnerActor:
             if adaptive and self.query_count < self._budget:
                 adaptive(snapshot, now)
 
-    def _arrival(self, now: float, delay: float) -> float:
+    def _arrival(self, now: float, query: int, delay: float) -> float:
         arrives, recording = now + delay, self._recording
-        if self._shared.queue:
-            start, end = self._shared.queue.join(now)
+        if queue := self._shared.queue:
+            place = queue.join(now) if self._places is None else self._places.item(query)
+            start, end = queue.starts[place], queue.ends[place]
             arrives = end + delay
             if recording:
                 recording.labelling_buffer.add_row((now, start, end))

@@ -1,5 +1,6 @@
 """Where the learner's next query time comes from."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from numbers import Real
@@ -83,6 +84,18 @@ class FixedTimes(QueryTimes):
         """Return some of the next times before ``limit``: up to ``most``, from one block."""
         times = self._block[self._position : self._position + most]
         return times if times.item(-1) < limit else times[: times.searchsorted(limit)]
+
+    def foresee(self, end: float, most: float) -> Floats:
+        """Return the first times before ``end``, up to ``most`` of them, without passing any."""
+        blocks, count = [self._block], len(self._block)
+        while blocks[-1].item(-1) < end and count < most:
+            if count > MAX_QUERIES:
+                raise too_many_queries(count)
+            blocks.append(next(self._blocks, _NEVER))
+            count += len(blocks[-1])
+        self._blocks = itertools.chain(blocks[1:], self._blocks)
+        times = np.concatenate(blocks)
+        return times[: int(min(times.searchsorted(end), most))]
 
     def _next_block(self) -> None:
         self._block, self._position = next(self._blocks, _NEVER), 0

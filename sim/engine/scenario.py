@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from sim import losses
 from sim.conveniences import Replicable
 from sim.costs import CostModel
 from sim.engine.adversary import MAX_SEGMENTS, too_many_segments
+from sim.engine.garbage import with_room_for
 from sim.engine.labeller import Labeller
 from sim.engine.query_times import MAX_QUERIES, too_many_queries
 from sim.engine.randomness import Delay, Seed, chosen_seed, constant_delay
@@ -147,7 +149,8 @@ class Scenario(Replicable):
         ``replicate=k`` is run k of a study, and ``record=False`` keeps no tables. With
         ``stepwise=True`` every step is a SimPy event, and the result is the same.
         """
-        return Simulation.played(Setup(self, stepwise), _seed(seed, replicate), record).result()
+        play = partial(Simulation.played, Setup(self, stepwise), _seed(seed, replicate), record)
+        return with_room_for(len(self.sources), lambda: play().result())
 
     def attach(
         self,
@@ -182,7 +185,7 @@ class Scenario(Replicable):
         if processor is not None:
             changes["processor"] = processor if callable(processor) else lambda _: processor
         changes = {name: value for name, value in changes.items() if value is not None}
-        setup = Setup(replace(self, **changes) if changes else self, stepwise)
+        setup = Setup(replace(self, **changes) if changes else self, stepwise, attached=True)
         simulation = Simulation(env, setup, _seed(seed, replicate), record)
         return View(simulation, simulation.sites, len(self.processes))
 

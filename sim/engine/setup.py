@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Setup:
-    def __init__(self, scenario: Scenario, stepwise: bool = False) -> None:
+    def __init__(self, scenario: Scenario, stepwise: bool = False, attached: bool = False) -> None:
         self.scenario, self.stepwise, learner = scenario, stepwise, scenario.learner
         self.name, self.end, self.loss = name_of(learner), scenario.end, scenario.loss_function
         self.loss_name = "zero-one" if self.loss is losses.zero_one else name_of(self.loss)
@@ -45,12 +45,12 @@ class Setup:
         if self.rule:
             self.shared_budget, self.budget = self.budget, math.inf
         self.coupled = bool(
-            scenario.labeller
-            or scenario.shared_learner
+            scenario.shared_learner
             or getattr(schedule, "coupled", False)
+            or hasattr(schedule, "ticks")
             or self.shared_budget < math.inf
         )
-        """Whether a query or an answer can affect another stream, so that none may lag behind."""
+        """Whether a query or an answer can affect another stream, apart from a labeller's queue."""
 
         self.label_delay = Delays(scenario.label_delay, "label_delay", Source.LABEL_DELAY)
         self.latency = Delays(scenario.latency, "latency", Source.LATENCY)
@@ -62,14 +62,18 @@ class Setup:
         self.takes_time = bool(self.cost_model or scenario.processor or self.cost.constant != 0)
         every = getattr(learner, "every", None)
         self.every = None if every is None else duration(every, "every", positive=True)
+        steered = attached or scenario.processes or self.coupled
+        # A timer fires between a stream's queries of one instant, and so reorders the queue.
+        self.books_ahead = not (steered or stepwise) and every is None
+        """Whether fixed schedules alone decide who joins a labeller's queue, and in what order."""
 
         self.skips = offers(learner, "informative")
         self.deploys_labels = offers(learner, "update_block") and self.latency.constant is not None
         unhurried = not (self.takes_time or self.coupled or stepwise) and every is None
-        steady = self.label_delay.constant is not None
+        steady = self.label_delay.constant is not None and not scenario.labeller
         self.in_bulk = unhurried and steady and (self.skips or self.deploys_labels)
         self.in_place = offers(learner, "learns_in_place")
-        in_order = steady and self.latency.constant is not None and not scenario.labeller
+        in_order = steady and self.latency.constant is not None
         foreseeable = not self.cost_model and self.when_preempted == "resume" and every is None
         asks_itself = schedule is None and hasattr(learner, "next_query")
         self.learns_when_due = self.in_place and in_order and foreseeable and not asks_itself

@@ -1,12 +1,14 @@
 """Puts each stream's three actors on an environment, and collects the result."""
 
+import math
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 import simpy
 from simpy.events import ProcessGenerator
 
-from sim.arrays import Floats
+from sim.arrays import Floats, Ints
 from sim.engine.adversary import AdversaryActor
 from sim.engine.bulk import Bulk
 from sim.engine.clock import Alarm, Clock, GuardedEnvironment, Turn
@@ -39,6 +41,7 @@ class Site:
     adversary: AdversaryActor
     predictor: PredictorActor
     trainer: Trainer = field(init=False)
+    times: QueryTimes = field(init=False)
     learner: LearnerActor = field(init=False)
 
     def totals(self) -> dict[str, Any]:
@@ -76,7 +79,6 @@ class Simulation:
         self._queue = None
         if scenario.labeller:
             self._queue = LabellingQueue(scenario.labeller, setup.labelling.of(seed), self.origin)
-        shared = Shared(self._queue, setup.shared_budget)
 
         rule, schedules = None, [None] * len(sites)
         if setup.rule:
@@ -91,7 +93,12 @@ class Simulation:
                 self._equip(sites if scenario.shared_learner else [site], learner)
             if schedule is None:
                 schedule = learner if own_schedule is own_learner else own_schedule
-            self._start(site, schedule, shared)
+            site.times = self._query_times(site, schedule)
+        places = self._book_ahead()
+        queues_live = self._queue is not None and not places and len(sites) > 1
+        shared = Shared(self._queue, setup.shared_budget, setup.coupled or queues_live)
+        for site, booked in zip_longest(sites, places):
+            self._start(site, shared, booked)
         if hasattr(rule, "ticks"):
             clock = Clock(env, setup.end)
             clock.process(self._look_at_each_tick(rule, Alarm(clock)))
@@ -140,16 +147,27 @@ class Simulation:
             if site.recording and first.recording:
                 site.recording.share_updates_with(first.recording)
 
-    def _start(self, site: Site, schedule: Any, shared: Shared) -> None:
+    def _book_ahead(self) -> list[Ints]:
+        """Fill the labeller's queue now if every query time is known, so that learners can sleep."""
+        if self._queue is None or not self.setup.books_ahead:
+            return []
+        known = []
+        for site in self.sites:
+            if not isinstance(site.times, FixedTimes) or site.clock.end == math.inf:
+                return []
+            known.append(site.times.foresee(site.clock.end, self.setup.budget))
+        return self._queue.book(known)
+
+    def _start(self, site: Site, shared: Shared, places: Ints | None) -> None:
         setup, clock, trainer, predictor = self.setup, site.clock, site.trainer, site.predictor
-        times, bulk = self._query_times(site, schedule), None
+        times, bulk = site.times, None
         if setup.in_bulk and isinstance(times, FixedTimes):
             bulk = Bulk(setup, times, trainer.deployer, predictor, site.recording)
         site.learner = learner = LearnerActor(
-            clock, setup, site.seed, predictor, trainer, times, bulk, shared, site.recording
+            clock, setup, site.seed, predictor, trainer, times, bulk, shared, places, site.recording
         )
         if not trainer.instant and trainer.clock is clock:
-            clock.process(trainer.work(None if setup.coupled else learner))
+            clock.process(trainer.work(None if shared.coupled else learner))
         clock.process(site.adversary.live())
         clock.process(predictor.live(learner.catch_up, self._one_is_over))
         clock.process(learner.live(site.adversary))

@@ -24,13 +24,13 @@ class Recording(Storable):
         self.piece_buffer = ColumnBuffer(
             "start", "truth", "prediction", "loss", spills=not stream_in_memory
         )
+        self.instance_buffer = ColumnBuffer("start", "x", spills=not stream_in_memory)
         self.query_buffer = ColumnBuffer("time", "x", "y", "loss")
         self.deployment_buffer = ColumnBuffer("time", "sent", "snapshot_time", "note")
         self.answer_buffer = ColumnBuffer("time", "snapshot_time")
         self.labelling_buffer = ColumnBuffer("asked", "start", "end")
-        self.instance_buffer = ColumnBuffer("start", "x", spills=not stream_in_memory)
-        self.pause_edges: list[float] = []
         self.work_buffer = ColumnBuffer("ready", "start", "end", "operations")
+        self.pause_edges: list[float] = []
 
     def add_chunk(self, starts: Floats, x: Array, atoms: Iterable[float]) -> None:
         self.atoms += atoms

@@ -1,10 +1,12 @@
 """Fleets, labellers and watchers, on cases worked by hand."""
 
 import dataclasses
+import gc
 from datetime import datetime
 
 import numpy as np
 import pytest
+import simpy
 
 import sim
 from sim.learners import HoldLast
@@ -86,6 +88,57 @@ def test_the_mean_wait_is_that_of_the_m_d_1_queue():
     )
     assert run.labelling.load == pytest.approx(0.5, rel=0.03)
     assert run.labelling.mean_wait == pytest.approx(0.5 / (2 * (1 - 0.5)), rel=0.08)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_queue_booked_ahead_is_the_one_that_forms_step_by_step(seed):
+    rng = np.random.default_rng(seed)
+    pump = sim.streams.Markov([0, 1], dwell=[9 * HOUR, 3 * HOUR])
+    short = sim.Stream([0, 7 * HOUR], None, [0, None], 30 * HOUR)
+    ties = Periodic(HOUR)
+    schedule = [ties, Poisson(4 / HOUR), Budget(Poisson(9 / HOUR), 150), Budget(ties, 0)][seed % 4]
+    scenario = sim.Scenario(
+        sim.Fleet({"a": pump, "b": short, "c": pump}),
+        HoldLast(),
+        schedule,
+        horizon="3d",
+        labeller=sim.Labeller(
+            lambda rng: rng.exponential(400), 1 + seed % 3, "Mon-Tue 06:00-20:00"
+        ),
+        label_delay=lambda rng: rng.uniform(0, HOUR),
+        cost=rng.choice([0.0, 900.0]),
+        processor=simpy.Resource if seed % 5 == 0 else None,
+    )
+    booked, stepwise = scenario.run(seed), scenario.run(seed, stepwise=True)
+    assert booked.labelling == stepwise.labelling
+    assert booked.events.equals(stepwise.events)
+
+
+def test_fixed_schedules_sleep_through_a_labellers_queue(monkeypatch):
+    events, step = [], simpy.Environment.step
+    monkeypatch.setattr(simpy.Environment, "step", lambda env: events.append(step(env)))
+    run = sim.Scenario(FLEET, HoldLast(), Periodic(0.01), labeller=sim.Labeller(0.001)).run()
+    assert run.query_count == 7200
+    assert len(events) < 50
+
+
+def test_a_large_fleet_is_searched_for_garbage_once_and_leaves_the_collector_as_it_was():
+    class Failing(HoldLast):
+        def finish(self):
+            raise KeyError("at the end")
+
+    def searches():
+        return sum(generation["collections"] for generation in gc.get_stats())
+
+    fleet, usual = sim.Fleet(dict.fromkeys(range(300), STREAMS["hall"])), gc.get_threshold()
+    scenario = sim.Scenario(fleet, HoldLast(), Periodic(4))
+    scenario.run()
+    before = searches()
+    scenario.run()
+    assert searches() - before <= 3
+    with pytest.raises(KeyError):
+        dataclasses.replace(scenario, learner=Failing()).run()
+    assert gc.get_threshold() == usual
 
 
 def test_a_queue_that_grows_without_end_is_named():

@@ -4,12 +4,14 @@ import math
 import time
 import traceback
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.arrays import Floats
 from sim.engine import Scenario
+from sim.engine.garbage import with_room_for
 from sim.engine.randomness import Seed
 from sim.engine.setup import Setup
 from sim.engine.simulation import Simulation
@@ -89,7 +91,8 @@ def run_block(scenarios: Sequence[Scenario], block: Block) -> Done | Failed:
             with_curve = block.curves and replicate < CURVE_REPLICATES
             marks = np.maximum(times, start) if start else times if with_curve else None
             seed = Seed(block.seed, replicate)
-            played = Simulation.played(setup, seed, bool(block.measures), marks)
+            play = partial(Simulation.played, setup, seed, bool(block.measures), marks)
+            played = with_room_for(len(setup.sources), play)
             row, by_mark = played.totals(), played.by_mark
             before = by_mark[:, 0] if start else (0.0, 0.0)
             row["error"], row["scored_time"] = fair_score(row, setup.loss_name, start, before)
