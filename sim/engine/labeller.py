@@ -58,7 +58,7 @@ class LabellingQueue:
         self._hours = None if labeller.hours is None else Hours(labeller.hours, origin)
         self._free_from = [0.0] * labeller.workers
         self._asked, self.starts, self.ends = array("d"), array("d"), array("d")
-        """By place in the queue: when a label was asked for, and when work on it starts and ends."""
+        """By place in the queue: when a label was asked for, and when its work starts and ends."""
         self._work = 0.0
 
     def join(self, now: float) -> int:

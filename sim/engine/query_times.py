@@ -95,7 +95,7 @@ class FixedTimes(QueryTimes):
             count += len(blocks[-1])
         self._blocks = itertools.chain(blocks[1:], self._blocks)
         times = np.concatenate(blocks)
-        return times[: int(min(times.searchsorted(end), most))]
+        return times[: int(min(int(times.searchsorted(end)), most))]
 
     def _next_block(self) -> None:
         self._block, self._position = next(self._blocks, _NEVER), 0

@@ -148,7 +148,7 @@ class Simulation:
                 site.recording.share_updates_with(first.recording)
 
     def _book_ahead(self) -> list[Ints]:
-        """Fill the labeller's queue now if every query time is known, so that learners can sleep."""
+        """Fill the labeller's queue now if every query time is known, so the learners can sleep."""
         if self._queue is None or not self.setup.books_ahead:
             return []
         known = []
