@@ -72,22 +72,30 @@ class Certificate:
         They take turns: the most promising hypothesis, its worst witness, and the obstacle.
         """
         oracle, floors = self._oracle, self._floors
-        unvisited = np.ones(oracle.n, dtype=bool)
+        unvisited, put_off = np.ones(oracle.n, dtype=bool), set[int]()
 
         def visit(i: int) -> int:
-            """Query i's row, and return its worst witness, or i if that has been visited."""
+            """Query i's row, and return its worst witness, or i if that has been visited.
+
+            Once, it may stop after meeting those that could still win, and leave i unvisited.
+            """
             # Pairs with visited hypotheses are in the floors already, and cannot widen the gap.
             unvisited[i] = False
             others, worst = unvisited.nonzero()[0], i
             if len(others) > WITNESSES and np.count_nonzero(floors <= oracle.ceiling(i)) == 1:
                 others = others[:: 1 + len(others) // WITNESSES]
             lowest = floors.item(self.leader) if self.leader >= 0 else math.inf
-            met, apart = [], []
+            met, apart = list[Ints](), list[Floats]()
             for batch in _batches(others, floors, lowest):
                 floor, pairs = floors.item(i), oracle.charged(i, batch, len(batch))
                 if floors.item(i) > floor:
                     worst = batch.item(pairs.mine.argmax())
                 if floors.item(i) > lowest:  # it cannot win, and nor can any in later batches
+                    return worst
+                cheap_so_far = not met and 8 * len(batch) < len(others)
+                if cheap_so_far and i not in put_off and floors.item(i) > floors.min():
+                    put_off.add(i)  # a rival now looks better, and may well spare it the rest
+                    unvisited[i] = True
                     return worst
                 met.append(batch)
                 apart.append(pairs.apart)

@@ -4,18 +4,21 @@ Masses are rounded to multiples of 2**-50 before they are added. Such sums are e
 so they do not depend on the order of addition, the processor, or what was worked out beforehand.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sim.arrays import Array, Floats, Ints
 
 BLOCK_CELLS = 2**16
 """Enough to spread NumPy's overhead, and few enough to stay in the processor's cache."""
 _BLAS_WIDTH = 10_000  # on longer rows OpenBLAS starts threads, which crawl on a busy machine
-_LIFT = np.float64(4)  # from here to 8, floats are 2**-50 apart, so adding it rounds a mass
+_LIFT = np.array(4.0)  # from here to 8, floats are 2**-50 apart, so adding it rounds a mass
+
+Product: TypeAlias = Callable[[Array, Array, Array], object]
+"""Writes the dot product of each row of the first array with the second into the third."""
 
 
 class KeptSets(NamedTuple):
@@ -28,7 +31,7 @@ class KeptSets(NamedTuple):
 def kept_sets(matrix: Array) -> KeptSets | None:
     if len(matrix) > 64 or len(matrix) * matrix.size > BLOCK_CELLS:
         return None
-    halved = _sides(matrix[:, None], matrix) / 2
+    halved = np.sign(matrix[:, None] - matrix, dtype=float) / 2
     own = np.matvec(halved, matrix + _LIFT - _LIFT)
     return KeptSets(halved, np.stack([own, -own.T], axis=1))
 
@@ -38,7 +41,8 @@ class Kernel:
 
     def __init__(self, matrix: Array, shares: Floats, sets: KeptSets | None) -> None:
         self._matrix = self._keys = matrix
-        self._lifted, self._step = shares + _LIFT, max(1, BLOCK_CELLS // len(shares))
+        self._lifted = shares + _LIFT
+        self._cells = BLOCK_CELLS // 4  # comparing has five arrays of a block's size in use
         self._sets, self._shares = sets, self._lifted - _LIFT
         self._kept: Floats | None = None
 
@@ -49,6 +53,7 @@ class Kernel:
         self._keys = np.zeros(order.shape, np.min_scalar_type(len(order)))
         np.put_along_axis(self._keys, order[1:], (ordered[1:] > ordered[:-1]).cumsum(axis=0), 0)
         self._kept = np.ascontiguousarray(self._excess(slice(None)))
+        self._cells = BLOCK_CELLS
 
     def compare(self, i: int, rows: Ints) -> Floats:
         """Return ``H_i(T) - E(T)`` and ``row(T) - E(T)`` for each row, as a 2 x rows array.
@@ -58,20 +63,37 @@ class Kernel:
         if sets := self._sets:
             excesses: Floats = sets.masses[i] - sets.halved_sides[i].dot(self._shares)
             return excesses.take(rows, axis=1)
-        mine, my_excess = self._keys[i], self._excess(i)
-        if len(rows) <= self._step:
-            return _sums(_sides(mine, self._keys[rows]), my_excess, self._excess(rows))
-        # NumPy is faster on arrays of one shape, and on rows that it need not gather.
-        tiled, low, high = np.tile(mine, (self._step, 1)), rows.min(), rows.max() + 1
-        dense = 4 * len(rows) > 3 * (high - low)
-        span = (slice(at, at + self._step) for at in range(low, high, self._step))
-        parts = []
-        for block in span if dense else self._blocks(rows):
-            excess = self._excess(block)
-            sides = _sides(tiled[: len(excess)], self._keys[block])
-            parts.append(_sums(sides, my_excess, excess))
-        sums = np.concatenate(parts, axis=1)
-        return sums.take(rows - low, axis=1) if dense else sums
+        most = max(1, self._cells // len(self._lifted))
+        if len(rows) > most and 4 * len(rows) > 3 * (np.ptp(rows) + 1):
+            span = range(rows.min(), rows.max() + 1)  # a few more rows cost less than gathering
+            return self._in_blocks(i, span, most).take(rows - span.start, axis=1)
+        return self._in_blocks(i, rows, most)
+
+    def _in_blocks(self, i: int, rows: Ints | range, most: int) -> Floats:
+        """`compare` in equal blocks of up to ``most`` rows, which share their working arrays."""
+        mine, lifted, my_excess, count = self._keys[i], self._lifted, self._excess(i), len(rows)
+        step = math.ceil(count / math.ceil(count / most)) if count else 1
+        if count > 4 * step:  # NumPy is faster on arrays of one shape
+            mine, lifted = np.tile(mine, (step, 1)), np.tile(lifted, (step, 1))
+        shape, twice = (step, len(my_excess)), np.empty((2, count))
+        excess, sides = np.empty(shape), np.empty(shape)
+        above, below = np.empty(shape, bool), np.empty(shape, bool)
+        signs, below_as_number = above.view(np.int8), below.view(np.int8)
+        with_vector, with_rows = row_products(sides)
+        for first in (*range(0, count - step, step), count - step) if count else ():
+            part = slice(first, first + step)
+            block = slice(rows[first], rows[first] + step) if type(rows) is range else rows[part]
+            theirs = self._keys[block]
+            if self._kept is None:
+                np.subtract(np.add(theirs, _LIFT, excess), lifted, excess)
+            else:
+                excess = self._kept[block]
+            np.greater(mine, theirs, above)
+            np.less(mine, theirs, below)
+            sides[...] = np.subtract(signs, below_as_number, signs)  # 1 on T, -1 off it, 0 at ties
+            with_vector(sides, my_excess, twice[0, part])
+            with_rows(sides, excess, twice[1, part])
+        return twice / 2
 
     def distance(self, i: int) -> float:
         """Return a row's total variation distance from the sample's shares."""
@@ -79,11 +101,10 @@ class Kernel:
 
     def distances(self, rows: Ints) -> Floats:
         """Return the `distance` of each of these rows."""
-        sums = [np.abs(self._excess(block)).sum(axis=1) for block in self._blocks(rows)]
+        step = max(1, BLOCK_CELLS // len(self._lifted))
+        blocks = (rows[at : at + step] for at in range(0, len(rows), step))
+        sums = [np.abs(self._excess(block)).sum(axis=1) for block in blocks]
         return np.asarray(np.concatenate(sums) / 2)
-
-    def _blocks(self, rows: Ints) -> Iterator[Ints]:
-        return (rows[at : at + self._step] for at in range(0, len(rows), self._step))
 
     def _excess(self, rows: int | slice | Ints) -> Floats:
         if self._kept is not None:
@@ -93,19 +114,12 @@ class Kernel:
         return excess
 
 
-def _sides(mine: Array, theirs: Array) -> Floats:
-    """Return 1 on the Scheffé set, where ``mine`` is the larger, -1 off it, and 0 at ties."""
-    sides: NDArray[np.int8] = (mine > theirs).view(np.int8) - (mine < theirs).view(np.int8)
-    return sides.astype(float)
-
-
-def row_products(rows: Array, others: Array) -> Array:
-    """Return each row's dot product with one vector, or with its own row of a matrix."""
+def row_products(rows: Array) -> tuple[Product, Product]:
+    """Return what multiplies such rows by one vector, and what by the rows of another matrix."""
     if rows.shape[1] > _BLAS_WIDTH or not rows.flags.c_contiguous:
-        return np.asarray(np.einsum("...x,...x", rows, others))
-    return np.asarray(np.matvec(rows, others) if others.ndim == 1 else np.vecdot(rows, others))
+        return _without_blas, _without_blas
+    return np.matvec, np.vecdot
 
 
-def _sums(sides: Floats, my_excess: Floats, their_excess: Floats) -> Floats:
-    twice = row_products(sides, my_excess), row_products(sides, their_excess)
-    return np.asarray(np.divide(twice, 2))
+def _without_blas(rows: Array, others: Array, out: Array) -> None:
+    np.einsum("...x,...x", rows, others, out=out)

@@ -1,11 +1,12 @@
 """Hypotheses on a finite domain: the rows of a matrix of probabilities."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.arrays import Array, Floats, Ints
+from sim.arrays import Array, Floats, Ints, Mask
 from sim.errors import InputError
 from sim.selection.kernel import BLOCK_CELLS, Kernel, kept_sets, row_products
 from sim.selection.models import likelihoods
@@ -43,9 +44,7 @@ class Matrix(Library):
             )
         self.rows: Array = rows.view() if rows.dtype in ("f4", "f8") else rows.astype(float)
         self.rows.flags.writeable = False
-        step = max(1, 2 * BLOCK_CELLS // rows.shape[1])
-        for first in range(0, len(rows), step):
-            _check_distributions(self.rows[first : first + step], first)
+        _check_distributions(self.rows)
         self.sets = kept_sets(self.rows)
 
     def __len__(self) -> int:
@@ -67,23 +66,30 @@ class Matrix(Library):
         return MatrixOracle(self, tally(values, times, width), int(times.sum()))
 
 
-def _check_distributions(rows: Array, first: int) -> None:
-    if not rows.min() >= 0:  # NaN fails this too
-        row, column = np.argwhere(~(rows >= 0))[0]
-        raise InputError(
-            f"Probabilities must not be negative or NaN, but row {first + row} has "
-            f"{rows[row, column]} in column {column}."
-        )
-    if np.abs(np.einsum("ij->i", rows) - 1).max() <= SUM_TOLERANCE:
-        return
-    sums = rows.sum(axis=1, dtype=float)  # slower, but right for long rows of float32 too
-    wrong = np.abs(sums - 1) > SUM_TOLERANCE
-    if wrong.any():
-        row = wrong.argmax()
-        raise InputError(
-            f"Each hypothesis must be a distribution whose probabilities sum to 1, but row "
-            f"{first + row} sums to {sums[row]:.8g}. Divide rows of weights by their sums."
-        )
+def _blocks(rows: Array) -> Iterator[slice]:
+    """Cut a matrix into parts that stay in the cache, and are too small for OpenBLAS's threads."""
+    step = max(1, BLOCK_CELLS // rows.shape[1])
+    return (slice(at, at + step) for at in range(0, len(rows), step))
+
+
+def _check_distributions(rows: Array) -> None:
+    sums, ones = np.empty(len(rows), rows.dtype), np.ones(rows.shape[1], rows.dtype)
+    product, _ = row_products(rows)
+    for block in _blocks(rows):
+        if not rows[block].min() >= 0:  # NaN fails this too
+            row, column = np.argwhere(~(rows[block] >= 0))[0] + (block.start, 0)
+            raise InputError(
+                f"Probabilities must not be negative or NaN, but row {row} has "
+                f"{rows[row, column]} in column {column}."
+            )
+        product(rows[block], ones, sums[block])
+    for row in np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE):
+        total = rows[row].sum(dtype=float)  # slower, but right for a long row of float32 too
+        if abs(total - 1) > SUM_TOLERANCE:
+            raise InputError(
+                f"Each hypothesis must be a distribution whose probabilities sum to 1, but row "
+                f"{row} sums to {total:.8g}. Divide rows of weights by their sums."
+            )
 
 
 def histogram_noise(cells: int, size: int, delta: float) -> float:
@@ -117,10 +123,7 @@ class MatrixOracle(Oracle):
         That one test also raises the floors of the hypotheses that fail it badly.
         """
         dense = self.shares > 1 / self.query_cost
-        # In blocks, or OpenBLAS starts threads that spin through the rest of the selection.
-        weights, step = dense.astype(self.rows.dtype), max(1, 2 * BLOCK_CELLS // len(dense))
-        blocks = (self.rows[at : at + step] for at in range(0, self.n, step))
-        masses = np.concatenate([row_products(block, weights) for block in blocks])
+        masses = self._masses(dense)
         # Rounding hides the last bits of these sums, which vary by processor.
         misses = np.rint(np.abs(masses.astype(float) - self.shares[dense].sum()) / _STEP) * _STEP
         few = min(SHORTLIST, self.n * int(np.count_nonzero(~dense)) // (2 * self.query_cost)) or 1
@@ -134,6 +137,16 @@ class MatrixOracle(Oracle):
         proved = misses - (misses[best] + self.ceiling(best) + rounding)
         np.maximum(self.floors, proved, out=self.floors)
         return best
+
+    def _masses(self, columns: Mask) -> Array:
+        """Return each hypothesis's mass on these columns. Only a few are worth gathering."""
+        if 12 * np.count_nonzero(columns) < len(columns):
+            return np.asarray(self.rows[:, columns].sum(axis=1))
+        weights, masses = columns.astype(self.rows.dtype), np.empty(self.n, self.rows.dtype)
+        product, _ = row_products(self.rows)
+        for block in _blocks(self.rows):
+            product(self.rows[block], weights, masses[block])
+        return masses
 
     def ceiling(self, i: int) -> float:
         return self._outside / 2 + self._kernel.distance(i)
@@ -151,8 +164,7 @@ class MatrixOracle(Oracle):
     def log_likelihoods(self) -> tuple[Floats, Floats]:
         seen = np.flatnonzero(self.counts)
         self.operations += self.n * len(seen)
-        step = max(1, BLOCK_CELLS // self.query_cost)
-        blocks = (self.rows[at : at + step, seen] for at in range(0, self.n, step))
+        blocks = (self.rows[block, seen] for block in _blocks(self.rows))
         with np.errstate(divide="ignore"):
             logs = (np.log(block, dtype=float) for block in blocks)
             return likelihoods(logs, self.counts[seen])

@@ -102,6 +102,18 @@ def test_scans_and_short_rows_keep_the_estimate_exact(monkeypatch):
         assert chosen.pair_queries <= p.n * (p.n - 1) // 2
 
 
+def test_few_samples_get_the_exact_estimate_from_few_rows():
+    rng, rows_used = np.random.default_rng(0), []
+    supports = rng.random((1500, 200)) < 0.5
+    rows = supports / supports.sum(axis=1, keepdims=True)
+    for _ in range(8):
+        samples = rng.choice(200, 14, p=rows[rng.integers(1500)])
+        chosen = select(rows, samples)
+        assert (chosen.index, chosen.exact) == (select(rows, samples, "mde").index, True)
+        rows_used.append(chosen.pair_queries / 1500)
+    assert np.mean(rows_used) < 3
+
+
 def test_costs_are_counted():
     for p in PROBLEMS[:30]:
         pairs = p.n * (p.n - 1) // 2
