@@ -70,6 +70,11 @@ class Hours:
         at = self._opening(time)
         return np.maximum(time, self._opens[at])
 
+    def opening(self, time: float) -> tuple[float, float]:
+        """Return the start and end of the open stretch that holds ``time``, or else the next."""
+        at = self._opening(time)
+        return self._opens.item(at), self._closes.item(at)
+
     def worked(self, time: ArrayLike) -> Any:
         """Return how much of ``[0, time)`` is open."""
         at = self._opening(time)

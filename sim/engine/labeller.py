@@ -60,16 +60,16 @@ class LabellingQueue:
         self._asked, self.starts, self.ends = array("d"), array("d"), array("d")
         """By place in the queue: when a label was asked for, and when its work starts and ends."""
         self._work = 0.0
+        self._opening = 0.0, 0.0  # the open stretch of the last label, which most of the next share
 
     def join(self, now: float) -> int:
         """Return the place in the queue of a label that is asked for now."""
         place = len(self._asked)
         start, work = max(now, self._free_from[0]), self._duration(place)
-        if self._hours is None:
-            end = start + work
-        else:
+        end, (opens, closes) = start + work, self._opening
+        if self._hours and not opens <= start <= end < closes:
             start = float(self._hours.next_open(start))
-            end = float(self._hours.finish(start, work))
+            end, self._opening = float(self._hours.finish(start, work)), self._hours.opening(start)
         heapreplace(self._free_from, end)
         self._work += work
         self._asked.append(now)

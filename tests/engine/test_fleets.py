@@ -81,6 +81,13 @@ def test_a_labeller_keeps_to_working_hours():
     assert run.labelling.load == pytest.approx(80 / 60 / 17)
 
 
+def test_each_worker_waits_for_the_opening():
+    labeller = sim.Labeller("3h", workers=2, hours="09:00-17:00")
+    fleet = sim.Fleet(dict.fromkeys(range(6), sim.Stream([0], None, ["on"], 100 * HOUR)))
+    run = sim.Scenario(fleet, HoldLast(), At([0]), labeller=labeller).run()
+    assert (run.table.error / HOUR).tolist() == [12, 12, 15, 15, 34, 34]
+
+
 def test_the_mean_wait_is_that_of_the_m_d_1_queue():
     fleet = sim.Fleet(dict.fromkeys(range(10), sim.Stream([0], None, [0], 40_000)))
     run = sim.Scenario(fleet, HoldLast(), Poisson(0.05), labeller=sim.Labeller(1)).run(
