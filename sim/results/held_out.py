@@ -14,6 +14,8 @@ from sim.units import format_duration, format_number
 
 LEAST_SAVING = 1.1
 """A claim needs the whole interval above this. At 1, one stream in twenty would pass by chance."""
+MOST_SAVING = 64
+"""Periodic looks may never reach a policy's error, so savings are measured only up to this."""
 FEWEST_DAYS = 5
 
 
@@ -48,11 +50,15 @@ class HeldOut(Storable):
     notes: list[str]
 
     @property
+    def best_free(self) -> str:
+        """The best way to buy no labels."""
+        return min(self.baselines, key=self.baselines.__getitem__)
+
+    @property
     def objection(self) -> str:
         """Why no saving is claimed, or nothing if one is."""
-        free = min(self.baselines, key=self.baselines.__getitem__)
-        if self.baselines[free] <= self.error_rate:
-            return f"{free} does as well with no labels"
+        if self.baselines[self.best_free] <= self.error_rate:
+            return f"{self.best_free} does as well with no labels"
         if self.days < FEWEST_DAYS:
             return f"under {FEWEST_DAYS} days were left to test it on"
         if not self.interval[0] > LEAST_SAVING:
@@ -75,7 +81,7 @@ class HeldOut(Storable):
             return f"No saving is claimed for {self.policy}: {self.objection}."
         rate = self._rate(self.error_rate)
         result = f"wrong {rate} of the time" if self.loss == "zero-one" else f"at a loss of {rate}"
-        result += f", for which periodic looks need {self.saving:.2g} times its labels."
+        result += f", for which periodic looks need {self._over}{self.saving:.2g} times its labels."
         if self.shortfall:
             return f"Also tried: {self.name}. On later time it was {result} {self.shortfall}"
         return f"Use {self.name}. On later time it was {result}"
@@ -84,12 +90,16 @@ class HeldOut(Storable):
     def lines(self) -> dict[str, str]:
         start = f" from {self.origin:%Y-%m-%d %H:%M}" if self.origin else ""
         saving = "{:.3g} (90% interval {:.3g} to {:.3g})".format(self.saving, *self.interval)
+        if self._over:
+            saving = f"over {MOST_SAVING} (90% interval from {self.interval[0]:.3g})"
         needed = (
-            f"; periodic looks need {format_number(self.saving * self.labels, 3)} for its error"
+            f"; periodic looks need {self._over}{format_number(self.saving * self.labels, 3)} "
+            "for its error"
         )
-        measured = not math.isnan(self.saving)
+        free = self.best_free
+        # An error that no labels reach says nothing of how many periodic looks it takes.
+        measured = not math.isnan(self.saving) and self.error_rate < self.baselines[free]
         tried = "; ".join(f"{name} {saving:.2g}" for name, saving in self.tried.items())
-        free = min(self.baselines, key=self.baselines.__getitem__)
         return {
             "policy": self.name + (f", within {self.hours}" if self.hours else ""),
             "scored": f"the last {format_duration(self.span, self.unit)}{start}",
@@ -100,6 +110,10 @@ class HeldOut(Storable):
             "chosen by": tried and f"the savings within the earlier part: {tried}",
             "note": " ".join(self.notes),
         }
+
+    @property
+    def _over(self) -> str:
+        return "over " if self.saving >= MOST_SAVING else ""
 
     def _rate(self, rate: float) -> str:
         return format_rate(rate, self.loss)

@@ -213,6 +213,14 @@ class Plan(Drawable, Storable):
         return sum(self.costs.values()) if self.costs else None
 
     @property
+    def held_out_costs(self) -> dict[str, float]:
+        """`costs` of the policy in `held_out`, on the later time. Each label is one retrain."""
+        if not (held := self.held_out):
+            return {}
+        labels = held.labels / held.span * self.goal.day
+        return self.goal.costs(labels, held.error_rate, labels)
+
+    @property
     def miss_share(self) -> float | None:
         """The share of single runs that miss the target."""
         goal, study = self.goal, self.study
@@ -262,7 +270,7 @@ class Plan(Drawable, Storable):
             "interval": self.study.estimate("error_rate")[1:],
             "interval_over_days": days and days[1:],
             "alternatives": [asdict(each) for each in self.alternatives],
-            "held_out": self.held_out and self.held_out.to_dict(),
+            "held_out": self.held_out and self.held_out.to_dict() | {"costs": self.held_out_costs},
             "curve": self._shown_curve(),
         }
 

@@ -37,6 +37,9 @@ def headline(plan: Plan) -> str:
     own = f"{answer}: {result}.{never}"
     if not (held := plan.held_out):
         return own
+    if plan.gap is None and held.best_free not in plan.baselines:
+        rate = _rate(plan, held.baselines[held.best_free])
+        own += f" Better still with no labels is {held.best_free}: {rate} on later time."
     if _has_fixed_alternative(plan):
         return f"{held.headline} With a fixed schedule instead: {own[0].lower()}{own[1:]}"
     return held.headline + never if held.recommended else f"{own} {held.headline}"
@@ -50,7 +53,7 @@ def _has_fixed_alternative(plan: Plan) -> bool:
 def sections(plan: Plan) -> dict[str, dict[str, str]]:
     fixed = " (the fixed schedule)" * _has_fixed_alternative(plan)
     parts = {
-        "On later time": plan.held_out.lines if plan.held_out else {},
+        "On later time": _later_time(plan),
         "The fixed schedule" if fixed else "What to do": _actions(plan),
         f"What it costs{fixed}": _costs(plan),
         f"How sure{fixed}": _certainty(plan),
@@ -74,6 +77,14 @@ def describe(plan: Plan) -> str:
     for title, named in plan.sections.items():
         lines += ["", title, *labelled(named)]
     return "\n".join([*lines, "", *plan.caveats]).rstrip()
+
+
+def _later_time(plan: Plan) -> dict[str, str]:
+    if not (held := plan.held_out):
+        return {}
+    costs = plan.held_out_costs
+    parts = ", ".join(f"{name} {format_number(cost)}" for name, cost in costs.items())
+    return held.lines | {"cost": parts and f"{_daily(plan, sum(costs.values()))} ({parts})"}
 
 
 def _actions(plan: Plan) -> dict[str, str]:

@@ -127,6 +127,39 @@ def test_a_budget_that_overloads_the_labeller_is_told(command, rooms, schedule):
     assert said.count("the queue grows without end") == 1
 
 
+@pytest.mark.parametrize(
+    ("labeller", "hours", "gap"),
+    [
+        (sim.Labeller("1h"), None, 3 * HOUR),
+        (sim.Labeller(lambda rng: rng.uniform(0, 4 * HOUR), 2), None, 3 * HOUR),
+        (sim.Labeller("1h", hours="08:00-20:00"), None, 6 * HOUR),
+        (sim.Labeller("1h", hours="08:00-20:00"), "08:00-20:00", 3 * HOUR),
+    ],
+)
+def test_a_plan_tries_no_gap_that_overloads_the_labeller_and_says_so(labeller, hours, gap):
+    scenario = holding(sim.Fleet({k: steady(k, 20) for k in range(3)}), labeller=labeller)
+    plan = sim.plan(scenario, "1%", schedule="periodic", hours=hours, seed=1)
+    assert plan.verdict == "unreachable"
+    assert plan.curve["every"].min() == pytest.approx(gap, rel=0.03)
+    assert "The labeller cannot keep up with gaps under" in str(plan)
+
+
+def test_a_labellers_limit_does_not_inflate_a_saving(command, rooms):
+    asked = "plan", rooms(42), "--every 4h --schedule calendar --json"
+    queued = command(*asked, "--label-time 80min").json["held_out"]
+    staffed = command(*asked, "--label-time 80min --labellers 99").json["held_out"]
+    assert queued["saving"] == staffed["saving"] > 240 / 80
+
+
+def test_a_calendar_can_pay_where_no_fixed_schedule_does(command, rooms):
+    plan = command("plan", rooms(84), "--label-price 2 --error-price 2 --json --workers 1").json
+    held = plan["held_out"]
+    assert (plan["verdict"], held["policy"], held["recommended"]) == ("no labels", "calendar", True)
+    assert held["costs"]["labels"] == pytest.approx(2 * held["labels"] / 42)
+    assert sum(held["costs"].values()) < plan["cost_per_day"]
+    assert "Better still with no labels is the usual label for the time" in plan["headline"]
+
+
 def test_a_plan_for_a_budget_names_the_class_that_it_never_catches():
     stream = sim.Stream([0, 15 * DAY, 15 * DAY + 1], None, ["ok", "fault", "ok"], 20 * DAY)
     plan = sim.plan(holding(stream, unit="s"), every="12h", seed=1)

@@ -12,6 +12,7 @@ from sim.calls import remembered
 from sim.engine import Scenario
 from sim.engine.randomness import chosen_seed
 from sim.errors import InputError
+from sim.experiments.planning.capacity import full_load_gap
 from sim.experiments.planning.catching import caught
 from sim.experiments.planning.goals import checked_goal, chosen_metric
 from sim.experiments.planning.judging import settled_mean
@@ -95,7 +96,8 @@ def plan(
     hours
         Working hours to keep to, as in ``"Mon-Fri 09:00-17:00"``. Gaps are counted in them.
     shortest
-        The shortest mean gap to consider. By default, a millionth of the horizon.
+        The shortest mean gap to consider. By default, a millionth of the horizon. Gaps that a
+        labeller cannot keep up with are never considered.
     time_limit
         Real time after which to give the best answer so far, or ``None``.
     steps
@@ -127,6 +129,8 @@ def plan(
     least = len(constant.parts) * constant.horizon / MOST_QUERIES
     if shortest is not None:
         least = duration(shortest, "The shortest gap", positive=True)
+    full_load = full_load_gap(scenario, hours)
+    least = max(least, full_load)
     asked = Asked(history, None if schedule is None else policies, hours, least, seed, allowance)
     if every is not None:
         if any(each is not None for each in (target, error_price, retrain_price, measure)):
@@ -140,7 +144,7 @@ def plan(
         with progress_bar("Planning", None) as advance:
             measures = ((METRIC, measure),) if measure else ()
             runner = Runner(seed, workers, cluster, measures=measures, advance=advance)
-            found = _Planner(choices, goal, runner, allowance, constant, least).plan()
+            found = _Planner(choices, goal, runner, allowance, constant, least, full_load).plan()
         found = with_policies(found, scenario, asked)
     if hasattr(log, "check_answer") and found.gap is not None:
         log.check_answer(found.gap)
@@ -172,6 +176,7 @@ class _Planner:
     allowance: Allowance
     constant: Run
     shortest: float
+    full_load_gap: float
 
     def plan(self) -> Plan:
         self._begin(self.constant.horizon)
@@ -315,5 +320,14 @@ class _Planner:
             yield f"The time limit ended the search. {reach}, and a better answer may exist."
         elif not finished:
             yield "The time limit came after the search, before all nearby options were measured."
-        if choice.gap == self.search.gaps[-1] and self.constant.unit != "rounds":
+        if (
+            self.search.gaps[-1] in tried
+            and self.shortest == self.full_load_gap
+            and not (self.search.best and self.goal.target is not None)
+        ):
+            yield (
+                f"The labeller cannot keep up with gaps under {shortest}, so none was tried. More "
+                "workers or hours would allow them."
+            )
+        elif choice.gap == self.search.gaps[-1] and self.constant.unit != "rounds":
             yield f"The gap is the shortest allowed, {shortest}. A shorter one may do better."

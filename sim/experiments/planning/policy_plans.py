@@ -71,7 +71,7 @@ def _invites_policies(plan: Plan, scenario: Scenario) -> bool:
         and isinstance(scenario.learner, learners.HoldLast)
         and plan.goal.in_seconds
         and not plan.goal.metric
-        and plan.verdict != "no labels"
+        and (plan.verdict != "no labels" or plan.goal.target is None)
         and (plan.verdict != "sample" or 5 * (plan.gap or 0) > SHORTEST_GAP)
     )
 
@@ -98,7 +98,7 @@ def plan_for_budget(scenario: Scenario, goal: Goal, every: float, kind: str, ask
         study = answer.replicate(2, asked.seed)
     example = next(iter(weighing.free.values()))[0].run(asked.seed)
     for rounded in np.floor, np.ceil:  # the curve passes the budget, even with no saving to find
-        stretch.rung(int(rounded(2 * np.log2(every))))
+        stretch.rung(int(rounded(2 * np.log2(max(every, stretch.full_load_gap)))))
     gaps, days = map(list, zip(*stretch.ladder.items(), strict=True))
     labels = np.array([each.labels.sum() for each in days]) / (stretch.scenario.end or 1) * goal.day
     rates = np.array([each.error_rate for each in days])

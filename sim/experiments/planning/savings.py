@@ -9,14 +9,14 @@ import numpy as np
 
 from sim.arrays import Floats
 from sim.engine import Scenario
+from sim.experiments.planning.capacity import full_load_gap, staffed_for
 from sim.hours import Hours
+from sim.results.held_out import MOST_SAVING
 from sim.results.statistics import Estimate
 from sim.streams import Stream
 
 RESAMPLES = 1000
 MOST_PHASES, ROWS_FOR_ALL_PHASES = 24, 300_000
-MOST_SAVING = 64
-"""The search for a periodic gap stops at this many times a policy's labels."""
 
 
 class Daily(NamedTuple):
@@ -40,6 +40,7 @@ class Stretch:
         self._edges = np.append(np.arange(max(round(end / day), 1)) * day, end)
         self._hours = Hours(hours, origin) if hours else None
         self.working_time = float(self._hours.worked(end)) if self._hours else end
+        self.full_load_gap = full_load_gap(scenario, hours)
         self._periodic: dict[int, Daily] = {}
 
     def play(self, schedule: Any, count: int = 1, **changes: Any) -> Daily:
@@ -60,10 +61,17 @@ class Stretch:
         return math.ceil(min(MOST_PHASES / len(self._streams), ROWS_FOR_ALL_PHASES / size))
 
     def periodic(self, gap: float) -> Daily:
-        """Return the mean over evenly spread phases."""
-        count = self.phases(gap)
+        """Return the mean over evenly spread phases, with enough workers to label them.
+
+        A queue without end would make any policy seem to save without limit.
+        """
+        count, people = (
+            self.phases(gap),
+            staffed_for(self.scenario.labeller, self.full_load_gap / gap),
+        )
         shifts = np.random.default_rng(self.seed).random(len(self._streams))
-        return _mean([self.play(self.plain(gap, (k + shifts) / count)) for k in range(count)])
+        looks = (self.plain(gap, (k + shifts) / count) for k in range(count))
+        return _mean([self.play(each, labeller=people) for each in looks])
 
     def plain(self, gap: float, phases: Floats | None = None) -> Any:
         """Return periodic looks for each stream, by default with random phases."""
@@ -82,7 +90,9 @@ class Stretch:
 
     @property
     def ladder(self) -> Mapping[float, Daily]:
-        return {2 ** (level / 2): self._periodic[level] for level in sorted(self._periodic)}
+        """The rungs played so far that the scenario's own labeller keeps up with."""
+        rungs = {2 ** (level / 2): self._periodic[level] for level in sorted(self._periodic)}
+        return {gap: daily for gap, daily in rungs.items() if gap >= self.full_load_gap}
 
     def saving(self, policy: Daily, *, interval: bool = True) -> Estimate:
         """Return periodic's labels for the policy's error over its own, with a 90% interval."""
@@ -106,15 +116,15 @@ class Stretch:
         while np.isnan(needed[0]) or np.isnan(needed).mean() >= tail:
             rung = self.rung(level)
             error, bought = weights @ rung.error, np.maximum(weights @ rung.labels, 1e-9)
-            found, stuck = bought, self._gap_of(labels) > MOST_SAVING * 2 ** (level / 2)
+            found, hopeless = bought, self._gap_of(labels) > MOST_SAVING * 2 ** (level / 2)
             if before is not None:  # the error is about linear in the gap
                 part = ((goal - error) / np.maximum(before[0] - error, 1e-9)).clip(0, 1)
                 found = 1 / ((1 - part) / bought + part / before[1])
-            needed = np.where(np.isnan(needed) & ((error <= goal) | stuck), found, needed)
+            needed = np.where(np.isnan(needed) & (error <= goal), found, needed)
+            needed[np.isnan(needed) & hopeless] = np.inf
             before, level = (error, bought), level - 1
-        savings = np.where(np.isnan(needed), bought, needed) / np.maximum(
-            weights @ policy.labels, 1
-        )
+        needed = np.where(np.isnan(needed), bought, needed)
+        savings = np.minimum(needed / np.maximum(weights @ policy.labels, 1), MOST_SAVING)
         return Estimate(savings.item(0), *np.quantile(savings, [tail, 1 - tail]).tolist())
 
     def _gap_of(self, labels: float) -> float:

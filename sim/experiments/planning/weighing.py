@@ -94,9 +94,7 @@ class Weighing:
         """Choose among the policies and report on the choice. `chosen` is then its schedule."""
         name, every, tried = next(iter(policies)), self.every, dict[str, float]()
         if len(policies) > 1 or every is None:
-            gaps, tried = self._choose(policies)
-            name = max(tried, key=lambda name: np.nan_to_num(tried[name]))
-            every = gaps[name]
+            name, every, tried = self._choose(policies)
         self.chosen, daily = self.later.play(policies[name], every)
         stretch, ready_made = self.later.stretch, Policies.is_ready_made(policies[name])
         saving, run = stretch.saving(daily), next(iter(self.free.values()))[1]
@@ -104,8 +102,10 @@ class Weighing:
             self._notes.append("Periodic looks were moved back to the starts of rows.")
         if new := len(self.scenario.sources.keys() - labelled_streams(self.history).keys()):
             self._notes.append(f"Streams with no history, taken to be like the rest: {new:,}.")
+        if saving.mean * stretch.full_load_gap > every:
+            self._notes.append("Periodic looks were given the extra labellers that they need.")
         shortfall = self._shortfall(daily, every, run)
-        if not ready_made and self._overloads(every):
+        if not ready_made and every < stretch.full_load_gap:
             shortfall = "The labeller cannot keep up with that gap."
         return HeldOut(
             policy=name,
@@ -136,15 +136,6 @@ class Weighing:
     def baselines(self) -> dict[str, float]:
         return {name: run.error_rate for name, (_, run) in self.free.items()}
 
-    def _overloads(self, every: float) -> bool:
-        """Judge by periodic looks: a policy that awaits its answers would just fall behind."""
-        if self.scenario.labeller is None:
-            return False
-        stretch = self.later.stretch
-        scenario = dataclasses.replace(stretch.scenario, schedule=stretch.plain(every))
-        labelling = scenario.run(self.seed, record=False).labelling
-        return bool(labelling and labelling.load > 1)
-
     def _part(self, scenario: Scenario, history: Any) -> Part:
         """Every arm knows the label at the split. A model stays as it was given."""
         if isinstance(scenario.learner, learners.HoldLast):
@@ -156,21 +147,25 @@ class Weighing:
         )
         return Part(stretch, Policies(scenario, history, self.hours, knowing=True))
 
-    def _choose(self, policies: Mapping[str, Any]) -> tuple[dict[str, float], dict[str, float]]:
-        """Fit on the first two thirds of the history. Return gaps and savings for the last."""
+    def _choose(self, policies: Mapping[str, Any]) -> tuple[str, float, dict[str, float]]:
+        """Fit on the first two thirds of the history, and try each policy on the last.
+
+        Return the best, its gap, and the saving of each.
+        """
         first, rest = split(self.history, "66.7%")
         if not labelled_streams(first) or not labelled_streams(rest):
             raise InputError("Too much of the history has no labels to choose a policy on it.")
         part = self._part(dataclasses.replace(self.scenario, stream=rest, horizon=None), first)
         streams = len(by_name(rest))
         self.allowance.paces[_STEP] = 0.02 * min(streams, MANY_STREAMS)
-        gaps, savings, refusals = {}, {}, []
+        gaps, savings, errors, refusals = {}, {}, {}, []
         start = self.every or 1.5 * self._tune(part, None, part.stretch.working_time / 100)[0]
         for name, policy in policies.items():
             try:
                 gaps[name], daily = self._tune(part, policy, start)
                 with self._timed():
                     savings[name] = part.stretch.saving(daily, interval=False).mean
+                errors[name] = daily.error_rate
             except InputError as refusal:
                 refusals.append(refusal)
                 self._notes.append(f"{name} was left out. {refusal}")
@@ -183,7 +178,8 @@ class Weighing:
                     self._notes.append(f"The time limit came before {name} was weighed.")
         if not savings:
             raise refusals[0]
-        return gaps, savings
+        best = max(savings, key=lambda name: (np.nan_to_num(savings[name]), -errors.get(name, 0)))
+        return best, gaps[best], savings
 
     def _tune(self, part: Part, policy: Any, gap: float) -> tuple[float, Daily]:
         """Return the best gap found for a policy, or for periodic looks, and how it did."""
@@ -238,8 +234,10 @@ class Weighing:
             gap = _typable(every * self._room(daily, stretch), goal.in_seconds)
             return f"That misses the target. Try a look every {format_duration(gap, run.unit)}."
         if goal.target is None and goal.error_price:
-            cheapest = min(sum(self._costs(each, stretch)) for each in stretch.ladder.values())
-            if sum(self._costs(daily, stretch)) >= cheapest:
+            cost = sum(self._costs(daily, stretch))
+            if cost >= goal.daily_cost(0.0, min(self.baselines.values())):
+                return "Buying no labels costs less."
+            if any(cost >= sum(self._costs(each, stretch)) for each in stretch.ladder.values()):
                 return "Periodic looks at another gap cost less."
         return ""
 
