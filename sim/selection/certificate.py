@@ -79,27 +79,27 @@ class Certificate:
 
             Once, it may stop after meeting those that could still win, and leave i unvisited.
             """
-            # Pairs with visited hypotheses are in the floors already, and cannot widen the gap.
+            # Neither a visited hypothesis nor a beaten one can widen the gap.
             unvisited[i] = False
             others, worst = unvisited.nonzero()[0], i
             if len(others) > WITNESSES and np.count_nonzero(floors <= oracle.ceiling(i)) == 1:
                 others = others[:: 1 + len(others) // WITNESSES]
             lowest = floors.item(self.leader) if self.leader >= 0 else math.inf
-            met, apart = list[Ints](), list[Floats]()
-            for batch in _batches(others, floors, lowest):
-                floor, pairs = floors.item(i), oracle.charged(i, batch, len(batch))
-                if floors.item(i) > floor:
-                    worst = batch.item(pairs.mine.argmax())
-                if floors.item(i) > lowest:  # it cannot win, and nor can any in later batches
-                    return worst
-                cheap_so_far = not met and 8 * len(batch) < len(others)
-                if cheap_so_far and i not in put_off and floors.item(i) > floors.min():
-                    put_off.add(i)  # a rival now looks better, and may well spare it the rest
-                    unvisited[i] = True
-                    return worst
-                met.append(batch)
-                apart.append(pairs.apart)
-            self.offer(i, np.concatenate(met), np.concatenate(apart))
+            rivals, beaten = _batches(others, floors, lowest)
+            floor, pairs = floors.item(i), oracle.charged(i, rivals, len(rivals))
+            if floors.item(i) > floor:
+                worst = rivals.item(pairs.mine.argmax())
+            cheap_so_far = 8 * len(rivals) < len(others) and i not in put_off
+            if cheap_so_far and lowest >= floors.item(i) > floors.min():
+                put_off.add(i)  # a rival now looks better, and may well spare it the rest
+                unvisited[i] = True
+                return worst
+            for batch in beaten:
+                if (floor := floors.item(i)) > lowest:  # it cannot win, and nor can these
+                    break
+                if (seen := oracle.seen_by(i, batch)).max() > floor:
+                    worst = batch.item(seen.argmax())
+            self.offer(i, rivals, pairs.apart)
             return worst
 
         hopeful, rows = int(floors.argmin()) if first is None else first, itertools.count(1)
@@ -115,15 +115,14 @@ class Certificate:
             hopeful = int(floors.argmin())  # unvisited, unless it is the leader
 
 
-def _batches(others: Ints, floors: Floats, lowest: float) -> Iterator[Ints]:
-    """Split a row into those that could still beat the lowest score, then growing batches."""
+def _batches(others: Ints, floors: Floats, lowest: float) -> tuple[Ints, list[Ints]]:
+    """Split a row into those that could still beat the lowest score, and batches of the rest."""
     if len(others) <= BATCH:
-        yield others
-        return
+        return others, []
     beaten = floors.take(others) > lowest
-    if not beaten.all():
-        yield others.compress(~beaten)
-    rest, start, end = others.compress(beaten), 0, BATCH  # compress is quicker than a mask
+    rest = others.compress(beaten)  # compress is quicker than a mask
+    batches, start, end = [], 0, BATCH
     while start < len(rest):
-        yield rest[start:end]
+        batches.append(rest[start:end])
         start, end = end, 4 * end
+    return others.compress(~beaten), batches

@@ -55,10 +55,10 @@ class Kernel:
         self._kept = np.ascontiguousarray(self._excess(slice(None)))
         self._cells = BLOCK_CELLS
 
-    def compare(self, i: int, rows: Ints) -> Floats:
+    def compare(self, i: int, rows: Ints, both: bool = True) -> Floats:
         """Return ``H_i(T) - E(T)`` and ``row(T) - E(T)`` for each row, as a 2 x rows array.
 
-        T is the Scheffé set of H_i against that row.
+        T is the Scheffé set of H_i against that row. Unless ``both``, the second may be left out.
         """
         if sets := self._sets:
             excesses: Floats = sets.masses[i] - sets.halved_sides[i].dot(self._shares)
@@ -66,16 +66,16 @@ class Kernel:
         most = max(1, self._cells // len(self._lifted))
         if len(rows) > most and 4 * len(rows) > 3 * (np.ptp(rows) + 1):
             span = range(rows.min(), rows.max() + 1)  # a few more rows cost less than gathering
-            return self._in_blocks(i, span, most).take(rows - span.start, axis=1)
-        return self._in_blocks(i, rows, most)
+            return self._in_blocks(i, span, most, both).take(rows - span.start, axis=1)
+        return self._in_blocks(i, rows, most, both)
 
-    def _in_blocks(self, i: int, rows: Ints | range, most: int) -> Floats:
+    def _in_blocks(self, i: int, rows: Ints | range, most: int, both: bool) -> Floats:
         """`compare` in equal blocks of up to ``most`` rows, which share their working arrays."""
         mine, lifted, my_excess, count = self._keys[i], self._lifted, self._excess(i), len(rows)
         step = math.ceil(count / math.ceil(count / most)) if count else 1
         if count > 4 * step:  # NumPy is faster on arrays of one shape
             mine, lifted = np.tile(mine, (step, 1)), np.tile(lifted, (step, 1))
-        shape, twice = (step, len(my_excess)), np.empty((2, count))
+        shape, twice = (step, len(my_excess)), np.empty((1 + both, count))
         excess, sides = np.empty(shape), np.empty(shape)
         above, below = np.empty(shape, bool), np.empty(shape, bool)
         signs, below_as_number = above.view(np.int8), below.view(np.int8)
@@ -84,15 +84,16 @@ class Kernel:
             part = slice(first, first + step)
             block = slice(rows[first], rows[first] + step) if type(rows) is range else rows[part]
             theirs = self._keys[block]
-            if self._kept is None:
+            if both and self._kept is None:
                 np.subtract(np.add(theirs, _LIFT, excess), lifted, excess)
-            else:
-                excess = self._kept[block]
             np.greater(mine, theirs, above)
             np.less(mine, theirs, below)
             sides[...] = np.subtract(signs, below_as_number, signs)  # 1 on T, -1 off it, 0 at ties
             with_vector(sides, my_excess, twice[0, part])
-            with_rows(sides, excess, twice[1, part])
+            if both:
+                with_rows(
+                    sides, excess if self._kept is None else self._kept[block], twice[1, part]
+                )
         return twice / 2
 
     def distance(self, i: int) -> float:

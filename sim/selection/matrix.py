@@ -117,6 +117,9 @@ class MatrixOracle(Oracle):
     def _excesses(self, i: int, others: Ints) -> Floats:
         return self._kernel.compare(i, others)
 
+    def _own_excesses(self, i: int, others: Ints) -> Floats:
+        return np.asarray(self._kernel.compare(i, others, both=False)[0])
+
     def promising(self) -> int:
         """Rank all by their mass where the sample is dense, and take the nearest of the first few.
 

@@ -52,16 +52,25 @@ class Oracle(ABC):
 
     def charged(self, i: int, others: Ints, queries: int) -> Pairs:
         """Query i against each of ``others``, and count that as so many queries."""
-        self.calls += 1
-        self.pair_queries += queries
-        self.operations += queries * self.query_cost
         excesses, floors = self._excesses(i, others), self.floors
         sizes = np.abs(excesses)  # indexed below, since unpacking an array is slow
         mine, theirs = sizes[0], sizes[1]
         floors[others] = np.maximum(floors[others], theirs)
-        if len(others):
-            floors[i] = max(floors.item(i), mine.item(mine.argmax()))
+        self._note(i, mine, queries)
         return Pairs(mine, theirs, excesses[0] - excesses[1])
+
+    def seen_by(self, i: int, witnesses: Ints) -> Floats:
+        """Query i against others whose own scores no longer matter, and return ``w(i|j)``."""
+        mine = np.abs(self._own_excesses(i, witnesses))
+        self._note(i, mine, len(witnesses))
+        return mine
+
+    def _note(self, i: int, mine: Floats, queries: int) -> None:
+        self.pair_queries += queries
+        self.operations += queries * self.query_cost
+        if len(mine):
+            self.calls += 1
+            self.floors[i] = max(self.floors.item(i), mine.item(mine.argmax()))
 
     def row(self, i: int) -> Pairs:
         """Query i against every hypothesis."""
@@ -94,6 +103,10 @@ class Oracle(ABC):
     @abstractmethod
     def _excesses(self, i: int, others: Ints) -> Floats:
         """Return the two rows ``H_i(T) - E(T)`` and ``H_j(T) - E(T)``, with a column for each j."""
+
+    def _own_excesses(self, i: int, others: Ints) -> Floats:
+        """Return the first row of `_excesses`, which may be quicker alone."""
+        return np.asarray(self._excesses(i, others)[0])
 
     def promising(self) -> int:
         """Return a hypothesis that is likely to score low, for less than a row's cost."""

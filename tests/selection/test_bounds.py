@@ -160,6 +160,7 @@ def test_a_query_is_an_exact_sum_of_rounded_masses(monkeypatch, route, dtype, or
     exact = np.abs([sides @ excess[7], (sides * excess).sum(axis=1)]) / 2**51
     for others in (np.arange(30), rng.permutation(np.arange(4, 26)), np.arange(29, 0, -4)):
         assert np.array_equal(oracle.pairs(7, others)[:2], exact[:, others])
+        assert np.array_equal(oracle.seen_by(7, others), exact[0, others])
 
 
 def test_a_sure_winner_spares_most_of_its_row(monkeypatch):
