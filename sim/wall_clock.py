@@ -13,6 +13,13 @@ HOUR, DAY, WEEK = 3600.0, 86400.0, 604800.0
 MOST_YEARS = 1000
 
 
+def moment_after(origin: datetime, seconds: float) -> datetime:
+    """Add in UTC, since a sum in local time would be an hour out after the clocks change."""
+    if origin.tzinfo is None:
+        return origin + timedelta(seconds=seconds)
+    return (origin.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(origin.tzinfo)
+
+
 class WallClock:
     """Turns seconds since ``origin`` into *wall time*: seconds since the Monday 00:00 before it.
 

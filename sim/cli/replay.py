@@ -16,7 +16,7 @@ from sim.cli.run import run_scenarios
 from sim.experiments.planning.policies import Policies, usual_arm
 from sim.experiments.starts import started
 from sim.results.text import baseline_verdict
-from sim.units import parse_duration
+from sim.units import format_duration, parse_duration
 
 
 @takes_log_options
@@ -99,13 +99,11 @@ def replay(
     table = str(result)
     unsaid = "\n".join(line for line in str(own).splitlines() if line not in table.splitlines())
     timetable = getattr(times, "timetable", None)
-    verdict = baseline_verdict(scores)
-    parts = log.summary, timetable or "", unsaid, _unseen(own), table, verdict, measured
+    verdict, short = baseline_verdict(scores), _budget_shortfall(own, budget)
+    parts = log.summary, timetable or "", unsaid, short, table, verdict, measured
     print_result(data | figures, "\n\n".join(str(part) for part in parts if part != ""), json)
     stem = out / f"{Path(file).stem}-replay"
-    write_files(
-        result, stem, log.summary, [_unseen(own)], plot=plot, report=report, save=save, csv=csv
-    )
+    write_files(result, stem, log.summary, [short], plot=plot, report=report, save=save, csv=csv)
     if isinstance(own, sim.FleetRun):
         write_files(own, stem.with_name(f"{stem.name}-streams"), csv=csv)
     write_calendar(timetable, stem, plot=plot, report=report, save=save, csv=csv)
@@ -113,8 +111,17 @@ def replay(
         write_files(film()[log_options.learner], stem, animate=True)
 
 
-def _unseen(result: object) -> str:
-    runs = result.runs.values() if isinstance(result, sim.FleetRun) else ()
-    if unseen := sum(not run.query_count for run in runs):
-        return f"The budget left {unseen:,} of the {len(runs):,} streams without a single look."
-    return ""
+def _budget_shortfall(result: object, budget: int | None) -> str:
+    """Name the streams that got no look, and the time that was left when the labels ran out."""
+    if not isinstance(result, sim.Run):
+        return ""
+    runs, said = result.parts, []
+    if len(runs) > 1 and (unseen := sum(not run.query_count for run in runs)):
+        said.append(
+            f"The budget left {unseen:,} of the {len(runs):,} streams without a single look."
+        )
+    if budget and budget in (result.query_count, *(run.query_count for run in runs)):
+        last = max(run.recording.queries["time"].max(initial=0) for run in runs)
+        when, span = (format_duration(time, result.unit) for time in (last, result.horizon))
+        said.append(f"The budget ran out after {when} of {span}, and the rest has no looks.")
+    return " ".join(said)

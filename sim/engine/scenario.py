@@ -215,6 +215,8 @@ class Scenario(Replicable):
             _require(inner, "schedule", "a schedule from sim.schedules", *_SCHEDULE_METHODS)
             if hasattr(inner, "schedules") and not isinstance(self.stream, Fleet):
                 raise InputError(f"{name_of(inner)} shares labels among streams: give a sim.Fleet.")
+            if hasattr(inner, "check_streams"):
+                inner.check_streams(self.sources.values())
         elif not (hasattr(self.learner, "next_query") or hasattr(self.learner, "times")):
             raise InputError(
                 f"{name_of(self.learner)} does not choose its own query times, so give the "

@@ -12,7 +12,7 @@ from sim.estimation import intervals
 from sim.estimation.classes import classes_of, numbered_classes, places_among
 from sim.estimation.confusion import confusion
 from sim.estimation.sampling import RANDOM, UNEVEN, Sample, is_uneven, refuse_follow_ups, sample_of
-from sim.estimation.sheets import moment_after, seconds_between
+from sim.estimation.sheets import seconds_between
 from sim.results.audit import Audit
 from sim.results.buffer import Columns
 from sim.streams.logs import Log
@@ -20,6 +20,7 @@ from sim.streams.logs.names import option
 from sim.streams.snapshots import Snapshots, whole_days
 from sim.streams.stream import Stream
 from sim.units import Duration, share
+from sim.wall_clock import moment_after
 
 MOST_CLASSES = 50
 TELLING = 10

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -17,6 +17,7 @@ from sim.hours import Hours
 from sim.results import frames
 from sim.schedules import Poisson, Stratified
 from sim.units import Duration, duration, whole_number
+from sim.wall_clock import moment_after
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,13 +120,6 @@ class Design:
         except (ValueError, KeyError) as error:
             raise InputError(f"The sheet's design, {text!r}, was altered: {error}") from None
         return cls(start, end, every, int(seed), kind, hours)
-
-
-def moment_after(origin: datetime, seconds: float) -> datetime:
-    if origin.tzinfo is None:
-        return origin + timedelta(seconds=seconds)
-    # Adding to a local time would be an hour out after the clocks change.
-    return (origin.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(origin.tzinfo)
 
 
 def seconds_between(first: datetime, second: datetime, *names: str) -> float:

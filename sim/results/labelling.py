@@ -50,6 +50,12 @@ def overload(load: float) -> str:
     """Say so if the queue grows without end."""
     if not load > 1:
         return ""
+    if load < 1.05:  # as it is whenever the schedule waits for a labeller who is never idle
+        return (
+            "The labeller is busy all the time. So the queue grows without end, or else a schedule "
+            "that waits for its answers makes fewer looks than it was given. Look less often, or "
+            "add workers or hours."
+        )
     return (
         f"The labeller cannot keep up: the queries need {load:.3g} times the working time, so the "
         "queue grows without end, and a longer run would be wrong for more of its time. Look less "

@@ -37,17 +37,31 @@ def headline(plan: Plan) -> str:
     own = f"{answer}: {result}.{never}"
     if not (held := plan.held_out):
         return own
-    if plan.gap is None and held.best_free not in plan.baselines:
-        rate = _rate(plan, held.baselines[held.best_free])
-        own += f" Better still with no labels is {held.best_free}: {rate} on later time."
+    rate = held.baselines[held.best_free]
+    free = f"{held.best_free}: {_result(plan, rate, None)} on later time."
+    if _history_suffices(plan):
+        return f"Buy no labels. Use {free} With a fixed schedule instead: {own[0].lower()}{own[1:]}"
+    if held.best_free not in plan.baselines and rate < plan.error_rate and not held.recommended:
+        own += f" Better still, with no labels, is {free}"
     if _has_fixed_alternative(plan):
         return f"{held.headline} With a fixed schedule instead: {own[0].lower()}{own[1:]}"
     return held.headline + never if held.recommended else f"{own} {held.headline}"
 
 
+def _history_suffices(plan: Plan) -> bool:
+    """Whether the answer is a way to buy no labels that was fitted on the earlier part."""
+    held, goal = plan.held_out, plan.goal
+    if not held or held.recommended or held.best_free in plan.baselines:
+        return False
+    rate = held.baselines[held.best_free]
+    if goal.target is not None:
+        return rate <= goal.target and plan.verdict != "no labels"
+    return bool(goal.error_price and goal.daily_cost(0.0, rate) < (plan.cost_per_day or 0.0))
+
+
 def _has_fixed_alternative(plan: Plan) -> bool:
     held = plan.held_out
-    return bool(held and held.recommended and held.policy != plan.choice)
+    return bool(held and held.recommended and held.policy != plan.choice) or _history_suffices(plan)
 
 
 def sections(plan: Plan) -> dict[str, dict[str, str]]:

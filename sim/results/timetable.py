@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ from sim.results.buffer import Columns
 from sim.results.storage import Storable
 from sim.results.text import aligned
 from sim.units import format_duration
-from sim.wall_clock import DAY, WEEK, WallClock
+from sim.wall_clock import DAY, WEEK, WallClock, moment_after
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,10 +67,7 @@ class Timetable(Drawable, Storable):
             raise InputError(f'Write the time as in "2025-03-01 09:00", not {seen!r}.') from None
         clock = self.clock(seen)
         waits = self.waits[len(self.waits) // 2, self.table_of(stream)]
-        wait = timedelta(seconds=self.after(0.0, waits[:, self.labels.index(label)], clock))
-        if seen.tzinfo is None:
-            return seen + wait
-        return (seen.astimezone(UTC) + wait).astimezone(seen.tzinfo)
+        return moment_after(seen, self.after(0.0, waits[:, self.labels.index(label)], clock))
 
     def table_of(self, stream: Any) -> int:
         return self.streams.index(stream) + 1 if stream in self.streams else 0

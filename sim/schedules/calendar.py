@@ -1,7 +1,7 @@
 """Looks whose gaps depend on the last label and on the time of week."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from sim.protocols import After, Snapshot
 from sim.schedules.calendar_fit import CalendarFit
 from sim.schedules.pacing import Pacing
 from sim.units import Duration
-from sim.wall_clock import WEEK
+from sim.wall_clock import DAY, WEEK
 
 if TYPE_CHECKING:
     from sim.results.timetable import Timetable
@@ -34,6 +34,20 @@ class Timetabled:
 
     def set_origin(self, origin: datetime | None) -> None:
         self._origin = origin
+
+    def check_streams(self, streams: Iterable[Any]) -> None:
+        """Refuse recorded streams that have none of the history's labels."""
+        known, met = self.timetable.labels, None
+        for stream in streams:
+            for label in getattr(stream, "y", ()):
+                if label in known:
+                    return
+                met = met if label is None or label != label else label
+        if met is not None:
+            raise InputError(
+                f"The calendar knows the labels {', '.join(map(repr, known[:8]))}, but these data "
+                f"have only others, such as {met}. Fit one on their own history."
+            )
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("next_look", "table", "to_dict", "plot", "report", "save", "_repr_html_"):
@@ -123,12 +137,14 @@ class Looks:
 
     def __init__(self, pace: Pace, stream: Any, label: Any) -> None:
         self._pace, self._table, self._label = pace, pace.timetable.table_of(stream), label
+        self._empty_since = math.inf
 
     def next_query(self, last: Snapshot | None, rng: np.random.Generator) -> After:
         pace, timetable, time = self._pace, self._pace.timetable, 0.0
         if last is not None:
             pace.pacing.bought += 1
             time, self._label = last.time, self._label if last.y is None else last.y
+            self._empty_since = min(self._empty_since, time) if last.y is None else math.inf
         elif self._label is None:
             return After(0.0, since=float(pace.hours.next_open(0.0)) if pace.hours else 0.0)
         waits = timetable.waits[pace.level(time), self._table]
@@ -136,4 +152,8 @@ class Looks:
             waits = waits[:, timetable.labels.index(self._label)]
         else:  # nothing is known of how long a new label lasts
             waits = waits.min(axis=1)
-        return After(0.0, since=timetable.after(time, waits, pace.clock))
+        look = timetable.after(time, waits, pace.clock)
+        # Back off from a silent stream, or short waits would spend the whole budget on it.
+        while look - time < min(time - self._empty_since, timetable.every or DAY):
+            look = timetable.after(look, waits, pace.clock)
+        return After(0.0, since=look)

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from sim.calls import remembered
 from sim.errors import InputError, name_of
 from sim.streams.stream import Stream
 from sim.units import Duration, duration, format_duration, share
+from sim.wall_clock import moment_after
 
 Moment: TypeAlias = Duration | date
 Whole = TypeVar("Whole", bound=Stream | Mapping[Any, Any])
@@ -87,7 +88,7 @@ def _time_of(at: Moment, stream: Stream) -> float:
     if not 0 < time < stream.horizon:
         span = f"lasts {format_duration(stream.horizon)}"
         if origin is not None:
-            span = f"runs from {origin} to {_after(origin, stream.horizon)}"
+            span = f"runs from {origin} to {moment_after(origin, stream.horizon)}"
         raise InputError(f"The split, {given}, must fall inside the stream, which {span}.")
     return time
 
@@ -103,13 +104,6 @@ def _seconds_until(moment: datetime, origin: datetime | None) -> float:
     return (moment.astimezone(UTC) - origin.astimezone(UTC)).total_seconds()
 
 
-def _after(origin: datetime, seconds: float) -> datetime:
-    """Add in UTC, since Python adds wall time to a date with a zone."""
-    if origin.tzinfo is None:
-        return origin + timedelta(seconds=seconds)
-    return (origin.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(origin.tzinfo)
-
-
 def _since(stream: Stream, time: float) -> Stream:
     first = int(stream.starts.searchsorted(time, "right")) - 1
     atoms = {at: pair for at, pair in stream.atoms.items() if at >= time}
@@ -121,7 +115,7 @@ def _since(stream: Stream, time: float) -> Stream:
         stream.y[first:],
         times.item(count),
         atoms=dict(zip(times[count + 1 :].tolist(), atoms.values(), strict=True)),
-        origin=stream.origin and _after(stream.origin, time),
+        origin=stream.origin and moment_after(stream.origin, time),
     )
     later = copy.copy(stream)
     for name in "starts", "x", "y", "missing", "horizon", "atoms", "origin":

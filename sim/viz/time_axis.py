@@ -9,7 +9,7 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeAlias
 
 import matplotlib.dates
@@ -19,6 +19,7 @@ from matplotlib.axis import Axis
 from sim.errors import InputError
 from sim.units import Duration, display_unit, duration, format_duration
 from sim.viz.style import literal
+from sim.wall_clock import moment_after
 
 Moment: TypeAlias = Duration | datetime | None
 Window: TypeAlias = tuple[float, float]
@@ -50,12 +51,7 @@ class Clock(NamedTuple):
 
     def date(self, time: float) -> datetime:
         assert self.origin is not None
-        if self.origin.tzinfo is None:
-            return self.origin + timedelta(seconds=time)
-        # Adding to a local time would be an hour out after the clocks change.
-        return (self.origin.astimezone(UTC) + timedelta(seconds=time)).astimezone(
-            self.origin.tzinfo
-        )
+        return moment_after(self.origin, time)
 
     def changes(self) -> list[tuple[int, float]]:
         """Return when the clocks change, and how far they have then been put forward in all."""

@@ -148,8 +148,13 @@ def test_late_empty_and_unknown_answers(calendar):
     assert np.diff(looks(room(7), calendar, label_delay="5h")).min() == 5 * HOUR
     blank = sim.Stream([0, HOUR], None, ["empty", None], 7 * DAY, origin=MONDAY)
     empty = sim.Stream([0], None, ["empty"], 7 * DAY, origin=MONDAY)
-    assert looks(blank, calendar).tolist() == looks(empty, calendar).tolist()
-    assert len(looks(sim.Stream([0], None, ["new"], 7 * DAY), calendar)) > 7
+    assert looks(blank, calendar)[1] == looks(empty, calendar)[1]
+    never = sim.Stream([0], None, [None], 7 * DAY, origin=MONDAY)
+    for silent in blank, never:
+        assert np.diff(looks(silent, calendar))[8:].min() >= calendar.timetable.every
+    assert len(looks(sim.Stream([0, 6 * DAY], None, ["new", "empty"], 7 * DAY), calendar)) > 7
+    with pytest.raises(sim.InputError, match="only others, such as new"):
+        looks(sim.Stream([0], None, ["new"], 7 * DAY), calendar)
     assert looks(empty, Calendar(calendar, initial="empty"))[0] > 7 * HOUR
 
 

@@ -123,8 +123,8 @@ def test_weighing_stops_with_the_plans_steps_and_can_be_repeated():
 
 @pytest.mark.parametrize("schedule", ["calendar", "periodic"])
 def test_a_budget_that_overloads_the_labeller_is_told(command, rooms, schedule):
-    said = command("plan", rooms(20), "--every 2h --label-time 1d --schedule", schedule).out
-    assert said.count("the queue grows without end") == 1
+    said = command("plan", rooms(20), "--every 2h --label-time 1d --schedule", schedule).err
+    assert "with gaps under 24 h, the queue grows without end" in said
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,22 @@ def test_a_calendar_can_pay_where_no_fixed_schedule_does(command, rooms):
     assert (plan["verdict"], held["policy"], held["recommended"]) == ("no labels", "calendar", True)
     assert held["costs"]["labels"] == pytest.approx(2 * held["labels"] / 42)
     assert sum(held["costs"].values()) < plan["cost_per_day"]
-    assert "Better still with no labels is the usual label for the time" in plan["headline"]
+
+
+@pytest.mark.parametrize("goal", ["--target 20%", "--label-price 4 --error-price 2"])
+def test_the_usual_label_is_the_answer_where_it_suffices(command, rooms, goal):
+    plan = command("plan", rooms(84), goal, "--json --workers 1").json
+    assert plan["headline"].startswith(
+        "Buy no labels. Use the usual label for the time: wrong 16.8%"
+    )
+    assert not plan["held_out"]["recommended"]
+
+
+def test_a_busy_labeller_gives_no_saving_where_there_is_no_pattern():
+    fleet = sim.Fleet({k: steady(k, 28) for k in range(10)})
+    plan = sim.plan(holding(fleet, labeller=sim.Labeller("12min")), every="2h", seed=1)
+    assert plan.saving is None
+    assert plan.held_out.saving == pytest.approx(1, abs=0.2)
 
 
 def test_a_plan_for_a_budget_names_the_class_that_it_never_catches():

@@ -46,6 +46,9 @@ def test_a_budget_too_small_and_a_stream_without_a_history_are_told(command, roo
     said = command("replay", log, "--share neediest --every 60d").out
     assert "no history: 1, such as 'c'" in said
     assert "left 2 of the 3 streams without a single look" in said
+    spent = command("replay", log, "--share equal --every 1h --budget 72").out
+    assert "The budget ran out after 23." in spent
+    assert "ran out" not in command("replay", log, "--share equal --every 1d --budget 72").out
     assert "too few" in command("replay", log, "--share optimal --every 1d --budget 2").err
 
 

@@ -33,6 +33,21 @@ def test_a_change_is_asked_about_and_then_undone(zone, day, every, direction):
     np.testing.assert_array_equal(log.x[:, 0], log.y)
 
 
+@pytest.mark.parametrize(("zone", "day"), CHANGES)
+def test_working_hours_follow_the_offsets_that_a_log_writes(zone, day):
+    instants = pd.date_range(day, periods=96, freq="h", tz=zone)
+    rows = pd.DataFrame({"time": [each.isoformat() for each in instants], "state": instants.hour})
+    log = sim.read_stream(rows, time="time", label="state", rows="states")
+    looks = sim.schedules.Within(sim.schedules.Periodic("1h"), "09:00-11:00")
+    assert sim.Scenario(log, sim.learners.HoldLast(), looks).run().queries.y.tolist() == [9, 10] * 4
+
+
+def test_offsets_of_several_places_keep_the_first():
+    times = ["2024-05-01T10:00+02:00", "2024-05-01T05:00-04:00", "2024-05-01T13:00+02:00"]
+    log = sim.read_stream(pd.DataFrame({"t": times, "y": list("aba")}), time="t", label="y")
+    assert log.origin.tzname() == "UTC+02:00"
+
+
 def test_a_clock_that_never_changes_is_not_asked_about():
     rows = local_rows("UTC", "2024-03-30", 900)
     assert sim.read_stream(rows, time="time", label="state").horizon == 191 * 900

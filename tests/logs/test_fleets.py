@@ -62,6 +62,15 @@ def test_a_sensor_that_dies_early_is_unscored_however_few_rows_it_wrote():
     assert shown(fleet_of(rows)["b"]) == [(0, 1), (300, None)]
 
 
+def test_a_device_whose_changes_stop_is_told_of():
+    times = np.random.default_rng(0).exponential(60, (2, 200)).cumsum(axis=1).round().tolist()
+    rows = [(t, "ab"[k], at % 2) for k in (0, 1) for at, t in enumerate(sorted(set(times[k])))]
+    end = min(times[0][-1], times[1][-1])
+    assert not fleet_of([row for row in rows if row[0] < end]).summary.notes
+    [note] = fleet_of([row for row in rows if row[1] == "a" or row[0] < end / 2]).summary.notes
+    assert "the last row of 1 of the streams is scored to the end" in note
+
+
 def test_uncovered_time_includes_that_before_a_first_interval():
     rows = [(0, "a", "busy", 4), (2, "b", "busy", 3), (8, "a", "busy", 10)]
     assert shown(fleet_of(rows, end="end")["b"]) == [(0, None), (2, "busy"), (3, None)]

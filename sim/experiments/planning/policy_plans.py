@@ -8,6 +8,7 @@ import numpy as np
 from sim import learners
 from sim.engine import Scenario
 from sim.errors import InputError
+from sim.experiments.planning.capacity import full_load_gap
 from sim.experiments.planning.catching import caught
 from sim.experiments.planning.trials import Allowance, OutOfTimeError
 from sim.experiments.planning.weighing import SHORTEST_GAP, Weighing
@@ -15,10 +16,10 @@ from sim.experiments.starts import started
 from sim.experiments.studies.blocks import on_fixed_streams
 from sim.experiments.studies.runner import Runner
 from sim.results.held_out import HeldOut
-from sim.results.labelling import overload
 from sim.results.plan import Goal, Plan
 from sim.streams import split
 from sim.streams.splitting import Moment
+from sim.units import format_duration
 
 
 class Asked(NamedTuple):
@@ -92,13 +93,11 @@ def plan_for_budget(scenario: Scenario, goal: Goal, every: float, kind: str, ask
     study = answer.replicate(count, asked.seed)
     free = min(weighing.baselines, key=weighing.baselines.__getitem__)
     if idle := weighing.baselines[free] <= study.error_rate:
-        if queue := overload(float(np.mean(study.columns.get("labeller load", 0)))):
-            found["left_open"].append(queue)
         choice, answer, count = free, weighing.free[free][0], 1
         study = answer.replicate(2, asked.seed)
     example = next(iter(weighing.free.values()))[0].run(asked.seed)
     for rounded in np.floor, np.ceil:  # the curve passes the budget, even with no saving to find
-        stretch.rung(int(rounded(2 * np.log2(max(every, stretch.full_load_gap)))))
+        stretch.rung(int(rounded(2 * np.log2(every))))
     gaps, days = map(list, zip(*stretch.ladder.items(), strict=True))
     labels = np.array([each.labels.sum() for each in days]) / (stretch.scenario.end or 1) * goal.day
     rates = np.array([each.error_rate for each in days])
@@ -128,6 +127,12 @@ def _weighing(scenario: Scenario, goal: Goal, every: float | None, asked: Asked)
         raise InputError(
             "That budget is too small to judge: it would not look once at each stream in the later "
             "part of the log. Shorten every (--every), or split the log earlier."
+        )
+    if every and every < (shortest := full_load_gap(scenario, asked.hours)):
+        gap = format_duration(shortest, "s" if goal.in_seconds else None)
+        raise InputError(
+            f"The labeller cannot keep up with that budget: with gaps under {gap}, the queue grows "
+            "without end. Lengthen every (--every), or add workers or hours."
         )
     return Weighing(scenario, history, goal, every, *asked[2:])
 

@@ -69,8 +69,10 @@ class Stretch:
             self.phases(gap),
             staffed_for(self.scenario.labeller, self.full_load_gap / gap),
         )
-        shifts = np.random.default_rng(self.seed).random(len(self._streams))
-        looks = (self.plain(gap, (k + shifts) / count) for k in range(count))
+        # Streams take turns, as looks that fall together would queue for a labeller.
+        rng, streams = np.random.default_rng(self.seed), len(self._streams)
+        turns, shift = rng.permutation(streams) / streams, rng.random()
+        looks = (self.plain(gap, (turns + (k + shift) / count) % 1) for k in range(count))
         return _mean([self.play(each, labeller=people) for each in looks])
 
     def plain(self, gap: float, phases: Floats | None = None) -> Any:

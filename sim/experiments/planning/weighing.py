@@ -104,9 +104,6 @@ class Weighing:
             self._notes.append(f"Streams with no history, taken to be like the rest: {new:,}.")
         if saving.mean * stretch.full_load_gap > every:
             self._notes.append("Periodic looks were given the extra labellers that they need.")
-        shortfall = self._shortfall(daily, every, run)
-        if not ready_made and every < stretch.full_load_gap:
-            shortfall = "The labeller cannot keep up with that gap."
         return HeldOut(
             policy=name,
             every=None if ready_made else every,
@@ -116,7 +113,7 @@ class Weighing:
             interval=(saving.low, saving.high),
             baselines=self.baselines,
             tried=tried if len(tried) > 1 else {},
-            shortfall=shortfall,
+            shortfall=self._shortfall(daily, every, run),
             timetable=getattr(self.chosen, "timetable", None),
             days=int(np.count_nonzero(daily.scored)),
             span=run.horizon,
@@ -230,6 +227,8 @@ class Weighing:
 
     def _shortfall(self, daily: Daily, every: float, run: Run) -> str:
         goal, stretch = self.goal, self.later.stretch
+        if goal.target is not None and min(self.baselines.values()) <= goal.target:
+            return "The target needs no labels."
         if goal.target is not None and daily.error_rate > goal.target:
             gap = _typable(every * self._room(daily, stretch), goal.in_seconds)
             return f"That misses the target. Try a look every {format_duration(gap, run.unit)}."

@@ -19,6 +19,7 @@ from sim.streams.logs.options import ReadOptions
 from sim.streams.logs.rows import Rows
 from sim.streams.logs.segments import Segments
 from sim.streams.logs.values import MOST_CLASSES, is_measurement
+from sim.units import format_duration
 
 
 def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
@@ -69,7 +70,7 @@ def assemble(rows: Rows, options: ReadOptions) -> list[Log]:
         max_gap=holdings.max_gap,
         holding=holdings.rule,
         unscored={why: float(time / per_second) for why, time in unscored.items() if time},
-        notes=table.notes,
+        notes=[*table.notes, *_fallen_silent(holdings.segments, per_second, options)],
         by=options.unit,
         streams=len(segments),
     )
@@ -107,6 +108,20 @@ def _unscored(
         "missing label": blank,
         "before a stream's first row": before,
     }
+
+
+def _fallen_silent(devices: list[Segments], per_second: int, options: ReadOptions) -> list[str]:
+    """Tell of devices whose last row holds far longer than any other row does."""
+    if options.intervals or len(devices) < 2:
+        return []
+    held = [np.diff(each.starts) * (each.rows[:-1] >= 0) for each in devices]
+    longest = max(each[:-1].max(initial=0) for each in held)
+    if not (silent := [each[-1] for each in held if each[-1] > 2 * longest > 0]):
+        return []
+    return [
+        f"the last row of {len(silent):,} of the streams is scored to the end, for up to "
+        f"{format_duration(max(silent) / per_second)}; for retired ones, set {option('max_gap')}"
+    ]
 
 
 def _unsorted(rows: Rows) -> int:

@@ -1,7 +1,8 @@
 """Local times, in which an hour comes twice each autumn and is skipped each spring."""
 
 from dataclasses import replace
-from zoneinfo import ZoneInfo
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,26 @@ def in_zone(times: Times, zone: str, table: RawTable) -> Times:
         instants[count:] = np.where(early[count:] < instants[:count], late[count:], early[count:])
     ticks = times.ticks + (instants - seconds) * times.per_second
     return replace(times, ticks=ticks, zone=zone, reading=reading)
+
+
+def with_offsets_zone(times: Times) -> Times:
+    """Name a zone whose clocks change as the written offsets do, for working hours to follow."""
+    if not isinstance(offsets := times.zone, np.ndarray) or not np.ptp(offsets):
+        return times
+    seconds = (times.ticks // times.per_second).clip(0, 2**32)  # a stray year 1 would overflow
+    samples = [(seconds.item(at), offsets.item(at)) for at in (offsets.argmin(), offsets.argmax())]
+    for name in (*_ZONES, *sorted(available_timezones())):
+        zone = ZoneInfo(name)
+        if all(_offset(second, zone) == ahead for second, ahead in samples):
+            local = pd.to_datetime(seconds, unit="s", utc=True).tz_convert(zone).tz_localize(None)
+            if (local.to_numpy("datetime64[s]").view(np.int64) - seconds == offsets).all():
+                reading = f"{times.reading}, with the clock changes of {name}"
+                return replace(times, zone=name, reading=reading)
+    return times
+
+
+def _offset(second: int, zone: ZoneInfo) -> float:
+    return (datetime.fromtimestamp(second, zone).utcoffset() or timedelta()).total_seconds()
 
 
 def refuse_clock_change(times: Times, table: RawTable) -> None:

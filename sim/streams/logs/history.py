@@ -1,6 +1,5 @@
 """A log and its history are separate files, but a model must meet the same values in both."""
 
-from datetime import timedelta
 from typing import Any
 
 from sim.calls import remembered
@@ -9,6 +8,7 @@ from sim.streams.logs.log import Log, LogFleet
 from sim.streams.logs.names import folded
 from sim.streams.logs.options import several
 from sim.streams.logs.reader import Source, read_fleet, read_stream
+from sim.wall_clock import moment_after
 
 Read = Log | LogFleet
 
@@ -67,7 +67,7 @@ def _account(log: Read, history: Read) -> list[str]:
     notes += [f"in the history, {note}" for note in past.notes if note not in log.summary.notes]
     if log.origin and history.origin:
         comparable = (log.origin.tzinfo is None) == (history.origin.tzinfo is None)
-        if comparable and history.origin + timedelta(seconds=past.span) > log.origin:
+        if comparable and moment_after(history.origin, past.span) > log.origin:
             notes[0] += "; it ends after this log starts, so a model sees the future"
     return notes
 

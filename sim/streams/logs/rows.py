@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.arrays import Array, Floats, Ints
-from sim.streams.logs.clock_changes import in_zone, refuse_clock_change
+from sim.streams.logs.clock_changes import in_zone, refuse_clock_change, with_offsets_zone
 from sim.streams.logs.dates import AmbiguousDatesError, ends_past_midnight
 from sim.streams.logs.devices import refuse_several_devices
 from sim.streams.logs.durations import with_durations
@@ -104,4 +104,5 @@ def _times(table: RawTable, whole: RawTable, options: ReadOptions) -> Times:
         times = in_zone(times, options.timezone, table)
     else:
         refuse_clock_change(times, table)
+        times = with_offsets_zone(times)
     return with_durations(times, table, options.duration) if options.duration else times
