@@ -65,10 +65,8 @@ class Stretch:
 
         A queue without end would make any policy seem to save without limit.
         """
-        count, people = (
-            self.phases(gap),
-            staffed_for(self.scenario.labeller, self.full_load_gap / gap),
-        )
+        count = self.phases(gap)
+        people = staffed_for(self.scenario.labeller, self.full_load_gap / gap)
         # Streams take turns, as looks that fall together would queue for a labeller.
         rng, streams = np.random.default_rng(self.seed), len(self._streams)
         turns, shift = rng.permutation(streams) / streams, rng.random()
