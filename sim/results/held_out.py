@@ -12,7 +12,7 @@ from sim.results.text import format_rate, labelled
 from sim.results.timetable import Timetable
 from sim.units import format_duration, format_number
 
-LEAST_SAVING = 1.1
+LEAST_SAVING = 1.2
 """A claim needs the whole interval above this. At 1, one stream in twenty would pass by chance."""
 MOST_SAVING = 64
 """Periodic looks may never reach a policy's error, so savings are measured only up to this."""

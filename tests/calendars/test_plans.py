@@ -57,6 +57,13 @@ def test_no_saving_is_claimed_on_streams_with_no_pattern():
     assert "No saving is claimed" in plans[0].headline
 
 
+@pytest.mark.parametrize("seed", [5132, 5158, 5348])
+def test_one_lucky_week_is_no_saving(seed):
+    plan = sim.plan(holding(steady(seed, 14)), every="2h", seed=seed)
+    assert plan.held_out.interval[0] > 1.1
+    assert (plan.saving, plan.choice) == (None, "periodic")
+
+
 def test_keeping_to_daily_rows_is_no_saving():
     labels = np.random.default_rng(1).random(700).round().cumsum() % 3
     frame = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=700), "sky": labels})
