@@ -1,7 +1,7 @@
 """How a labeller coped."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,10 +46,15 @@ class Labelling(Storable):
         )
 
 
-def overload(load: float) -> str:
-    """Say so if the queue grows without end."""
-    if not load > 1:
+def overload(loads: Mapping[str, float]) -> str:
+    """Say so if any arm's queue grows without end, and name those arms unless it is all of them."""
+    if not (over := [arm for arm, load in loads.items() if load > 1]):
         return ""
+    whose = f"{', '.join(over)}: " * (len(over) < len(loads))
+    return whose + _overload(max(loads[arm] for arm in over))
+
+
+def _overload(load: float) -> str:
     if load < 1.05:  # as it is whenever the schedule waits for a labeller who is never idle
         return (
             "The labeller is busy all the time. So the queue grows without end, or else a schedule "

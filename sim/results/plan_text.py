@@ -82,7 +82,7 @@ def caveats(plan: Plan) -> list[str]:
     return [
         *plan.left_open,
         *[repeat] * (plan.steps is not None),
-        *study_text.caveats([plan.study]),
+        *study_text.caveats({"": plan.study}),
     ]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -62,13 +62,14 @@ def measure_lines(study: Study) -> dict[str, str]:
     }
 
 
-def caveats(studies: Sequence[Study], differences: Sequence[Estimate] = ()) -> list[str]:
+def caveats(arms: Mapping[str, Study], differences: Sequence[Estimate] = ()) -> list[str]:
+    studies = arms.values()
     estimates = [*differences, *(study.estimate("error_rate") for study in studies)]
     unscored = [int(np.isnan(study.errors).sum()) for study in studies]
     left_out = max((n for n, s in zip(unscored, studies, strict=True) if n < len(s)), default=0)
-    loads = [np.mean(study.columns.get("labeller load", 0.0)) for study in studies]
+    loads = {arm: float(np.mean(arms[arm].columns.get("labeller load", 0.0))) for arm in arms}
     notes = {
-        overload(float(max(loads))): max(loads) > 1,
+        (queue := overload(loads)): queue,
         **{note: True for note in map(what_intervals_cover, studies) if note},
         "All are scored from when the last of them got its first predictor.": any(
             study.columns["scored_from"].any() for study in studies
@@ -102,7 +103,7 @@ def describe_study(study: Study) -> str:
         "by tenths": _stretches(study),
         "replicates": f"{len(study):,} with seed {study.seed}; intervals are at 95%",
     }
-    return "\n".join([study_headline(study), *labelled(lines), *caveats([study])])
+    return "\n".join([study_headline(study), *labelled(lines), *caveats({"": study})])
 
 
 def describe_paired(paired: PairedStudy) -> str:
@@ -118,7 +119,7 @@ def describe_paired(paired: PairedStudy) -> str:
             "",
             *(["Error rate in each tenth of the stream:", *stretches] if stretches else []),
             f"{len(first):,} paired replicates with seed {first.seed}; intervals are at 95%.",
-            *caveats(studies, list(map(paired.difference, paired))),
+            *caveats(paired, list(map(paired.difference, paired))),
         ]
     )
 
@@ -130,7 +131,8 @@ def describe_sweep(sweep: Sweep) -> str:
         names = [str(cell) for cell in sweep.cells if cell.study]
         rows = [[name, *cells] for name, cells in zip(names, _cells(studies), strict=True)]
         count = f"{len(studies[0]):,} replicates each with seed {sweep.seed}; intervals are at 95%."
-        lines = [aligned([["", *_headings(studies)], *rows]), "", count, *caveats(studies)]
+        notes = caveats(dict(zip(names, studies, strict=True)))
+        lines = [aligned([["", *_headings(studies)], *rows]), "", count, *notes]
     return "\n".join(lines + [f"Failed: {cell}: {cell.failure}" for cell in sweep.failures])
 
 

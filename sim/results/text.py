@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sim.results.labelling import overload
@@ -61,11 +61,10 @@ def headline(run: Run) -> str:
     return f"{run.learner} had a mean {run.loss} loss of {rate} over {scored}."
 
 
-def warnings(runs: Iterable[Run]) -> list[str]:
-    """Return what a reader must know beside these runs' figures."""
-    runs = list(runs)
-    load = max((run.labelling.load for run in runs if run.labelling), default=0.0)
-    found = overload(load), "" if all(run.repeatable for run in runs) else NOT_REPEATABLE
+def warnings(runs: Mapping[str, Run]) -> list[str]:
+    """Return what a reader must know beside these arms' figures."""
+    loads = {arm: run.labelling.load if run.labelling else 0.0 for arm, run in runs.items()}
+    found = overload(loads), "" if all(run.repeatable for run in runs.values()) else NOT_REPEATABLE
     return [warning for warning in found if warning]
 
 
@@ -96,7 +95,7 @@ def describe_run(run: Run, length: float) -> str:
         "mean age": not math.isnan(age := _mean_age(run)) and span(age),
         "seed": f"{run.seed}" + (f", replicate {run.replicate}" if run.replicate else ""),
     }
-    return "\n".join([headline(run), *labelled(lines), *warnings([run])])
+    return "\n".join([headline(run), *labelled(lines), *warnings({"": run})])
 
 
 def describe_comparison(comparison: Comparison) -> str:
@@ -124,7 +123,7 @@ def describe_comparison(comparison: Comparison) -> str:
     if comparison.scored_from:
         start = format_duration(comparison.scored_from, first.unit)
         notes.append(f"All are scored from {start}, when the last got its first predictor.")
-    notes += warnings(comparison.values())
+    notes += warnings(comparison)
     return aligned(rows) + "\n\n" + " ".join(notes)
 
 

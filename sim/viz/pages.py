@@ -74,22 +74,15 @@ def page_of(result: object) -> Page:
     else:
         raise InputError(f"There is no report for {name_of(result)}.")
     page.add_sentences(str(result))
-    if isinstance(result, Comparison):
-        page.warnings = [_whose(warning, result) + warning for warning in page.warnings]
     return page
-
-
-def _whose(warning: str, comparison: Comparison) -> str:
-    """Name the arms that a warning is of, or it would seem to be of the one in the headline."""
-    names = [name for name, run in comparison.items() if warning in warnings([run])]
-    return f"{', '.join(names)}: " * (0 < len(names) < len(comparison))
 
 
 def _timeline(arms: Arms) -> Page:
     data = payload.timeline_data(arms)
     page = Page(arms.headline(), list(run_tables(arms, len(data["labels"]) - 1)), timeline=data)
     _weigh(page, arms.scores(), sum(run.horizon for run in arms[0].runs))
-    page.warnings += warnings(arm.run for arm in arms)
+    result = arms.result
+    page.warnings += warnings(result if isinstance(result, Comparison) else {"": result})
     return page
 
 

@@ -152,6 +152,10 @@ def test_a_queue_that_grows_without_end_is_named():
     scenario = sim.Scenario(FLEET, HoldLast(), Periodic(2), labeller=sim.Labeller(2))
     for result in scenario.run(), sim.compare({"one": scenario}), scenario.replicate(2):
         assert "cannot keep up: the queries need 2.4 times" in str(result)
+    arms = {"seldom": dataclasses.replace(scenario, schedule=Periodic(20)), "often": scenario}
+    for result in sim.compare(arms), sim.compare(arms, 2):
+        assert "often: The labeller cannot keep up" in str(result)
+        assert "seldom, often" not in str(result)
 
 
 def test_a_process_sees_the_whole_fleet_or_one_stream():
