@@ -51,10 +51,10 @@ def overload(loads: Mapping[str, float]) -> str:
     if not (over := [arm for arm, load in loads.items() if load > 1]):
         return ""
     whose = f"{', '.join(over)}: " * (len(over) < len(loads))
-    return whose + _overload(max(loads[arm] for arm in over))
+    return whose + _advice_at(max(loads[arm] for arm in over))
 
 
-def _overload(load: float) -> str:
+def _advice_at(load: float) -> str:
     if load < 1.05:  # as it is whenever the schedule waits for a labeller who is never idle
         return (
             "The labeller is busy all the time. So the queue grows without end, or else a schedule "

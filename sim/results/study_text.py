@@ -68,8 +68,9 @@ def caveats(arms: Mapping[str, Study], differences: Sequence[Estimate] = ()) -> 
     unscored = [int(np.isnan(study.errors).sum()) for study in studies]
     left_out = max((n for n, s in zip(unscored, studies, strict=True) if n < len(s)), default=0)
     loads = {arm: float(np.mean(arms[arm].columns.get("labeller load", 0.0))) for arm in arms}
+    queue_warning = overload(loads)
     notes = {
-        (queue := overload(loads)): queue,
+        queue_warning: bool(queue_warning),
         **{note: True for note in map(what_intervals_cover, studies) if note},
         "All are scored from when the last of them got its first predictor.": any(
             study.columns["scored_from"].any() for study in studies

@@ -81,8 +81,7 @@ def _timeline(arms: Arms) -> Page:
     data = payload.timeline_data(arms)
     page = Page(arms.headline(), list(run_tables(arms, len(data["labels"]) - 1)), timeline=data)
     _weigh(page, arms.scores(), sum(run.horizon for run in arms[0].runs))
-    result = arms.result
-    page.warnings += warnings(result if isinstance(result, Comparison) else {"": result})
+    page.warnings += warnings(arms.runs_by_name)
     return page
 
 

@@ -118,6 +118,7 @@ class Arms(list[Arm]):
         runs = result if isinstance(result, Comparison) else {result.learner: result}
         if not runs:
             raise InputError("The comparison is empty. Give it at least one run.")
+        self.runs_by_name = runs
         self.scored_from = result.scored_from if isinstance(result, Comparison) else 0.0
         least = min((run.error for run in runs.values() if run.error), default=0.0)
         room = min(MAX_STREAMS, max(3, MAX_ROWS // len(runs)))

@@ -107,6 +107,7 @@ def encode(frames: Iterable[Frame], sample: Image.Image, path: FilePath, fps: fl
 def _paint(video: Gif | Mp4, image: Image.Image, changed: list[Box]) -> None:
     for box in changed:
         left, top = (max(0, side - side % 2) for side in box[:2])
+        # Not np.minimum: Pillow's crop refuses NumPy's integers.
         right, bottom = map(min, (side + side % 2 for side in box[2:]), image.size)
         video.paint(image.crop((left, top, right, bottom)), left, top)
 
